@@ -1,0 +1,28 @@
+find_package(OpenCL REQUIRED)
+
+add_library(isp_core STATIC
+    chain.cpp
+    frame.cpp
+    frame_copier.cpp
+    params.cpp
+    opencl/buffer.cpp
+    opencl/device.cpp
+    opencl/kernel.cpp
+    opencl/schedule.cpp
+    stages/bilateral.cpp
+    stages/color_map.cpp
+    stages/edge.cpp
+    stages/nlmeans.cpp
+    stages/registry.cpp
+    stages/wavelet.cpp
+)
+target_link_libraries(isp_core PUBLIC fmt::fmt PRIVATE OpenCL::OpenCL)
+target_compile_definitions(isp_core PUBLIC UNGRAIN_VERSION="${PROJECT_VERSION}")
+
+file(GLOB kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/*.cl)
+ungrain_embed(isp_core kernel_files ${kernels})
+
+add_subdirectory(clip)
+add_subdirectory(config)
+add_subdirectory(display)
+add_subdirectory(pattern)

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "isp/frame.h"
+#include "isp/opencl/device.h"
+#include "isp/stage.h"
+
+namespace ungrain {
+
+struct StageConfig {
+    const StageType* type;
+    std::string id; ///< Unique in its chain; the type's name unless the user chose another.
+    Params params;
+
+    bool operator==(const StageConfig&) const = default;
+};
+
+struct ChainConfig {
+    std::vector<StageConfig> stages;
+
+    bool operator==(const ChainConfig&) const = default;
+};
+
+/// The stages of a configuration, built for one device and frame size. One thread uses it at a time.
+class Chain {
+public:
+    struct Cost {
+        std::string id; ///< A stage's, or that of work the chain adds itself, such as "copy".
+        Meter meter;
+    };
+
+    Chain(Device& device, const ChainConfig& config, Size size);
+    ~Chain();
+
+    /// Runs every kernel once and waits, since some drivers generate code at the first launch.
+    void warm_up();
+
+    /// Queues the work that turns `in` into `out`; Device::finish() or a Fence tells when it is done.
+    /// The two must not overlap. `in` is only read and `out` only written, each by the stages themselves.
+    void enqueue(const Frame& in, const Frame& out);
+
+    /// Totals since the chain was made or warmed up. Times accrue in Device::finish(), while timing is on.
+    std::vector<Cost> costs() const;
+    /// Off at first, because asking for every kernel's time slows a fast GPU.
+    void set_timing(bool on);
+
+private:
+    struct Impl;
+    std::unique_ptr<Impl> impl_;
+};
+
+} // namespace ungrain

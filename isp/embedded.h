@@ -1,0 +1,16 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+namespace ungrain {
+
+/// A text file compiled into the program by cmake/Embed.cmake.
+struct EmbeddedFile {
+    std::string_view name;
+    std::string_view text;
+};
+
+std::span<const EmbeddedFile> kernel_files();
+
+} // namespace ungrain

@@ -1,0 +1,104 @@
+#include "isp/opencl/buffer.h"
+
+#include <cstdlib>
+
+#include "isp/opencl/cl.h"
+
+namespace ungrain {
+namespace {
+
+// Drivers copy behind our back unless a host pointer's address and size are aligned.
+constexpr size_t kPage = 4096;
+
+std::shared_ptr<_cl_mem> create(Device& device, cl_mem_flags flags, size_t size, void* memory = nullptr)
+{
+    cl_int status = CL_SUCCESS;
+    cl_mem handle = clCreateBuffer(device.impl().context(), flags, size, memory, &status);
+    check(status, memory ? "sharing memory with the device" : "allocating a buffer");
+    return {handle, clReleaseMemObject};
+}
+
+std::shared_ptr<uint8_t> allocate_pages(size_t size)
+{
+    auto* memory = static_cast<uint8_t*>(std::aligned_alloc(kPage, size));
+    if (!memory)
+        throw std::bad_alloc();
+    return {memory, std::free};
+}
+
+/// The driver's own host memory, which a discrete GPU reaches by DMA.
+std::shared_ptr<uint8_t> allocate_pinned(Device& device, size_t size)
+{
+    const auto buffer = create(device, CL_MEM_ALLOC_HOST_PTR, size);
+    const cl::CommandQueue queue = device.impl().queue;
+    cl_int status = CL_SUCCESS;
+    void* memory = clEnqueueMapBuffer(queue(), buffer.get(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, size, 0,
+                                      nullptr, nullptr, &status);
+    check(status, "mapping a buffer");
+    return {static_cast<uint8_t*>(memory), [buffer, queue](uint8_t* mapped) {
+                clEnqueueUnmapMemObject(queue(), buffer.get(), mapped, 0, nullptr, nullptr);
+            }};
+}
+
+} // namespace
+
+Buffer::Buffer(Device& device, size_t size)
+    : device_(device), size_(size), handle_(create(device, CL_MEM_READ_WRITE, size))
+{
+}
+
+Buffer::Buffer(Device& device, std::span<uint8_t> memory, bool writable)
+    : device_(device), size_(memory.size()),
+      handle_(create(device, CL_MEM_USE_HOST_PTR | (writable ? CL_MEM_READ_WRITE : CL_MEM_READ_ONLY), size_,
+                     memory.data()))
+{
+}
+
+void Buffer::write(std::span<const uint8_t> from)
+{
+    check(clEnqueueWriteBuffer(device_.impl().queue(), handle(), CL_FALSE, 0, from.size(), from.data(), 0,
+                               nullptr, nullptr),
+          "sending a frame to the device");
+}
+
+void Buffer::read(std::span<uint8_t> to) const
+{
+    check(clEnqueueReadBuffer(device_.impl().queue(), handle(), CL_FALSE, 0, to.size(), to.data(), 0, nullptr,
+                              nullptr),
+          "fetching a frame from the device");
+}
+
+void Buffer::clear()
+{
+    const uint8_t zero = 0;
+    check(clEnqueueFillBuffer(device_.impl().queue(), handle(), &zero, 1, 0, size_, 0, nullptr, nullptr),
+          "clearing a buffer");
+}
+
+std::string_view to_string(Route route)
+{
+    return route == Route::HostPointer ? "host pointer" : "copy";
+}
+
+SharedBuffer::SharedBuffer(Device& device, size_t size)
+    : route_(device.info().shares_host_memory ? Route::HostPointer : Route::Copy)
+{
+    if (route_ == Route::HostPointer) {
+        const size_t whole_pages = (size + kPage - 1) / kPage * kPage;
+        allocation_ = allocate_pages(whole_pages);
+        buffer_ = std::make_unique<Buffer>(device, std::span(allocation_.get(), whole_pages), true);
+    } else {
+        allocation_ = allocate_pinned(device, size);
+        buffer_ = std::make_unique<Buffer>(device, size);
+    }
+    memory_ = {allocation_.get(), size};
+}
+
+SharedBuffer::SharedBuffer(Device& device, std::span<uint8_t> memory, Route route, bool writable)
+    : memory_(memory), route_(route),
+      buffer_(route == Route::HostPointer ? std::make_unique<Buffer>(device, memory, writable)
+                                          : std::make_unique<Buffer>(device, memory.size()))
+{
+}
+
+} // namespace ungrain

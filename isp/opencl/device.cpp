@@ -1,0 +1,167 @@
+#include "isp/opencl/device.h"
+
+#include <algorithm>
+#include <cctype>
+
+#include <fmt/core.h>
+
+#include "isp/error.h"
+#include "isp/opencl/cl.h"
+
+namespace ungrain {
+namespace {
+
+std::vector<cl::Device> all_devices()
+{
+    std::vector<cl::Platform> platforms;
+    cl::Platform::get(&platforms);
+    std::vector<cl::Device> all;
+    for (const cl::Platform& platform : platforms) {
+        std::vector<cl::Device> devices;
+        platform.getDevices(CL_DEVICE_TYPE_ALL, &devices);
+        all.insert(all.end(), devices.begin(), devices.end());
+    }
+    return all;
+}
+
+DeviceInfo describe(const cl::Device& device)
+{
+    const cl_device_type type = device.getInfo<CL_DEVICE_TYPE>();
+    cl_bool unified = CL_FALSE;
+    device.getInfo(CL_DEVICE_HOST_UNIFIED_MEMORY, &unified);
+    return {
+        .name = device.getInfo<CL_DEVICE_NAME>(),
+        .platform = cl::Platform(device.getInfo<CL_DEVICE_PLATFORM>()).getInfo<CL_PLATFORM_NAME>(),
+        .driver = device.getInfo<CL_DRIVER_VERSION>(),
+        .is_gpu = (type & CL_DEVICE_TYPE_GPU) != 0,
+        .is_cpu = (type & CL_DEVICE_TYPE_CPU) != 0,
+        .shares_host_memory = unified == CL_TRUE,
+        .has_fast_local_memory = device.getInfo<CL_DEVICE_LOCAL_MEM_TYPE>() == CL_LOCAL,
+        .compute_units = static_cast<int>(device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>()),
+        .local_memory = static_cast<size_t>(device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>()),
+        .max_group = device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>(),
+    };
+}
+
+bool matches(const DeviceInfo& info, std::string_view selector)
+{
+    if (selector == "gpu" || selector == "auto")
+        return info.is_gpu;
+    if (selector == "cpu")
+        return info.is_cpu;
+    const auto same_letter = [](unsigned char a, unsigned char b) { return std::tolower(a) == std::tolower(b); };
+    return std::search(info.name.begin(), info.name.end(), selector.begin(), selector.end(), same_letter) !=
+           info.name.end();
+}
+
+cl::Device select(std::string_view selector)
+{
+    const std::vector<cl::Device> devices = all_devices();
+    if (devices.empty())
+        throw Error("there is no OpenCL device. To run on the CPU, install pocl-opencl-icd. For a GPU, install "
+                    "its driver (mesa-opencl-icd, intel-opencl-icd or the vendor's) and join the group 'render'; "
+                    "Mesa also needs its driver named, as in RUSTICL_ENABLE=panfrost");
+    std::string names;
+    for (const cl::Device& device : devices) {
+        const DeviceInfo info = describe(device);
+        if (matches(info, selector))
+            return device;
+        names += fmt::format(", '{}'", info.name);
+    }
+    if (selector == "auto")
+        return devices.front();
+    throw Error(fmt::format("no OpenCL device matches '{}'. Set 'device' to one of: auto{}", selector, names));
+}
+
+const Schedule& suitable_schedule(const DeviceInfo& info)
+{
+    if (info.is_cpu && !info.is_gpu)
+        return find_schedule("cpu");
+    return find_schedule(info.has_fast_local_memory ? "gpu" : "mobile");
+}
+
+} // namespace
+
+void check(cl_int status, std::string_view action)
+{
+    if (status == CL_SUCCESS)
+        return;
+    const bool exhausted = status == CL_OUT_OF_HOST_MEMORY || status == CL_OUT_OF_RESOURCES ||
+                           status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_INVALID_BUFFER_SIZE;
+    throw Error(fmt::format("OpenCL error {} from {}. {}", status, action,
+                            exhausted ? "The device is short of memory: try a smaller frame or a shorter chain"
+                                      : "Check the driver with clinfo, or try 'device: cpu'"));
+}
+
+void Fence::wait() const
+{
+    if (auto* event = static_cast<cl_event>(event_.get()))
+        check(clWaitForEvents(1, &event), "waiting for the device");
+}
+
+std::vector<DeviceInfo> Device::list()
+{
+    std::vector<DeviceInfo> infos;
+    for (const cl::Device& device : all_devices())
+        infos.push_back(describe(device));
+    return infos;
+}
+
+Device::Device(std::string_view selector) : impl_(std::make_unique<Impl>())
+{
+    cl_int status = CL_SUCCESS;
+    impl_->device = select(selector);
+    impl_->info = describe(impl_->device);
+    impl_->schedule = suitable_schedule(impl_->info);
+    impl_->context = cl::Context(impl_->device, nullptr, nullptr, nullptr, &status);
+    check(status, "opening " + impl_->info.name);
+    impl_->queue = cl::CommandQueue(impl_->context, impl_->device, CL_QUEUE_PROFILING_ENABLE, &status);
+    check(status, "making a queue on " + impl_->info.name);
+}
+
+Device::~Device()
+{
+    impl_->queue.finish();
+}
+
+const DeviceInfo& Device::info() const
+{
+    return impl_->info;
+}
+
+const Schedule& Device::schedule() const
+{
+    return impl_->schedule;
+}
+
+void Device::set_schedule(const Schedule& schedule)
+{
+    impl_->schedule = schedule;
+}
+
+void Device::finish()
+{
+    check(impl_->queue.finish(), "waiting for the device");
+    for (const auto& [event, meter] : impl_->timed_launches)
+        meter->nanoseconds += event.getProfilingInfo<CL_PROFILING_COMMAND_END>() -
+                              event.getProfilingInfo<CL_PROFILING_COMMAND_START>();
+    impl_->timed_launches.clear();
+}
+
+Fence Device::fence()
+{
+    cl_event event = nullptr;
+    check(clEnqueueMarkerWithWaitList(impl_->queue(), 0, nullptr, &event), "queueing a marker");
+    Fence fence;
+    fence.event_ = std::shared_ptr<_cl_event>(event, clReleaseEvent);
+    check(impl_->queue.flush(), "starting the queue");
+    return fence;
+}
+
+void Device::charge(Meter* meter, bool timed)
+{
+    impl_->meter = meter;
+    impl_->timed = meter && timed;
+}
+
+} // namespace ungrain

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "isp/opencl/schedule.h"
+
+namespace ungrain {
+
+struct DeviceInfo {
+    std::string name;
+    std::string platform;
+    std::string driver; ///< Its version.
+    bool is_gpu = false;
+    bool is_cpu = false;
+    bool shares_host_memory = false;
+    bool has_fast_local_memory = false;
+    int compute_units = 0;
+    size_t local_memory = 0;
+    size_t max_group = 0;
+};
+
+/// What some kernels have cost so far.
+struct Meter {
+    uint64_t nanoseconds = 0;
+    uint64_t launches = 0;
+    uint64_t bytes = 0; ///< Of frame memory read and written, counting each sample once a launch.
+};
+
+/// A point in a device's queue. Any thread may wait for it.
+class Fence {
+public:
+    void wait() const;
+
+private:
+    friend class Device;
+    std::shared_ptr<void> event_;
+};
+
+/// An OpenCL device with one in-order queue. One thread at a time enqueues on it; any may make or
+/// destroy buffers. It must outlive all that is made from it. Every OpenCL failure throws an Error.
+class Device {
+public:
+    /// Every OpenCL device of the machine, which may be none.
+    static std::vector<DeviceInfo> list();
+
+    /// `selector` is "auto" (a GPU if there is one), "gpu", "cpu" or part of a device's name.
+    explicit Device(std::string_view selector = "auto");
+    ~Device();
+
+    const DeviceInfo& info() const;
+
+    /// The schedule for programs built from now on. At first, the one that suits the device's properties.
+    const Schedule& schedule() const;
+    void set_schedule(const Schedule& schedule);
+
+    /// Waits for all queued work.
+    void finish();
+    /// Starts the work queued so far, and marks its end.
+    Fence fence();
+
+    /// Charges the kernels queued from now on to `meter`, or to nothing. A timed meter must live until
+    /// the next finish().
+    void charge(Meter* meter, bool timed = false);
+
+    struct Impl;
+    Impl& impl() const { return *impl_; }
+
+private:
+    std::unique_ptr<Impl> impl_;
+};
+
+} // namespace ungrain

@@ -1,0 +1,143 @@
+#include "isp/opencl/kernel.h"
+
+#include <algorithm>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "isp/embedded.h"
+#include "isp/error.h"
+#include "isp/opencl/buffer.h"
+#include "isp/opencl/cl.h"
+
+namespace ungrain {
+namespace {
+
+constexpr int kMinTileSide = 16;
+
+/// Appends a kernel file, with each file that it includes put in place once: drivers cannot see ours.
+void append_source(std::string& source, std::string_view name, std::set<std::string_view>& seen)
+{
+    if (!seen.insert(name).second)
+        return;
+    const auto files = kernel_files();
+    const auto file = std::find_if(files.begin(), files.end(), [&](const auto& f) { return f.name == name; });
+    if (file == files.end())
+        throw std::logic_error(fmt::format("kernels/{} is not built in", name));
+
+    constexpr std::string_view kInclude = "\n#include \"";
+    std::string_view rest = file->text;
+    source += fmt::format("\n#line 1 \"{}\"\n", name);
+    for (size_t at = 0; (at = rest.find(kInclude)) != std::string_view::npos;) {
+        source += rest.substr(0, at);
+        rest.remove_prefix(at + kInclude.size());
+        append_source(source, rest.substr(0, rest.find('"')), seen);
+        rest.remove_prefix(rest.find('\n'));
+        const auto line = std::count(file->text.data(), rest.data(), '\n') + 1;
+        source += fmt::format("\n#line {} \"{}\"\n", line, name);
+    }
+    source += rest;
+}
+
+cl::Program build(const Device::Impl& device, std::string_view file, const std::string& options)
+{
+    std::string source;
+    std::set<std::string_view> seen;
+    append_source(source, file, seen);
+    cl_int status = CL_SUCCESS;
+    cl::Program program(device.context, source, false, &status);
+    check(status, fmt::format("loading {}", file));
+    status = program.build(options.c_str());
+    if (status != CL_SUCCESS)
+        throw Error(fmt::format("{} could not compile {} (OpenCL error {}). Check that its kernel cache "
+                                "($XDG_CACHE_HOME or ~/.cache) is writable, or try another 'device'.\n{}",
+                                device.info.name, file, status,
+                                program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device.device)));
+    return program;
+}
+
+Size fit_tile(Size tile, const Program::Scratch& scratch, const DeviceInfo& info, std::string_view file)
+{
+    // Drivers keep a little local memory for themselves.
+    const size_t available = info.local_memory - info.local_memory / 32;
+    while (scratch && scratch(tile) > available) {
+        int& longer = tile.width > tile.height ? tile.width : tile.height;
+        if (longer / 2 < kMinTileSide)
+            throw Error(fmt::format("{} needs {} bytes of local memory, and {} has {}. Lower the stage's radius "
+                                    "or levels, or try 'device: cpu'",
+                                    file, scratch(tile), info.name, available));
+        longer /= 2;
+    }
+    return tile;
+}
+
+} // namespace
+
+Program::Program(Device& device, std::string_view file, std::initializer_list<Define> defines,
+                 const Scratch& scratch)
+    : device_(device), schedule_(device.schedule())
+{
+    schedule_.tile = fit_tile(schedule_.tile, scratch, device.info(), file);
+    std::string options = fmt::format(
+        "-cl-std=CL1.2 -cl-denorms-are-zero -w -DLANES={} -DLANE_BITS={} -DSOLO={:d} -DTILE_W={} -DTILE_H={}",
+        schedule_.lanes, schedule_.lane_bits, schedule_.group == 1, schedule_.tile.width, schedule_.tile.height);
+    for (const Define& define : defines)
+        options += fmt::format(" -D{}={}", define.name, define.value);
+
+    cl::Program& program = device.impl().programs[fmt::format("{} {}", file, options)];
+    if (!program())
+        program = build(device.impl(), file, options);
+    handle_ = program();
+}
+
+Kernel::Kernel(const Program& program, const char* name)
+    : device_(program.device_), name_(name), tile_(program.schedule_.tile)
+{
+    cl_int status = CL_SUCCESS;
+    cl_kernel kernel = clCreateKernel(program.handle_, name, &status);
+    check(status, name);
+    handle_ = {kernel, clReleaseKernel};
+
+    // A kernel may allow fewer work-items than its device advertises.
+    check(clGetKernelWorkGroupInfo(kernel, device_.impl().device(), CL_KERNEL_WORK_GROUP_SIZE, sizeof group_,
+                                   &group_, nullptr),
+          name);
+    group_ = std::min<size_t>(group_, program.schedule_.group);
+}
+
+void Kernel::push(const Buffer& buffer)
+{
+    cl_mem handle = buffer.handle();
+    push_bytes(&handle, sizeof(cl_mem));
+}
+
+void Kernel::push(const Plane& plane)
+{
+    push(*plane.buffer);
+    push(cl_int4{{static_cast<int>(plane.offset), static_cast<int>(plane.stride), plane.step, 0}});
+}
+
+void Kernel::push_bytes(const void* value, size_t size)
+{
+    check(clSetKernelArg(handle_.get(), next_argument_++, size, value), name_);
+}
+
+void Kernel::launch(Size area, size_t bytes)
+{
+    Device::Impl& device = device_.impl();
+    const std::array<size_t, 2> local{group_, 1};
+    const std::array<size_t, 2> global{group_ * divide_up(area.width, tile_.width),
+                                       static_cast<size_t>(divide_up(area.height, tile_.height))};
+    cl_event event = nullptr;
+    check(clEnqueueNDRangeKernel(device.queue(), handle_.get(), 2, nullptr, global.data(), local.data(), 0,
+                                 nullptr, device.timed ? &event : nullptr),
+          name_);
+    if (device.timed)
+        device.timed_launches.emplace_back(cl::Event(event), device.meter);
+    if (device.meter) {
+        ++device.meter->launches;
+        device.meter->bytes += bytes;
+    }
+}
+
+} // namespace ungrain

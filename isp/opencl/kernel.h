@@ -1,0 +1,82 @@
+#pragma once
+
+#include <functional>
+#include <initializer_list>
+#include <memory>
+#include <string_view>
+#include <type_traits>
+
+#include "isp/frame.h"
+#include "isp/opencl/schedule.h"
+
+struct _cl_program; // NOLINT(bugprone-reserved-identifier): OpenCL's own names, without its header
+struct _cl_kernel;  // NOLINT(bugprone-reserved-identifier)
+
+namespace ungrain {
+
+class Device;
+
+struct Define {
+    std::string_view name;
+    int value;
+};
+
+/// One file of kernels/, compiled for a device's schedule. The file may #include others of that folder.
+class Program {
+public:
+    /// The local memory that the kernels need for a tile, in bytes.
+    using Scratch = std::function<size_t(Size tile)>;
+
+    /// Starts from the schedule's tile and shrinks it until the scratch memory fits the device.
+    Program(Device& device, std::string_view file, std::initializer_list<Define> defines = {},
+            const Scratch& scratch = {});
+
+private:
+    friend class Kernel;
+    Device& device_;
+    Schedule schedule_;
+    _cl_program* handle_; ///< The device owns it.
+};
+
+/// The samples of a tile with a halo on every side, as TILE_AREA() of kernels/tile.cl counts them.
+constexpr size_t tile_area(Size tile, int halo, int lanes)
+{
+    return Size{tile.width + 2 * round_up(halo, lanes), tile.height + 2 * halo}.area();
+}
+
+/// A kernel that gives each tile of an area to one work-group, as kernels/tile.cl describes.
+class Kernel {
+public:
+    Kernel(const Program& program, const char* name);
+
+    /// Queues the kernel over `area`, counting `bytes` of memory traffic. A Plane stands for a SOURCE() or
+    /// TARGET() parameter, a Size for an int2, a Buffer for a pointer, and any other value for itself.
+    template <class... Args>
+    void run(Size area, size_t bytes, const Args&... args)
+    {
+        next_argument_ = 0;
+        (push(args), ...);
+        launch(area, bytes);
+    }
+
+private:
+    void push(const Buffer& buffer);
+    void push(const Plane& plane);
+    template <class T>
+    void push(const T& value)
+    {
+        static_assert(std::is_trivially_copyable_v<T> && !std::is_same_v<T, double> && sizeof(T) % 4 == 0);
+        push_bytes(&value, sizeof value);
+    }
+    void push_bytes(const void* value, size_t size);
+    void launch(Size area, size_t bytes);
+
+    Device& device_;
+    const char* name_;
+    Size tile_;
+    size_t group_;
+    unsigned next_argument_ = 0;
+    std::shared_ptr<_cl_kernel> handle_;
+};
+
+} // namespace ungrain

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+namespace ungrain {
+
+/// A real number that may change from frame to frame without a rebuild.
+struct Amount {
+    double value = 0;
+
+    bool operator==(const Amount&) const = default;
+};
+
+enum class ParamType {
+    Integer,   ///< Holds an int. A change rebuilds the stage.
+    Choice,    ///< Holds one of `choices`. A change rebuilds the stage.
+    Real,      ///< Holds an Amount.
+    Strength,  ///< Holds an Amount in code values.
+    Strengths, ///< As Strength, or a list of them with one for each level.
+};
+
+using ParamValue = std::variant<int, std::string, Amount, std::vector<Amount>>;
+
+/// One row of a stage's parameter table: the only source for validation, the reference and the schema.
+struct ParamSpec {
+    std::string_view name;
+    ParamType type;
+    double min = 0;
+    double max = 0;
+    ParamValue initial;
+    std::string_view unit;
+    std::string_view help;
+    std::vector<std::string_view> choices;
+    /// For Strengths: the Integer parameter that says how long a list must be.
+    std::string_view length;
+};
+
+/// A value for every row of a parameter table. Whoever sets a value has validated it.
+class Params {
+public:
+    /// Starts with the table's defaults. The table must outlive this.
+    explicit Params(std::span<const ParamSpec> table);
+
+    std::span<const ParamSpec> table() const { return table_; }
+    const ParamValue& get(std::string_view name) const { return values_[index(name)]; }
+    void set(std::string_view name, ParamValue value) { values_[index(name)] = std::move(value); }
+
+    int integer(std::string_view name) const { return std::get<int>(get(name)); }
+    /// The position of a Choice's value among its choices.
+    int choice(std::string_view name) const;
+    float real(std::string_view name) const { return static_cast<float>(std::get<Amount>(get(name)).value); }
+
+    bool operator==(const Params& other) const { return values_ == other.values_; }
+
+private:
+    size_t index(std::string_view name) const;
+
+    std::span<const ParamSpec> table_;
+    std::vector<ParamValue> values_;
+};
+
+} // namespace ungrain

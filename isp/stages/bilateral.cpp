@@ -1,0 +1,67 @@
+#include "isp/opencl/device.h"
+#include "isp/opencl/kernel.h"
+#include "isp/stage.h"
+
+namespace ungrain {
+namespace {
+
+class Bilateral : public Stage {
+public:
+    Bilateral(Device& device, const Params& params, Size /*size*/)
+        : program_(device, "bilateral.cl", {{"RADIUS", params.integer("radius")}},
+                   [&](Size tile) {
+                       return 3 * sizeof(float) * tile_area(tile, params.integer("radius"), device.schedule().lanes);
+                   }),
+          luma_(program_, "bilateral_luma"), chroma_(program_, "bilateral_chroma")
+    {
+    }
+
+    Planes planes(const Params& params) const override
+    {
+        return {params.real("luma") > 0, params.real("chroma") > 0};
+    }
+
+    void enqueue(const Job& job) override
+    {
+        const Params& params = job.params;
+        const Size size = job.in.size;
+        const Size half = size.half();
+        if (job.planes.luma)
+            luma_.run(size, 2 * size.area(), job.in.y, job.out.y, size, params.real("luma"),
+                      params.real("sigma_space"));
+        if (job.planes.chroma)
+            chroma_.run(half, 4 * half.area() + size.area(), job.in.u, job.in.v, job.out.u, job.out.v, half,
+                        job.in.y, size, params.real("chroma"), params.real("sigma_space"), params.real("guide"));
+    }
+
+private:
+    Program program_;
+    Kernel luma_;
+    Kernel chroma_;
+};
+
+} // namespace
+
+const StageType& bilateral_stage()
+{
+    static const StageType kType{
+        "bilateral",
+        "Averages neighbours of similar value. Keeps edges sharp at little cost, but flattens fine texture.",
+        {
+            {"luma", ParamType::Strength, 0, 255, Amount{12}, "code values",
+             "Differences up to about this size are averaged away. 0 leaves luma alone."},
+            {"chroma", ParamType::Strength, 0, 255, Amount{16}, "code values", "The same for colour."},
+            {"radius", ParamType::Integer, 1, 4, 2, "samples",
+             "A wider window smooths more. Time grows with its area."},
+            {"sigma_space", ParamType::Real, 0.3, 20, Amount{3}, "samples",
+             "How fast a neighbour's weight falls with distance. Lower keeps more detail, and more noise."},
+            {"guide", ParamType::Real, 0, 2, Amount{0.5}, "",
+             "How much luma counts when colours are compared. Higher stops colour bleeding over brightness "
+             "edges, and removes less colour noise."},
+        },
+        make_stage<Bilateral>,
+    };
+    return kType;
+}
+
+} // namespace ungrain

@@ -1,0 +1,61 @@
+#include "isp/opencl/kernel.h"
+#include "isp/stage.h"
+
+namespace ungrain {
+namespace {
+
+/// As in kernels/color_map.cl.
+struct Coding {
+    float kr, kb, black, luma_range, chroma_range;
+};
+
+Coding coding(ColorSpace color)
+{
+    const bool full = color.range == Range::Full;
+    return {static_cast<float>(color.kr()), static_cast<float>(color.kb()), full ? 0.0F : 16.0F,
+            full ? 255.0F : 219.0F, full ? 255.0F : 224.0F};
+}
+
+class ColorMap : public Stage {
+public:
+    ColorMap(Device& device, const Params& params, Size /*size*/)
+        : program_(device, "color_map.cl", {{"MAP", params.choice("map")}}), kernel_(program_, "color_map")
+    {
+    }
+
+    Planes planes(const Params& /*params*/) const override { return {true, true}; }
+
+    void enqueue(const Job& job) override
+    {
+        const Size size = job.in.size;
+        const Size half = size.half();
+        kernel_.run(half, 2 * size.area() + 4 * half.area(), job.in.y, job.in.u, job.in.v, job.out.y, job.out.u,
+                    job.out.v, half, size, coding(job.in.color), job.params.real("dark"));
+    }
+
+private:
+    Program program_;
+    Kernel kernel_;
+};
+
+} // namespace
+
+const StageType& color_map_stage()
+{
+    static const StageType kType{
+        "color_map",
+        "Replaces the picture by a grey map of its RGB values, for machine vision or to see colour noise.",
+        {
+            {"map", ParamType::Choice, 0, 0, std::string("luminance"), "",
+             "One component, the mean of the three, their NTSC-weighted sum, or an opponent map in which "
+             "mid-grey means no response.",
+             {"red", "green", "blue", "luminance", "luminance_ntsc", "red_green", "blue_yellow"}},
+            {"dark", ParamType::Real, 0, 255, Amount{25.5}, "RGB levels",
+             "The mean level under which the opponent maps give no response, since hue is mostly noise there."},
+        },
+        make_stage<ColorMap>,
+    };
+    return kType;
+}
+
+} // namespace ungrain

@@ -1,0 +1,55 @@
+#include "isp/opencl/kernel.h"
+#include "isp/stage.h"
+
+namespace ungrain {
+namespace {
+
+class Edge : public Stage {
+public:
+    Edge(Device& device, const Params& /*params*/, Size /*size*/)
+        : program_(device, "edge.cl"), kernel_(program_, "edge")
+    {
+    }
+
+    Planes planes(const Params& params) const override
+    {
+        return {.luma = params.real("gain") > 0 || params.real("smooth") > 0};
+    }
+
+    void enqueue(const Job& job) override
+    {
+        const Params& params = job.params;
+        const Size size = job.in.size;
+        if (job.planes.luma)
+            kernel_.run(size, 2 * size.area(), job.in.y, job.out.y, size, params.real("gain"),
+                        params.real("smooth"), params.real("threshold"), params.real("limit"));
+    }
+
+private:
+    Program program_;
+    Kernel kernel_;
+};
+
+} // namespace
+
+const StageType& edge_stage()
+{
+    static const StageType kType{
+        "edge",
+        "Sharpens luma across edges and smooths it along them. Put it after the denoisers.",
+        {
+            {"gain", ParamType::Real, 0, 8, Amount{0.3}, "",
+             "Sharpening. Over about 0.5 it draws halos. With 0, and no smoothing, the stage costs nothing."},
+            {"threshold", ParamType::Strength, 0, 5000, Amount{60}, "code values",
+             "Local activity at or under which a sample is left alone. Raise it until noise is not sharpened."},
+            {"smooth", ParamType::Real, 0, 2, Amount{0}, "",
+             "Smoothing along edges. It calms ragged ones, and rounds corners."},
+            {"limit", ParamType::Real, 0, 255, Amount{255}, "code values",
+             "The largest change of a sample. Lower it against halos."},
+        },
+        make_stage<Edge>,
+    };
+    return kType;
+}
+
+} // namespace ungrain

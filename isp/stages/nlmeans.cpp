@@ -1,0 +1,92 @@
+#include "isp/opencl/device.h"
+#include "isp/opencl/kernel.h"
+#include "isp/stage.h"
+
+namespace ungrain {
+namespace {
+
+/// As in kernels/nlmeans.cl.
+struct Settings {
+    float h, floor, mix, guide;
+};
+
+/// What SCRATCH(2) takes in the body that this schedule runs, or a little more.
+size_t scratch_bytes(const Schedule& schedule, Size tile, int halo)
+{
+    if (schedule.group > 1)
+        return 3 * sizeof(float) * tile_area(tile, halo, schedule.lanes);
+    const size_t padded = Size{tile.width + 4 * schedule.lanes, tile.height + halo}.area();
+    return sizeof(short) * (9 * padded) + 3 * sizeof(float) * tile.area();
+}
+
+class NlMeans : public Stage {
+public:
+    NlMeans(Device& device, const Params& params, Size /*size*/)
+        : program_(device, "nlmeans.cl", {{"PATCH", params.integer("patch")}, {"SEARCH", params.integer("search")}},
+                   [&](Size tile) {
+                       return scratch_bytes(device.schedule(), tile,
+                                            params.integer("patch") + params.integer("search"));
+                   }),
+          luma_(program_, "nlmeans_luma"), chroma_(program_, "nlmeans_chroma")
+    {
+    }
+
+    Planes planes(const Params& params) const override
+    {
+        return {params.real("luma") > 0 && params.real("luma_mix") > 0,
+                params.real("chroma") > 0 && params.real("chroma_mix") > 0};
+    }
+
+    void enqueue(const Job& job) override
+    {
+        const Params& params = job.params;
+        const auto settings = [&](std::string_view h, std::string_view mix) {
+            return Settings{params.real(h), params.real("floor"), params.real(mix), params.real("guide")};
+        };
+        const Size size = job.in.size;
+        const Size half = size.half();
+        if (job.planes.luma)
+            luma_.run(size, 2 * size.area(), job.in.y, job.out.y, size, settings("luma", "luma_mix"));
+        if (job.planes.chroma)
+            chroma_.run(half, 4 * half.area() + size.area(), job.in.u, job.in.v, job.out.u, job.out.v, half,
+                        job.in.y, size, settings("chroma", "chroma_mix"));
+    }
+
+private:
+    Program program_;
+    Kernel luma_;
+    Kernel chroma_;
+};
+
+} // namespace
+
+const StageType& nlmeans_stage()
+{
+    static const StageType kType{
+        "nlmeans",
+        "Averages samples whose surroundings look alike. Keeps edges and repeated patterns, at a high cost.",
+        {
+            {"luma", ParamType::Strength, 0, 255, Amount{8}, "code values",
+             "Patches that differ by about this much still count as alike. Higher removes more noise, then "
+             "texture. 0 leaves luma alone."},
+            {"chroma", ParamType::Strength, 0, 255, Amount{8}, "code values", "The same for colour."},
+            {"patch", ParamType::Integer, 1, 4, 2, "samples",
+             "Radius of the patches. Larger suits heavy noise, but leaves a noisy rim along edges."},
+            {"search", ParamType::Integer, 1, 10, 5, "samples",
+             "Radius of the search. Larger gives smoother flat areas. Time grows with its square."},
+            {"floor", ParamType::Real, 0, 8, Amount{0}, "strength squared",
+             "The distance that still counts as equal. About twice the noise's variance over the strength "
+             "squared gives the best picture."},
+            {"guide", ParamType::Real, 0, 2, Amount{0.5}, "",
+             "How much luma counts when colour patches are compared. Higher stops colour bleeding over "
+             "brightness edges, and removes less colour noise."},
+            {"luma_mix", ParamType::Real, 0, 1, Amount{1}, "",
+             "The result's share in luma. Under 1 leaves some natural grain."},
+            {"chroma_mix", ParamType::Real, 0, 1, Amount{1}, "", "The same for colour."},
+        },
+        make_stage<NlMeans>,
+    };
+    return kType;
+}
+
+} // namespace ungrain

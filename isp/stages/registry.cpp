@@ -1,0 +1,29 @@
+#include <array>
+
+#include "isp/stage.h"
+
+namespace ungrain {
+
+const StageType& wavelet_stage();
+const StageType& bilateral_stage();
+const StageType& nlmeans_stage();
+const StageType& edge_stage();
+const StageType& color_map_stage();
+
+std::span<const StageType* const> stage_types()
+{
+    static const std::array kTypes{
+        &wavelet_stage(), &bilateral_stage(), &nlmeans_stage(), &edge_stage(), &color_map_stage(),
+    };
+    return kTypes;
+}
+
+const StageType* find_stage_type(std::string_view name)
+{
+    for (const StageType* type : stage_types())
+        if (type->name == name)
+            return type;
+    return nullptr;
+}
+
+} // namespace ungrain

@@ -1,0 +1,88 @@
+#include <algorithm>
+#include <array>
+
+#include "isp/opencl/device.h"
+#include "isp/opencl/kernel.h"
+#include "isp/stage.h"
+
+namespace ungrain {
+namespace {
+
+constexpr int kMaxLevels = 5;
+constexpr std::array<float, kMaxLevels> kLevelFalloff{1.0F, 0.404052F, 0.201943F, 0.131685F, 0.066785F};
+
+/// As in kernels/wavelet.cl.
+struct Shrinkage {
+    std::array<float, kMaxLevels> threshold{};
+    float keep = 0;
+
+    Shrinkage(const Params& params, std::string_view strength) : keep(params.real("keep"))
+    {
+        const auto* list = std::get_if<std::vector<Amount>>(&params.get(strength));
+        for (int level = 0; level < params.integer("levels"); ++level)
+            threshold[level] =
+                list ? static_cast<float>(list->at(level).value) : params.real(strength) * kLevelFalloff[level];
+    }
+
+    bool acts() const { return keep < 1 && *std::max_element(threshold.begin(), threshold.end()) > 0; }
+};
+
+class Wavelet : public Stage {
+public:
+    Wavelet(Device& device, const Params& params, Size /*size*/)
+        : program_(device, "wavelet.cl", {{"LEVELS", params.integer("levels")}},
+                   [&](Size tile) {
+                       const int halo = (1 << params.integer("levels")) - 1;
+                       return 2 * sizeof(short) * (tile_area(tile, halo, device.schedule().lanes) + tile.area());
+                   }),
+          luma_(program_, "wavelet_luma"), chroma_(program_, "wavelet_chroma")
+    {
+    }
+
+    Planes planes(const Params& params) const override
+    {
+        return {Shrinkage(params, "luma").acts(), Shrinkage(params, "chroma").acts()};
+    }
+
+    void enqueue(const Job& job) override
+    {
+        const Size size = job.in.size;
+        const Size half = size.half();
+        if (job.planes.luma)
+            luma_.run(size, 2 * size.area(), job.in.y, job.out.y, size, Shrinkage(job.params, "luma"));
+        if (job.planes.chroma)
+            chroma_.run(half, 4 * half.area(), job.in.u, job.in.v, job.out.u, job.out.v, half,
+                        Shrinkage(job.params, "chroma"));
+    }
+
+private:
+    Program program_;
+    Kernel luma_;
+    Kernel chroma_;
+};
+
+} // namespace
+
+const StageType& wavelet_stage()
+{
+    static const StageType kType{
+        "wavelet",
+        "Removes small detail at several scales. Cheap, and the best cure for coarse colour blotches.",
+        {
+            {"luma", ParamType::Strengths, 0, 255, Amount{6}, "code values",
+             "The finest level's threshold, from which later ones fall, or a list with one for each level. "
+             "Higher removes more grain, and faint texture with it. 0 leaves luma alone.",
+             {}, "levels"},
+            {"chroma", ParamType::Strengths, 0, 255, Amount{10}, "code values",
+             "The same for colour. Higher removes more blotches, and lets colour bleed.", {}, "levels"},
+            {"levels", ParamType::Integer, 1, kMaxLevels, 4, "",
+             "Each level reaches noise twice as coarse as the last, and adds time."},
+            {"keep", ParamType::Real, 0, 1, Amount{0}, "",
+             "The share of small detail that stays. A little keeps surfaces from looking waxy."},
+        },
+        make_stage<Wavelet>,
+    };
+    return kType;
+}
+
+} // namespace ungrain

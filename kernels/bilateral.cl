@@ -1,0 +1,85 @@
+// The bilateral filter (Tomasi and Manduchi 1998).
+//
+//   weight(q) = exp(-|q|^2 / (2 sigma_space^2) - difference(p, p + q)^2 / (2 sigma^2)),  |qx|, |qy| <= RADIUS
+//   out(p) = sum of weight(q) * in(p + q) / sum of weight(q)
+//
+// U and V share one weight, whose squared difference also counts `guide` times the half-size luma.
+
+#include "tile.cl"
+
+#define STRIDE PITCH(RADIUS)
+#define AREA TILE_AREA(RADIUS)
+
+// Multiplies a difference so that its square is an exponent for exp2_weight().
+INLINE float gaussian_scale(float sigma) { return sqrt(0.5f * LOG2_E * EXP2_UNIT) / MAX(sigma, 0.01f); }
+
+// `p` points into the first of `guides` tiles, AREA apart. The first `planes` of them are filtered.
+INLINE void filter(local const float* p, int planes, int guides, vfloat scale, float space, vshort* out)
+{
+    vfloat centre[3], sum[2] = {(vfloat)0, (vfloat)0}, total = (vfloat)EXP2_ONE;
+    UNROLL
+    for (int i = 0; i < guides; ++i)
+        centre[i] = get_f(p + i * AREA) * scale;
+
+    UNROLL
+    for (int dy = -RADIUS; dy <= RADIUS; ++dy) {
+        UNROLL
+        for (int dx = -RADIUS; dx <= RADIUS; ++dx) {
+            if (dx == 0 && dy == 0)
+                continue;
+            vfloat difference[3], exponent = (vfloat)(EXP2_ORIGIN - space * (dx * dx + dy * dy));
+            UNROLL
+            for (int i = 0; i < guides; ++i) {
+                difference[i] = get_f(p + i * AREA + dy * STRIDE + dx) * scale - centre[i];
+                exponent -= difference[i] * difference[i];
+            }
+            vfloat weight = exp2_weight(exponent);
+            total += weight;
+            UNROLL
+            for (int i = 0; i < planes; ++i)
+                sum[i] += weight * difference[i];
+        }
+    }
+    UNROLL
+    for (int i = 0; i < planes; ++i)
+        out[i] = round_to_short(get_f(p + i * AREA) + sum[i] / (total * scale));
+}
+
+kernel void bilateral_luma(SOURCE(in), TARGET(out), int2 size, float sigma, float sigma_space)
+{
+    local float tile[AREA] ALIGNED;
+    local float* p = ORIGIN(tile, RADIUS);
+    Tile t = this_tile(size);
+    FOR_VECTORS (x, y, t, RADIUS)
+        put_f(p + y * STRIDE + x, to_float(read_samples(source(in), t, x, y)));
+    sync();
+
+    float scale = gaussian_scale(sigma), space = gaussian_scale(sigma_space);
+    FOR_VECTORS (x, y, t, 0) {
+        vshort luma;
+        filter(p + y * STRIDE + x, 1, 1, (vfloat)scale, space * space, &luma);
+        write_samples(target(out), t, x, y, luma);
+    }
+}
+
+kernel void bilateral_chroma(SOURCE(in_u), SOURCE(in_v), TARGET(out_u), TARGET(out_v), int2 size, SOURCE(luma),
+                             int2 luma_size, float sigma, float sigma_space, float guide)
+{
+    local float tiles[3 * AREA] ALIGNED;
+    local float* p = ORIGIN(tiles, RADIUS);
+    Tile t = this_tile(size);
+    FOR_VECTORS (x, y, t, RADIUS) {
+        local float* at = p + y * STRIDE + x;
+        put_f(at, to_float(read_samples(source(in_u), t, x, y)));
+        put_f(at + AREA, to_float(read_samples(source(in_v), t, x, y)));
+        put_f(at + 2 * AREA, to_float(read_luma_sums(source(luma), luma_size, t, x, y)) * (guide / 4));
+    }
+    sync();
+
+    float scale = gaussian_scale(sigma), space = gaussian_scale(sigma_space);
+    FOR_VECTORS (x, y, t, 0) {
+        vshort uv[2];
+        filter(p + y * STRIDE + x, 2, 3, (vfloat)scale, space * space, uv);
+        write_chroma(target(out_u), target(out_v), t, x, y, uv[0], uv[1]);
+    }
+}

@@ -1,0 +1,138 @@
+// The lane types and their arithmetic. Every compiler builtin of the project is in this file.
+//
+// A vshort is LANES signed 16-bit values and a vushort as many unsigned ones. With LANE_BITS=32 they are
+// held in wider registers, so no kernel may rely on wrapping: then all schedules give the same integers.
+
+#define JOIN_(a, b) a##b
+#define JOIN(a, b) JOIN_(a, b)
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLL _Pragma("unroll")
+
+#if LANES == 1
+#define VECTOR(type) type
+#else
+#define VECTOR(type) JOIN(type, LANES)
+#endif
+
+#if LANE_BITS == 16
+#define SHORT short
+#define USHORT ushort
+#else
+#define SHORT int
+#define USHORT uint
+#endif
+
+typedef VECTOR(SHORT) vshort;
+typedef VECTOR(USHORT) vushort;
+typedef VECTOR(int) vint;
+typedef VECTOR(uint) vuint;
+typedef VECTOR(float) vfloat;
+
+#define as_vshort JOIN(as_, VECTOR(SHORT))
+#define as_vushort JOIN(as_, VECTOR(USHORT))
+#define as_vfloat JOIN(as_, VECTOR(float))
+
+// NATIVE: Clang is compiling for a CPU. There PoCL's library splits conversions and loads into small
+// pieces, so the language's own operators stand in for it.
+#if defined(__clang__) && LANES > 1 && (defined(__x86_64__) || defined(__aarch64__) || defined(__arm__))
+#define NATIVE 1
+#else
+#define NATIVE 0
+#endif
+#if NATIVE && LANES == 16 && defined(__AVX2__)
+#define AVX2 1
+#else
+#define AVX2 0
+#endif
+
+// CONVERT(type, v) changes the lanes' type. LOAD() and STORE() reach LANES values at any address.
+#if NATIVE
+typedef VECTOR(uchar) __attribute__((aligned(1))) unaligned_uchar;
+typedef VECTOR(short) __attribute__((aligned(1))) unaligned_short;
+typedef VECTOR(ushort) __attribute__((aligned(1))) unaligned_ushort;
+typedef VECTOR(float) __attribute__((aligned(4))) unaligned_float;
+#define CONVERT(type, v) __builtin_convertvector(v, VECTOR(type))
+#define LOAD(space, type, p) ((VECTOR(type)) * (space const unaligned_##type*)(p))
+#define STORE(space, type, p, v) (*(space unaligned_##type*)(p) = (v))
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+#else
+#define CONVERT(type, v) JOIN(convert_, VECTOR(type))(v)
+#define MIN(a, b) min(a, b)
+#define MAX(a, b) max(a, b)
+#if LANES == 1
+#define LOAD(space, type, p) (*(p))
+#define STORE(space, type, p, v) (*(p) = (v))
+#else
+#define LOAD(space, type, p) JOIN(vload, LANES)(0, p)
+#define STORE(space, type, p, v) JOIN(vstore, LANES)(v, 0, p)
+#endif
+#endif
+
+// Conversions of eight 32-bit lanes, which fill the register of sixteen short ones.
+#if NATIVE
+#define HALF_TO_FLOAT(v) __builtin_convertvector(v, float8)
+#define HALF_TO_INT(v) __builtin_convertvector(v, int8)
+#else
+#define HALF_TO_FLOAT(v) convert_float8(v)
+#define HALF_TO_INT(v) convert_int8(v)
+#endif
+
+INLINE vshort splat(int value) { return (vshort)((SHORT)value); }
+INLINE vshort min_s(vshort a, vshort b) { return MIN(a, b); }
+INLINE vshort max_s(vshort a, vshort b) { return MAX(a, b); }
+INLINE vshort clamp_s(vshort v, vshort low, vshort high) { return min_s(max_s(v, low), high); }
+INLINE vshort abs_s(vshort v) { return max_s(v, -v); }
+INLINE vushort min_u(vushort a, vushort b) { return MIN(a, b); }
+INLINE vushort max_u(vushort a, vushort b) { return MAX(a, b); }
+INLINE vfloat min_f(vfloat a, vfloat b) { return MIN(a, b); }
+INLINE vfloat max_f(vfloat a, vfloat b) { return MAX(a, b); }
+INLINE vfloat clamp_f(vfloat v, float low, float high) { return min_f(max_f(v, (vfloat)low), (vfloat)high); }
+
+// Sums and differences that stop at 0 and 65535. Compilers know these patterns.
+INLINE vushort add_sat_u(vushort a, vushort b) { return min_u(a, (vushort)0xffff - b) + b; }
+INLINE vushort sub_sat_u(vushort a, vushort b) { return max_u(a, b) - b; }
+
+// a * b / 65536, rounded down.
+INLINE vushort mul_high_u(vushort a, vushort b)
+{
+#if AVX2
+    return as_vushort(__builtin_ia32_pmulhuw256(as_vshort(a), as_vshort(b)));
+#else
+    return CONVERT(USHORT, CONVERT(uint, a) * CONVERT(uint, b) >> 16);
+#endif
+}
+
+// a * b / 32768, rounded to nearest.
+INLINE vshort mul_q15(vshort a, vshort b)
+{
+#if AVX2
+    return __builtin_ia32_pmulhrsw256(a, b);
+#else
+    return CONVERT(SHORT, (CONVERT(int, a) * CONVERT(int, b) + 0x4000) >> 15);
+#endif
+}
+
+// v / 2^bits, rounded to nearest.
+INLINE vshort shift_round(vshort v, int bits) { return (v + splat(1 << bits >> 1)) >> splat(bits); }
+
+INLINE vfloat to_float(vshort v) { return CONVERT(float, v); }
+// For values from 0 up.
+INLINE vshort round_to_short(vfloat v) { return CONVERT(SHORT, CONVERT(int, v + 0.5f)); }
+
+// Weights fall off as 2^-x. exp2_weight(EXP2_ORIGIN - x * EXP2_UNIT) is EXP2_ONE * 2^-x.
+//
+// Scalar cores have an instruction for it. Vector cores write x into a float's exponent and mantissa
+// (Schraudolph 1999), which is within 3 % when it starts an eighth above a power of two.
+#define LOG2_E 1.442695f
+#if LANES == 1
+#define EXP2_ONE 1.0f
+#define EXP2_UNIT 1.0f
+#define EXP2_ORIGIN 0.0f
+INLINE float exp2_weight(float t) { return native_exp2(t); }
+#else
+#define EXP2_ONE 1.125f
+#define EXP2_UNIT 8388608.0f
+#define EXP2_ORIGIN (127.125f * EXP2_UNIT)
+INLINE vfloat exp2_weight(vfloat t) { return as_vfloat(CONVERT(int, max_f(t, (vfloat)0))); }
+#endif

@@ -1,0 +1,49 @@
+// Non-local means (Buades, Coll and Morel 2005), in one pass over memory.
+//
+//   d(p, q) = the mean squared difference of the patches of radius PATCH around p and p + q
+//   weight(p, q) = exp(-max(d(p, q) / h^2 - floor, 0)),   |qx|, |qy| <= SEARCH
+//   out(p) = in(p) + mix * (sum of weight(p, q) * in(p + q) / sum of weight(p, q) - in(p))
+//
+// U and V share one weight: d is the mean of theirs, plus half that of `guide` times the half-size luma.
+//
+// There are two bodies. Each defines SCRATCH(planes), and denoise() for one tile.
+
+#include "tile.cl"
+
+#define SIDE (2 * PATCH + 1)
+#define HALO (PATCH + SEARCH)
+
+typedef struct {
+    float h, floor, mix, guide;
+} Settings;
+
+// Luma fills the first of each pair; chroma both, and `guide`.
+typedef struct {
+    Source in[2], guide;
+    Target out[2];
+    int2 guide_size;
+} Planes;
+
+// Turns the sum of squared differences over a patch into the x of the weight 2^-x.
+INLINE float exponent_scale(float h, int planes) { return LOG2_E / (SIDE * SIDE * planes * MAX(h * h, 1e-4f)); }
+
+#if SOLO
+#include "nlmeans_vectors.cl"
+#else
+#include "nlmeans_blocks.cl"
+#endif
+
+kernel void nlmeans_luma(SOURCE(in), TARGET(out), int2 size, Settings settings)
+{
+    SCRATCH(1);
+    Planes p = {{source(in), source(in)}, source(in), {target(out), target(out)}, size};
+    denoise(scratch, p, 1, this_tile(size), settings);
+}
+
+kernel void nlmeans_chroma(SOURCE(in_u), SOURCE(in_v), TARGET(out_u), TARGET(out_v), int2 size, SOURCE(luma),
+                           int2 luma_size, Settings settings)
+{
+    SCRATCH(2);
+    Planes p = {{source(in_u), source(in_v)}, source(luma), {target(out_u), target(out_v)}, luma_size};
+    denoise(scratch, p, 2, this_tile(size), settings);
+}

@@ -1,0 +1,187 @@
+// How every kernel meets a frame.
+//
+// A work-group, of any size, makes one tile of TILE_W x TILE_H samples. It reads the tile and its halo
+// into local memory once, with the border rule applied (a sample outside the plane is the nearest one
+// inside), so the arithmetic tests no borders. SOLO schedules have one work-item a group.
+
+#include "lanes.cl"
+
+// The sample (x, y) is at data[y * stride + x * step].
+typedef struct {
+    global const uchar* data;
+    int stride, step;
+} Source;
+
+typedef struct {
+    global uchar* data;
+    int stride, step;
+} Target;
+
+// A Plane of the host, as kernel parameters and then as a value.
+#define SOURCE(name) global const uchar *name##_buffer, int4 name##_layout
+#define TARGET(name) global uchar *name##_buffer, int4 name##_layout
+#define source(name) ((Source){name##_buffer + name##_layout.x, name##_layout.y, name##_layout.z})
+#define target(name) ((Target){name##_buffer + name##_layout.x, name##_layout.y, name##_layout.z})
+
+typedef struct {
+    int x, y;          // of its first sample in the plane
+    int cols, rows;    // to work on: whole vectors, which may reach past the plane
+    int width, height; // of the plane
+} Tile;
+
+#define ROUND_UP(value, multiple) (((value) + (multiple)-1) / (multiple) * (multiple))
+
+INLINE Tile this_tile(int2 size)
+{
+    int x = get_group_id(0) * TILE_W, y = get_group_id(1) * TILE_H;
+    // A shared loop divides by its width, which is cheap only for a constant.
+    int cols = SOLO ? ROUND_UP(MIN(size.x - x, TILE_W), LANES) : TILE_W;
+    return (Tile){x, y, cols, MIN(size.y - y, TILE_H), size.x, size.y};
+}
+
+// A tile in local memory with a halo on each side. ORIGIN() points at its sample (0, 0).
+#define PAD(halo) ROUND_UP(halo, LANES)
+#define PITCH(halo) (TILE_W + 2 * PAD(halo))
+#define TILE_AREA(halo) (PITCH(halo) * (TILE_H + 2 * (halo)))
+#define ORIGIN(array, halo) ((array) + (halo)*PITCH(halo) + PAD(halo))
+#define ALIGNED __attribute__((aligned(64)))
+
+// FOR_BLOCKS() shares out the blocks of w x h that cover [x0, x1) x [y0, y1) among the work-items.
+// sync() stands between loops whose work-items read each other's results.
+#if SOLO
+#define FOR_ITEMS(i, count) for (int i = 0; i < (count); ++i)
+#define FOR_BLOCKS(x, y, x0, x1, y0, y1, w, h)                                                               \
+    for (int y = (y0); y < (y1); y += (h))                                                                   \
+        for (int x = (x0); x < (x1); x += (w))
+#define sync()
+#else
+#define FOR_ITEMS(i, count) for (int i = get_local_id(0); i < (count); i += get_local_size(0))
+#define FOR_BLOCKS(x, y, x0, x1, y0, y1, w, h)                                                               \
+    for (int i_ = get_local_id(0), n_ = ((x1) - (x0) + (w)-1) / (w), x, y;                                   \
+         x = (x0) + (int)((uint)i_ % n_) * (w), y = (y0) + (int)((uint)i_ / n_) * (h), y < (y1);             \
+         i_ += get_local_size(0))
+#define sync() barrier(CLK_LOCAL_MEM_FENCE)
+#endif
+// The vectors of a tile grown by a halo.
+#define FOR_VECTORS(x, y, tile, halo)                                                                        \
+    FOR_BLOCKS(x, y, -PAD(halo), (tile).cols + PAD(halo), -(halo), (tile).rows + (halo), LANES, 1)
+
+INLINE vshort get(local const short* p) { return CONVERT(SHORT, LOAD(local, short, p)); }
+INLINE void put(local short* p, vshort v) { STORE(local, short, p, CONVERT(short, v)); }
+INLINE vfloat get_f(local const float* p) { return LOAD(local, float, p); }
+INLINE void put_f(local float* p, vfloat v) { STORE(local, float, p, v); }
+
+// In the functions below, x and y count from the tile's first sample.
+
+// Each lane by itself, for vectors that cross the plane's left or right border.
+static vshort gather(global const uchar* row, int step, int first, int spacing, int width)
+{
+    short lanes[LANES];
+    for (int i = 0; i < LANES; ++i)
+        lanes[i] = row[MIN(MAX(first + i * spacing, 0), width - 1) * step];
+    return CONVERT(SHORT, LOAD(private, short, lanes));
+}
+
+INLINE global const uchar* row_of(Source in, int y, int height)
+{
+    return in.data + MIN(MAX(y, 0), height - 1) * in.stride;
+}
+
+// The even and the odd bytes of 2 * LANES.
+INLINE void split_bytes(global const uchar* p, vshort* even, vshort* odd)
+{
+#if NATIVE
+    vushort both = CONVERT(USHORT, LOAD(global, ushort, p));
+    *even = as_vshort(both & (vushort)0xff);
+    *odd = as_vshort(both >> 8);
+#elif LANES == 1
+    *even = p[0];
+    *odd = p[1];
+#else
+    VECTOR(uchar) low = LOAD(global, uchar, p), high = LOAD(global, uchar, p + LANES);
+    *even = CONVERT(SHORT, (VECTOR(uchar))(low.even, high.even));
+    *odd = CONVERT(SHORT, (VECTOR(uchar))(low.odd, high.odd));
+#endif
+}
+
+INLINE vshort read_samples(Source in, Tile t, int x, int y)
+{
+    global const uchar* row = row_of(in, t.y + y, t.height);
+    x += t.x;
+    // With a step of 2, the byte after the row's last sample is not ours to read.
+    if (LANES == 1 || x < 0 || x + LANES + in.step - 1 > t.width)
+        return gather(row, in.step, x, 1, t.width);
+    if (in.step == 1)
+        return CONVERT(SHORT, LOAD(global, uchar, row + x));
+    vshort even, odd;
+    split_bytes(row + 2 * x, &even, &odd);
+    return even;
+}
+
+// The left and right luma samples under a vector of chroma, in one of their two rows.
+INLINE void read_luma_pairs(Source luma, int2 size, Tile t, int x, int y, int lower, vshort* left, vshort* right)
+{
+    global const uchar* row = row_of(luma, 2 * MIN(MAX(t.y + y, 0), t.height - 1) + lower, size.y);
+    x += t.x;
+    if (x >= 0 && 2 * (x + LANES) <= size.x) {
+        split_bytes(row + 2 * x, left, right);
+    } else {
+        *left = gather(row, 2, x, 1, t.width);
+        *right = gather(row + 1, 1, 2 * x, 2, size.x - 1);
+    }
+}
+
+// Four times the luma at half size, for a vector of chroma.
+INLINE vshort read_luma_sums(Source luma, int2 size, Tile t, int x, int y)
+{
+    vshort a, b, c, d;
+    read_luma_pairs(luma, size, t, x, y, 0, &a, &b);
+    read_luma_pairs(luma, size, t, x, y, 1, &c, &d);
+    return a + b + c + d;
+}
+
+INLINE vshort saturate(vshort v) { return clamp_s(v, splat(0), splat(255)); }
+
+// The first lanes, one by one.
+static void scatter(global uchar* p, int step, int count, vshort v)
+{
+    short lanes[LANES];
+    STORE(private, short, lanes, CONVERT(short, saturate(v)));
+    for (int i = 0; i < MIN(count, LANES); ++i)
+        p[i * step] = lanes[i];
+}
+
+// Writes `count` bytes at most: even[0], odd[0], even[1] and so on.
+INLINE void merge_bytes(global uchar* p, int count, vshort even, vshort odd)
+{
+#if NATIVE
+    if (count >= 2 * LANES) {
+        STORE(global, ushort, p, CONVERT(ushort, saturate(even) | saturate(odd) << 8));
+        return;
+    }
+#endif
+    scatter(p, 2, (count + 1) >> 1, even);
+    scatter(p + 1, 2, count >> 1, odd);
+}
+
+// Saturates, and leaves out the lanes past the plane's right border. The plane's step is 1.
+INLINE void write_samples(Target out, Tile t, int x, int y, vshort v)
+{
+    global uchar* p = out.data + (t.y + y) * out.stride + t.x + x;
+    int count = t.width - t.x - x;
+    if (count >= LANES)
+        STORE(global, uchar, p, CONVERT(uchar, saturate(v)));
+    else
+        scatter(p, 1, count, v);
+}
+
+// Into two planes, or interleaved as NV12.
+INLINE void write_chroma(Target out_u, Target out_v, Tile t, int x, int y, vshort u, vshort v)
+{
+    if (out_u.step == 2) {
+        merge_bytes(out_u.data + (t.y + y) * out_u.stride + 2 * (t.x + x), 2 * (t.width - t.x - x), u, v);
+    } else {
+        write_samples(out_u, t, x, y, u);
+        write_samples(out_v, t, x, y, v);
+    }
+}

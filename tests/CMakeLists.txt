@@ -1,0 +1,25 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+add_library(test_support STATIC support/picture.cpp support/test_device.cpp)
+target_link_libraries(test_support PUBLIC isp_core GTest::gmock GTest::gtest_main)
+target_compile_definitions(test_support PUBLIC
+    UNGRAIN_SOURCE_DIR="${PROJECT_SOURCE_DIR}" UNGRAIN_BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+
+# ungrain_test(NAME SOURCES file... [LIBRARIES library...])
+function(ungrain_test name)
+    cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+    add_executable(${name} ${arg_SOURCES})
+    target_link_libraries(${name} PRIVATE test_support ${arg_LIBRARIES})
+    # Optimising GoogleTest's macros costs far more time than it saves.
+    target_compile_options(${name} PRIVATE -O0)
+    gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
+        PROPERTIES TIMEOUT 600)
+endfunction()
+
+add_subdirectory(isp)
+add_subdirectory(kernels)
+add_subdirectory(tools)
+if(UNGRAIN_DAEMON)
+    add_subdirectory(daemon)
+endif()
