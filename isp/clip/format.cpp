@@ -1,0 +1,66 @@
+#include "isp/clip/format.h"
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <cmath>
+#include <numeric>
+
+namespace ungrain {
+
+namespace {
+
+std::optional<int> parse_side(std::string_view text)
+{
+    while (text.starts_with(' '))
+        text.remove_prefix(1);
+    while (text.ends_with(' '))
+        text.remove_suffix(1);
+    int side = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), side);
+    if (error != std::errc() || end != text.data() + text.size() || side < kMinSide || side > kMaxSide)
+        return std::nullopt;
+    return side;
+}
+
+} // namespace
+
+Ratio frame_rate(double fps)
+{
+    for (const int ntsc : {24000, 30000, 48000, 60000, 120000})
+        if (std::abs(fps - ntsc / 1001.0) < 0.005)
+            return {ntsc, 1001};
+    const int thousandths = static_cast<int>(std::lround(fps * 1000));
+    const int common = std::gcd(thousandths, 1000);
+    return {thousandths / common, 1000 / common};
+}
+
+bool has_extension(std::string_view path, std::string_view extension)
+{
+    return path.size() >= extension.size() &&
+           std::equal(extension.rbegin(), extension.rend(), path.rbegin(),
+                      [](char lower, unsigned char c) { return lower == std::tolower(c); });
+}
+
+std::optional<PixelFormat> raw_format_of(std::string_view path)
+{
+    if (has_extension(path, ".nv12"))
+        return PixelFormat::Nv12;
+    if (has_extension(path, ".i420") || has_extension(path, ".yuv"))
+        return PixelFormat::I420;
+    return std::nullopt;
+}
+
+std::optional<Size> parse_size(std::string_view text)
+{
+    const size_t cross = text.find_first_of("xX");
+    if (cross == std::string_view::npos)
+        return std::nullopt;
+    const auto width = parse_side(text.substr(0, cross));
+    const auto height = parse_side(text.substr(cross + 1));
+    if (!width || !height)
+        return std::nullopt;
+    return Size{*width, *height};
+}
+
+} // namespace ungrain

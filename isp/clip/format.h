@@ -1,0 +1,46 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "isp/frame.h"
+
+namespace ungrain {
+
+struct Ratio {
+    int numerator = 1;
+    int denominator = 1;
+
+    double value() const { return static_cast<double>(numerator) / denominator; }
+    bool operator==(const Ratio&) const = default;
+};
+
+/// A frame rate as video files state it: 29.97 becomes 30000/1001. `fps` is from 0.001 to 100000.
+Ratio frame_rate(double fps);
+
+/// Where chroma samples lie among the luma samples. Filters do not move them, so it is only passed on.
+enum class Siting { Center, Left, TopLeft };
+
+/// What holds for every frame of a clip.
+struct ClipFormat {
+    Layout layout;
+    ColorSpace color;
+    std::optional<Ratio> rate; ///< Frames a second, if the clip says.
+    std::optional<Ratio> pixel_aspect;
+    Siting siting = Siting::Center;
+
+    bool operator==(const ClipFormat&) const = default;
+};
+
+enum class Container { Y4m, Raw };
+
+/// The layout that a name's extension stands for, if that is one of headerless frames: .nv12, .i420, .yuv.
+std::optional<PixelFormat> raw_format_of(std::string_view path);
+
+/// Whether `path` ends in `extension`, which is in lower case and has its dot, in either case.
+bool has_extension(std::string_view path, std::string_view extension);
+
+/// Reads "1920x1080". Empty unless both sides are from kMinSide to kMaxSide.
+std::optional<Size> parse_size(std::string_view text);
+
+} // namespace ungrain

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "isp/clip/format.h"
+#include "isp/clip/unique_fd.h"
+
+namespace ungrain {
+
+/// Reads a clip from a file, a pipe or standard input ("-"). One thread uses it at a time.
+class ClipReader {
+public:
+    /// Opens a Y4M clip, or headerless frames of the format `raw`. Throws an Error if it cannot.
+    /// Once the descriptor `stop` is readable, a wait for a pipe ends as if the clip had.
+    explicit ClipReader(const std::string& path, const std::optional<ClipFormat>& raw = {}, int stop = -1);
+
+    const ClipFormat& format() const { return format_; }
+    /// The path, or "standard input".
+    const std::string& name() const { return name_; }
+
+    /// Fills the first format().layout.bytes() of `frame`. False at the end of the clip.
+    bool read(std::span<uint8_t> frame);
+    /// After the end: how many bytes there were of a last frame that was cut off.
+    size_t leftover() const { return leftover_; }
+
+    /// The whole frames that the file's length suggests. Unknown for a pipe.
+    std::optional<uint64_t> frame_count() const;
+
+    bool can_rewind() const { return length_.has_value(); }
+    /// Goes back to the first frame. Throws an Error on a pipe.
+    void rewind();
+
+    /// Whether writing to `path` ("-" is standard output) would change this clip, also through a link.
+    bool is_same_file(const std::string& path) const;
+
+private:
+    size_t read_bytes(void* to, size_t size);
+    bool read_line(std::string& line);
+    void read_header();
+    bool read_marker();
+
+    std::string name_;
+    UniqueFd fd_;
+    int stop_;
+    Container container_;
+    ClipFormat format_;
+    int64_t first_frame_ = 0;       ///< Its offset in the file.
+    std::optional<int64_t> length_; ///< Of a regular file.
+    uint64_t frames_read_ = 0;
+    size_t leftover_ = 0;
+    std::string line_;
+};
+
+} // namespace ungrain

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "isp/clip/format.h"
+
+namespace ungrain {
+
+inline constexpr std::string_view kY4mMagic = "YUV4MPEG2";
+/// Goes before each frame, which is packed I420.
+inline constexpr std::string_view kY4mFrameMarker = "FRAME\n";
+/// FFmpeg 5.1 rejects a longer header.
+inline constexpr size_t kY4mMaxWrittenHeader = 96;
+
+/// The line that opens a Y4M stream, with its newline. Of the layout, only the size counts.
+std::string y4m_header(const ClipFormat& format);
+
+/// Reads that line, without its newline. Throws an Error about the file `name` unless it is 8-bit 4:2:0.
+ClipFormat parse_y4m_header(std::string_view line, std::string_view name);
+
+} // namespace ungrain
