@@ -1,0 +1,36 @@
+# yaml-language-server: $schema=ungrain.schema.json
+#
+# Every key is optional. `ungrain check FILE` validates a file and shows the defaults,
+# and `ungrain check --reference` describes every key.
+
+device: auto # or gpu, cpu, or part of a name that `ungrain probe` lists
+
+source:
+  type: libcamera # or file (with path and loop), or pattern, which needs no camera
+  size: 1920x1080
+  fps: 30
+  # camera: imx708 # part of its id or model; the first camera otherwise
+  # controls: {ExposureTime: 20000, AnalogueGain: 8} # by libcamera's own names
+
+# The stages in order, or a preset: fast, default or quality. Try values on a recording:
+#   ungrain replay night.y4m -c FILE --set nlmeans.luma=12 --side-by-side -o - | ffplay -
+chain:
+  # Takes out blotches of colour. A strength of 0 leaves a plane alone, at no cost.
+  - wavelet: {luma: 0, chroma: 6}
+  # Takes out grain. Start with luma at the noise's RMS, in code values.
+  - nlmeans:
+      luma: 8
+      chroma: 0
+      patch: 1
+      search: 3 # the time grows with its square
+      floor: 1.5
+  # Sharpens what stands out from the noise that is left.
+  - edge: {gain: 0.15, threshold: 150, limit: 6}
+
+sinks:
+  - type: drm # the first connected display
+    # connector: HDMI-A-1
+    # mode: 1920x1080@60
+    # rotation: 90
+  # - type: file # uncompressed: 1080p at 30 frames a second is 93 MB/s
+  #   path: /var/lib/ungrain/out.y4m

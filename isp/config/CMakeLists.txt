@@ -1,0 +1,22 @@
+find_package(nlohmann_json REQUIRED)
+find_package(yaml-cpp REQUIRED)
+# Its target has a namespace from version 0.8 on.
+if(NOT TARGET yaml-cpp::yaml-cpp)
+    add_library(yaml-cpp::yaml-cpp ALIAS yaml-cpp)
+endif()
+
+add_library(isp_config STATIC
+    config.cpp
+    endpoints.cpp
+    node.cpp
+    print.cpp
+    reference.cpp
+    schema.cpp
+    stages.cpp
+    values.cpp
+)
+target_link_libraries(isp_config PUBLIC isp_core PRIVATE isp_clip nlohmann_json::nlohmann_json yaml-cpp::yaml-cpp)
+
+set(presets fast.yaml default.yaml quality.yaml)
+list(TRANSFORM presets PREPEND ${PROJECT_SOURCE_DIR}/configs/)
+ungrain_embed(isp_config preset_files ${presets})

@@ -1,0 +1,186 @@
+#include "isp/config/config.h"
+
+#include <fcntl.h>
+
+#include <cerrno>
+#include <cstring>
+
+#include <fmt/core.h>
+
+#include "isp/clip/unique_fd.h"
+#include "isp/config/endpoints.h"
+#include "isp/config/presets.h"
+#include "isp/config/stages.h"
+
+namespace ungrain {
+
+using namespace config;
+
+namespace {
+
+constexpr size_t kMaxFileSize = 1 << 20;
+
+Names top_keys()
+{
+    return {"device", "source", "chain", "sinks"};
+}
+
+struct Override {
+    std::vector<std::string> path;
+    Node value;
+};
+
+Override parse_override(const std::string& text)
+{
+    const std::string where = "--set " + text;
+    const size_t equals = text.find('=');
+    if (equals == std::string::npos)
+        fail(where, "write it as stage.parameter=value, such as nlmeans.luma=8");
+    Override result{{""}, parse_argument(std::string_view(text).substr(equals + 1), where)};
+    for (const char c : text.substr(0, equals)) {
+        if (c == '.')
+            result.path.emplace_back();
+        else if (c != ' ')
+            result.path.back() += c;
+    }
+    return result;
+}
+
+/// Sets what the path names from its second part on, within `node`.
+void apply_below(Node& node, const Override& setting)
+{
+    Node* target = &node;
+    for (const std::string& key : std::span(setting.path).subspan(1))
+        target = &target->child(key, setting.value.where);
+    target->assign(setting.value);
+}
+
+/// Lets `--set source.type=pattern` try a camera's configuration without the camera.
+void drop_keys_of_other_types(Node& source, std::string_view type)
+{
+    for (const auto& key : source_endpoint().keys)
+        if (!key.applies_to(type))
+            std::erase_if(source.children, [&](const Node& entry) { return entry.key == key.name; });
+}
+
+void override_top_key(Node& root, const Override& setting)
+{
+    Node& node = root.child(setting.path[0], setting.value.where);
+    if (node.key == "source")
+        node = expand_type(node);
+    apply_below(node, setting);
+}
+
+void override_stage(Node& chain, const Override& setting)
+{
+    const std::string& id = setting.path[0];
+    const auto stage = std::ranges::find(chain.children, id, stage_id);
+    if (stage == chain.children.end()) {
+        Names names;
+        for (const Node& other : chain.children)
+            names.push_back(stage_id(other));
+        for (const std::string_view key : top_keys())
+            names.push_back(key);
+        if (find_stage_type(id))
+            fail(setting.value.where,
+                 fmt::format("the chain has no stage called '{}'. Allowed: {}", id, list_names(names)));
+        fail_unknown(setting.value.where, "stage or key", id, names);
+    }
+    if (setting.path.size() != 2)
+        fail(setting.value.where, fmt::format("name one parameter, as {}.parameter=value", id));
+    apply_below(*stage, setting);
+}
+
+/// The list of stages that the key `chain` stands for.
+Node chain_list(const Node* chain)
+{
+    if (chain && chain->kind == Node::Kind::List)
+        return *chain;
+    if (chain && chain->kind != Node::Kind::Scalar)
+        fail_value(*chain,
+                   fmt::format("a list of stages, each after a '- ', or [] for none, or a preset ({})",
+                               list_names(preset_names())));
+    const std::string_view name = chain ? chain->text : kDefaultPreset;
+    const auto preset = find_preset(name);
+    if (!preset)
+        fail_unknown(chain ? chain->where : "chain", "preset", name, preset_names());
+    return parse_yaml(*preset, fmt::format("preset {}", name)).child("chain", "");
+}
+
+std::vector<SinkConfig> read_sinks(const Node* list)
+{
+    if (!list)
+        return {SinkConfig{}};
+    if (list->kind != Node::Kind::List)
+        fail_value(*list, "a list, as in '- type: drm', or [] for none");
+    std::vector<SinkConfig> sinks;
+    for (const Node& item : list->children) {
+        if (item.kind == Node::Kind::Null)
+            fail_value(item, "a sink, as in '- type: drm'");
+        sinks.push_back(read_sink(item));
+    }
+    return sinks;
+}
+
+std::string read_file(const std::string& path)
+{
+    const UniqueFd fd(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    std::string text;
+    char block[4096];
+    for (ssize_t count = 0; fd && text.size() <= kMaxFileSize; text.append(block, count)) {
+        count = TEMP_FAILURE_RETRY(::read(fd.get(), block, sizeof block));
+        if (count == 0)
+            return text;
+        if (count < 0)
+            break;
+    }
+    const char* cause = text.size() > kMaxFileSize ? "it is over 1 MiB long" : std::strerror(errno);
+    fail(path, fmt::format("cannot read the configuration: {}. Name a YAML file or a preset ({})", cause,
+                           list_names(preset_names())));
+}
+
+} // namespace
+
+Config load_config(const std::string& file_or_preset, std::span<const std::string> overrides)
+{
+    if (const auto preset = find_preset(file_or_preset))
+        return parse_config(*preset, "preset " + file_or_preset, overrides);
+    return parse_config(read_file(file_or_preset), file_or_preset, overrides);
+}
+
+Config parse_config(std::string_view text, std::string_view name, std::span<const std::string> overrides)
+{
+    const Names keys = top_keys();
+    Node root = parse_yaml(text, name);
+    check_keys(root, "key", keys);
+
+    std::vector<Override> settings;
+    for (const std::string& setting : overrides)
+        settings.push_back(parse_override(setting));
+    for (const Override& setting : settings)
+        if (setting.path == std::vector<std::string>{"source", "type"})
+            drop_keys_of_other_types(root.child("source", setting.value.where), setting.value.text);
+
+    // The chain is settled before its parameters, whatever the order of the options.
+    const auto is_top = [&](const Override& setting) {
+        return std::ranges::count(keys, setting.path[0]) > 0;
+    };
+    for (const Override& setting : settings)
+        if (is_top(setting))
+            override_top_key(root, setting);
+    Node chain = expand_chain(chain_list(root.find("chain")));
+    for (const Override& setting : settings)
+        if (!is_top(setting))
+            override_stage(chain, setting);
+
+    Config result;
+    if (const Node* device = root.find("device"))
+        result.device = read_text(*device, "auto, gpu, cpu or part of a device's name");
+    if (const Node* source = root.find("source"))
+        result.source = read_source(*source);
+    result.chain = read_chain(chain, keys);
+    result.sinks = read_sinks(root.find("sinks"));
+    return result;
+}
+
+} // namespace ungrain

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "isp/chain.h"
+#include "isp/frame.h"
+
+namespace ungrain {
+
+/// A camera control by libcamera's own name. Only the camera knows its type, so values stay text.
+struct CameraControl {
+    std::string name;
+    std::vector<std::string> values; ///< One, or an array's elements.
+    std::string where;               ///< "file:line:column", for messages.
+
+    bool operator==(const CameraControl& other) const { return name == other.name && values == other.values; }
+};
+
+struct SourceConfig {
+    enum class Type { Libcamera, File, Pattern };
+
+    Type type = Type::Libcamera;
+    std::optional<Size> size;  ///< Unset: the camera's or the clip's own, or 1280x720 for the pattern.
+    std::optional<double> fps; ///< Unset: the camera's own; a file is not paced; 30 for the pattern.
+
+    std::string camera; ///< libcamera: part of its id or model, or its number from 1. Empty: the first.
+    std::vector<CameraControl> controls;
+
+    std::string path; ///< file
+    bool loop = false;
+
+    double sigma = 8; ///< pattern: its noise in mid-grey, in code values.
+
+    bool operator==(const SourceConfig&) const = default;
+};
+
+struct SinkConfig {
+    enum class Type { Drm, File };
+
+    Type type = Type::Drm;
+
+    std::string card;      ///< drm: a device node. Empty: the first with a connected display.
+    std::string connector; ///< As "HDMI-A-1". Empty: the first connected one.
+    std::optional<Size> mode;
+    std::optional<double> refresh; ///< From a mode written as 1920x1080@60.
+    int rotation = 0;              ///< Clockwise: 0, 90, 180 or 270.
+
+    std::string path; ///< file
+
+    bool operator==(const SinkConfig&) const = default;
+};
+
+struct Config {
+    std::string device = "auto";
+    SourceConfig source;
+    ChainConfig chain;
+    std::vector<SinkConfig> sinks;
+
+    bool operator==(const Config&) const = default;
+};
+
+/// Reads the shipped preset of that name, or else a file, fills in the defaults and applies `overrides`,
+/// each as "stage.parameter=value" or "source.key=value". Throws a ConfigError that says where, and what
+/// is allowed.
+Config load_config(const std::string& file_or_preset, std::span<const std::string> overrides = {});
+
+/// As load_config(), for text in memory. Messages call it `name`.
+Config parse_config(std::string_view text, std::string_view name,
+                    std::span<const std::string> overrides = {});
+
+/// YAML that states every default, and loads back equal.
+std::string to_yaml(const Config& config);
+
+/// The JSON schema of a configuration file, for editors.
+std::string config_schema();
+/// The manual of every key and parameter, in Markdown.
+std::string config_reference();
+
+} // namespace ungrain

@@ -1,0 +1,239 @@
+#include "isp/config/node.h"
+
+#include <algorithm>
+#include <cctype>
+#include <map>
+#include <optional>
+#include <sstream>
+
+#include <fmt/core.h>
+#include <yaml-cpp/eventhandler.h>
+#include <yaml-cpp/exceptions.h>
+#include <yaml-cpp/parser.h>
+
+#include "isp/error.h"
+
+namespace ungrain::config {
+
+namespace {
+
+/// Far more than any configuration has. Nesting and aliases could otherwise exhaust the memory.
+constexpr size_t kMaxDepth = 16;
+constexpr size_t kMaxNodes = 20000;
+
+size_t count_nodes(const Node& node)
+{
+    size_t count = 1;
+    for (const Node& child : node.children)
+        count += count_nodes(child);
+    return count;
+}
+
+/// Builds Nodes from the parser's events. yaml-cpp's own tree would let duplicate keys pass.
+class Builder : public YAML::EventHandler {
+public:
+    Builder(std::string_view name, bool positions) : name_(name), positions_(positions) {}
+
+    Node root;
+
+    std::string where(const YAML::Mark& mark) const
+    {
+        return positions_ ? fmt::format("{}:{}:{}", name_, mark.line + 1, mark.column + 1) : name_;
+    }
+
+    void OnDocumentStart(const YAML::Mark&) override {}
+    void OnDocumentEnd() override {}
+    void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override
+    {
+        add({Node::Kind::Null, where(mark)}, anchor);
+    }
+    void OnScalar(const YAML::Mark& mark, const std::string&, YAML::anchor_t anchor,
+                  const std::string& text) override
+    {
+        add({Node::Kind::Scalar, where(mark), text}, anchor);
+    }
+    void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override
+    {
+        const auto found = anchors_.find(anchor);
+        if (found == anchors_.end())
+            fail(where(mark), "an alias cannot stand within what it names");
+        nodes_ += count_nodes(found->second);
+        add(found->second, YAML::NullAnchor);
+    }
+    void OnSequenceStart(const YAML::Mark& mark, const std::string&, YAML::anchor_t anchor,
+                         YAML::EmitterStyle::value) override
+    {
+        open(Node::Kind::List, mark, anchor);
+    }
+    void OnMapStart(const YAML::Mark& mark, const std::string&, YAML::anchor_t anchor,
+                    YAML::EmitterStyle::value) override
+    {
+        open(Node::Kind::Map, mark, anchor);
+    }
+    void OnSequenceEnd() override { close(); }
+    void OnMapEnd() override { close(); }
+
+private:
+    struct Open {
+        Node node;
+        YAML::anchor_t anchor;
+        std::optional<Node> key; ///< Waiting for its value.
+    };
+
+    void open(Node::Kind kind, const YAML::Mark& mark, YAML::anchor_t anchor)
+    {
+        if (open_.size() == kMaxDepth)
+            fail(where(mark), "this is nested deeper than any setting");
+        open_.push_back({{kind, where(mark)}, anchor});
+    }
+
+    void close()
+    {
+        Open done = std::move(open_.back());
+        open_.pop_back();
+        add(std::move(done.node), done.anchor);
+    }
+
+    void add(Node node, YAML::anchor_t anchor)
+    {
+        if (++nodes_ > kMaxNodes)
+            fail(node.where, fmt::format("a configuration holds at most {} values", kMaxNodes));
+        if (anchor != YAML::NullAnchor)
+            anchors_[anchor] = node;
+        if (open_.empty()) {
+            root = std::move(node);
+            return;
+        }
+        Open& parent = open_.back();
+        if (parent.node.kind == Node::Kind::Map && !parent.key) {
+            if (node.kind != Node::Kind::Scalar)
+                fail(node.where, "a key's name belongs here");
+            if (const Node* first = parent.node.find(node.text))
+                fail(node.where,
+                     fmt::format("duplicate key '{}'; it is already set at {}", node.text, first->key_where));
+            parent.key = std::move(node);
+            return;
+        }
+        if (parent.key) {
+            node.key = parent.key->text;
+            node.key_where = parent.key->where;
+            // The parser places a missing value at whatever follows it.
+            if (node.kind == Node::Kind::Null)
+                node.where = node.key_where;
+            parent.key.reset();
+        }
+        parent.node.children.push_back(std::move(node));
+    }
+
+    std::string name_;
+    bool positions_;
+    std::vector<Open> open_;
+    std::map<YAML::anchor_t, Node> anchors_;
+    size_t nodes_ = 0;
+};
+
+Node parse(const std::string& text, std::string_view name, bool positions)
+{
+    Builder builder(name, positions);
+    try {
+        std::istringstream stream(text);
+        YAML::Parser parser(stream);
+        parser.HandleNextDocument(builder);
+        Node first = std::move(builder.root);
+        // A closing "---" makes an empty second document, which is harmless.
+        if (parser.HandleNextDocument(builder) &&
+            (builder.root.kind != Node::Kind::Null || parser.HandleNextDocument(builder)))
+            fail(builder.root.where, "this lies outside the first YAML document; check the indentation, and "
+                                     "remove any '---' above it");
+        return first;
+    } catch (const YAML::Exception& error) {
+        const bool dash = error.msg == YAML::ErrorMsg::BLOCK_ENTRY;
+        fail(builder.where(error.mark),
+             fmt::format("invalid YAML: {}; {}", error.msg,
+                         dash ? "a list starts on a new line, and the path \"-\" needs its quotes"
+                              : "check the indentation, colons, brackets and quotes up to here"));
+    }
+}
+
+/// yaml-cpp takes some lines that are indented by tabs as not indented at all.
+void refuse_tabs(const std::string& text, std::string_view name)
+{
+    std::istringstream stream(text);
+    int number = 1;
+    for (std::string line; std::getline(stream, line); ++number) {
+        const size_t start = line.find_first_not_of(" \t\r");
+        if (start == std::string::npos || line[start] == '#')
+            continue;
+        if (line[0] == '{') // JSON, where indentation means nothing
+            return;
+        if (const size_t tab = line.find('\t'); tab < start)
+            fail(fmt::format("{}:{}:{}", name, number, tab + 1), "YAML is indented with spaces, not tabs");
+    }
+}
+
+} // namespace
+
+const Node* Node::find(std::string_view name) const
+{
+    const auto found = std::ranges::find(children, name, &Node::key);
+    return kind != Kind::Map || found == children.end() ? nullptr : &*found;
+}
+
+Node& Node::child(std::string_view name, const std::string& origin)
+{
+    if (kind != Kind::Null && kind != Kind::Map)
+        fail(origin, fmt::format("'{}' has no keys to set; give its whole value", key));
+    kind = Kind::Map;
+    const auto found = std::ranges::find(children, name, &Node::key);
+    if (found != children.end())
+        return *found;
+    return children.emplace_back(Node{.where = origin, .key = std::string(name), .key_where = origin});
+}
+
+void Node::assign(Node value)
+{
+    value.key = std::move(key);
+    value.key_where = std::move(key_where);
+    *this = std::move(value);
+}
+
+void fail(std::string_view where, std::string_view message)
+{
+    throw ConfigError(fmt::format("{}: {}", where, message));
+}
+
+Node parse_yaml(std::string_view text, std::string_view name)
+{
+    const std::string copy(text);
+    refuse_tabs(copy, name);
+    return parse(copy, name, true);
+}
+
+Node parse_argument(std::string_view text, const std::string& where)
+{
+    if (text.starts_with('[') || text.starts_with('{'))
+        return parse(std::string(text), where, false);
+    return {text.empty() ? Node::Kind::Null : Node::Kind::Scalar, where, std::string(text)};
+}
+
+std::string quote(std::string_view text)
+{
+    const auto plain = [](unsigned char c) {
+        return std::isalnum(c) || c == '_' || c == '.' || c == '/' || c == '-';
+    };
+    const bool null = text.empty() || text == "null" || text == "Null" || text == "NULL";
+    if (!null && text != "-" && std::ranges::all_of(text, plain))
+        return std::string(text);
+    std::string quoted = "\"";
+    for (const char c : text) {
+        if (c == '"' || c == '\\')
+            quoted += '\\';
+        if (std::iscntrl(static_cast<unsigned char>(c)))
+            quoted += fmt::format("\\x{:02x}", static_cast<int>(c));
+        else
+            quoted += c;
+    }
+    return quoted + '"';
+}
+
+} // namespace ungrain::config

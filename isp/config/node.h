@@ -1,0 +1,39 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace ungrain::config {
+
+/// A YAML value that knows where it came from, be that a file or the command line.
+struct Node {
+    enum class Kind { Null, Scalar, List, Map };
+
+    Kind kind = Kind::Null;
+    std::string where; ///< "file:line:column", or the option.
+    std::string text;
+    std::vector<Node> children;
+
+    std::string key; ///< Its own, within a map.
+    std::string key_where;
+
+    const Node* find(std::string_view name) const;
+    /// Makes this a map if it is null, and adds the key if it is missing.
+    Node& child(std::string_view name, const std::string& origin);
+    /// Takes over another's value, and keeps its own key.
+    void assign(Node value);
+};
+
+/// Throws the ConfigError "where: message".
+[[noreturn]] void fail(std::string_view where, std::string_view message);
+
+/// Reads one YAML document without duplicate keys from the file `name`.
+Node parse_yaml(std::string_view text, std::string_view name);
+/// Reads a value from the command line. Only a list or a map is YAML, so that paths need no quotes.
+Node parse_argument(std::string_view text, const std::string& where);
+
+/// `text` as a YAML scalar that reads back the same.
+std::string quote(std::string_view text);
+
+} // namespace ungrain::config

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "isp/config/values.h"
+#include "isp/embedded.h"
+
+namespace ungrain {
+
+std::span<const EmbeddedFile> preset_files();
+
+namespace config {
+
+inline constexpr std::string_view kDefaultPreset = "default";
+
+inline std::string_view preset_name(const EmbeddedFile& file)
+{
+    return file.name.substr(0, file.name.rfind('.'));
+}
+
+inline Names preset_names()
+{
+    Names names;
+    for (const EmbeddedFile& file : preset_files())
+        names.push_back(preset_name(file));
+    return names;
+}
+
+/// The preset's YAML.
+inline std::optional<std::string_view> find_preset(std::string_view name)
+{
+    for (const EmbeddedFile& file : preset_files())
+        if (preset_name(file) == name)
+            return file.text;
+    return std::nullopt;
+}
+
+} // namespace config
+} // namespace ungrain

@@ -1,0 +1,56 @@
+#include <fmt/core.h>
+
+#include "isp/config/config.h"
+#include "isp/config/endpoints.h"
+#include "isp/config/stages.h"
+
+namespace ungrain {
+
+using namespace config;
+
+namespace {
+
+/// `lead` goes before the first line, and as many spaces before the others.
+template <class T>
+std::string print_endpoint(const T& value, const Endpoint<T>& endpoint, std::string_view lead)
+{
+    const std::string_view type = endpoint.types[static_cast<size_t>(value.type)];
+    const std::string indent(lead.size(), ' ');
+    std::string yaml = fmt::format("{}type: {}\n", lead, type);
+    for (const Key<T>& key : endpoint.keys) {
+        if (!key.applies_to(type))
+            continue;
+        // Some defaults are only known once the hardware is.
+        const std::string text = key.print(value);
+        yaml += text.empty() ? fmt::format("{}# {}: {}\n", indent, key.name, key.initial)
+                             : fmt::format("{}{}: {}\n", indent, key.name, text);
+    }
+    return yaml;
+}
+
+std::string print_stage(const StageConfig& stage)
+{
+    std::string yaml = fmt::format("  - {}:\n", stage.type->name);
+    if (stage.id != stage.type->name)
+        yaml += fmt::format("      id: {}\n", quote(stage.id));
+    for (const ParamSpec& spec : stage.params.table())
+        yaml += fmt::format("      {}: {}\n", spec.name, print_param(stage.params.get(spec.name)));
+    return yaml;
+}
+
+} // namespace
+
+std::string to_yaml(const Config& config)
+{
+    std::string yaml = fmt::format("device: {}\nsource:\n", quote(config.device));
+    yaml += print_endpoint(config.source, source_endpoint(), "  ");
+    yaml += config.chain.stages.empty() ? "chain: []\n" : "chain:\n";
+    for (const StageConfig& stage : config.chain.stages)
+        yaml += print_stage(stage);
+    yaml += config.sinks.empty() ? "sinks: []\n" : "sinks:\n";
+    for (const SinkConfig& sink : config.sinks)
+        yaml += print_endpoint(sink, sink_endpoint(), "  - ");
+    return yaml;
+}
+
+} // namespace ungrain

@@ -1,0 +1,146 @@
+#include "isp/config/stages.h"
+
+#include <algorithm>
+#include <cctype>
+
+#include <fmt/core.h>
+
+namespace ungrain::config {
+
+namespace {
+
+Amount read_amount(const Node& node, const ParamSpec& spec)
+{
+    return {read_number(node, spec.min, spec.max)};
+}
+
+std::string print_amount(const Amount& amount)
+{
+    return print_number(amount.value);
+}
+
+ParamValue read_param(const Node& node, const ParamSpec& spec)
+{
+    if (spec.type == ParamType::Integer)
+        return read_integer(node, static_cast<int>(spec.min), static_cast<int>(spec.max));
+    if (spec.type == ParamType::Choice)
+        return std::string(spec.choices[read_choice(node, spec.choices)]);
+    if (spec.type != ParamType::Strengths || node.kind != Node::Kind::List)
+        return read_amount(node, spec);
+    std::vector<Amount> amounts;
+    for (Node element : node.children) {
+        element.key = fmt::format("each of {}", node.key);
+        amounts.push_back(read_amount(element, spec));
+    }
+    return amounts;
+}
+
+const StageType& read_type(const Node& stage)
+{
+    if (const StageType* type = find_stage_type(stage.key))
+        return *type;
+    Names names;
+    for (const StageType* type : stage_types())
+        names.push_back(type->name);
+    fail_unknown(stage.key_where, "stage", stage.key, names);
+}
+
+void check_id(const Node& id, const Names& reserved)
+{
+    const auto allowed = [](unsigned char c) { return std::isalnum(c) || c == '_' || c == '-'; };
+    if (id.text.empty() || !std::ranges::all_of(id.text, allowed))
+        fail_value(id, "a name of letters, digits, '_' and '-'");
+    if (std::ranges::find(reserved, id.text) != reserved.end())
+        fail_value(id, fmt::format("a name other than {}", list_names(reserved)));
+}
+
+StageConfig read_stage(const Node& stage, const Names& reserved)
+{
+    const StageType& type = read_type(stage);
+    Names names;
+    for (const ParamSpec& spec : type.table)
+        names.push_back(spec.name);
+    names.push_back("id");
+    check_keys(stage, fmt::format("{} parameter", type.name), names);
+    if (const Node* id = stage.find("id"))
+        check_id(*id, reserved);
+
+    Params params(type.table);
+    for (const ParamSpec& spec : type.table)
+        if (const Node* node = stage.find(spec.name))
+            params.set(spec.name, read_param(*node, spec));
+    // Only now is every length known.
+    for (const ParamSpec& spec : type.table) {
+        const Node* node = stage.find(spec.name);
+        if (!node || node->kind != Node::Kind::List)
+            continue;
+        if (const int length = params.integer(spec.length); std::ssize(node->children) != length)
+            fail_value(*node, fmt::format("a number or a list of {0}, as {1} is {0}", length, spec.length));
+    }
+    return {&type, stage_id(stage), std::move(params)};
+}
+
+Node expand_stage(const Node& item)
+{
+    if (item.kind == Node::Kind::Scalar)
+        return {.where = item.where, .key = item.text, .key_where = item.where};
+    if (item.kind != Node::Kind::Map || item.children.empty())
+        fail_value(item, "a stage, as in '- nlmeans: {luma: 8}'");
+    const Node& stage = item.children.front();
+    read_type(stage);
+    if (item.children.size() > 1) {
+        const Node& extra = item.children[1];
+        fail(extra.key_where,
+             find_stage_type(extra.key)
+                 ? fmt::format("'{}' needs a '- ' of its own", extra.key)
+                 : fmt::format("indent '{}' further than '{}' to make it a parameter of that stage",
+                               extra.key, stage.key));
+    }
+    require_map(stage);
+    return stage;
+}
+
+} // namespace
+
+Node expand_chain(Node list)
+{
+    for (Node& item : list.children)
+        item = expand_stage(item);
+    return list;
+}
+
+const std::string& stage_id(const Node& stage)
+{
+    const Node* id = stage.find("id");
+    return id ? id->text : stage.key;
+}
+
+ChainConfig read_chain(const Node& chain, const Names& reserved)
+{
+    ChainConfig result;
+    for (const Node& node : chain.children) {
+        StageConfig stage = read_stage(node, reserved);
+        if (std::ranges::find(result.stages, stage.id, &StageConfig::id) != result.stages.end())
+            fail(node.key_where,
+                 fmt::format("an earlier stage is called '{0}' too; tell them apart, as with 'id: {0}2'",
+                             stage.id));
+        result.stages.push_back(std::move(stage));
+    }
+    return result;
+}
+
+std::string print_param(const ParamValue& value)
+{
+    if (const auto* integer = std::get_if<int>(&value))
+        return std::to_string(*integer);
+    if (const auto* choice = std::get_if<std::string>(&value))
+        return *choice;
+    if (const auto* amount = std::get_if<Amount>(&value))
+        return print_amount(*amount);
+    std::string list;
+    for (const Amount& amount : std::get<std::vector<Amount>>(value))
+        list.append(list.empty() ? "" : ", ").append(print_amount(amount));
+    return fmt::format("[{}]", list);
+}
+
+} // namespace ungrain::config

@@ -1,0 +1,187 @@
+#include "isp/config/values.h"
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <cmath>
+#include <numeric>
+
+#include <fmt/core.h>
+
+namespace ungrain::config {
+
+namespace {
+
+constexpr double kHuge = 1e300;
+
+std::string lower(std::string_view text)
+{
+    std::string result(text);
+    for (char& c : result)
+        c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+    return result;
+}
+
+/// Levenshtein's.
+size_t edit_distance(std::string_view a, std::string_view b)
+{
+    std::vector<size_t> row(b.size() + 1);
+    std::iota(row.begin(), row.end(), 0);
+    for (const char c : a) {
+        size_t diagonal = row[0]++;
+        for (size_t i = 1; i < row.size(); ++i) {
+            const size_t replaced = diagonal + (c == b[i - 1] ? 0 : 1);
+            diagonal = row[i];
+            row[i] = std::min({replaced, row[i] + 1, row[i - 1] + 1});
+        }
+    }
+    return row.back();
+}
+
+/// Empty if no name is near enough to have been meant.
+std::string_view nearest(std::string_view name, const Names& names)
+{
+    const std::string typed = lower(name);
+    std::string_view best;
+    size_t least = std::max<size_t>(2, typed.size() / 2) + 1;
+    for (const std::string_view candidate : names) {
+        size_t distance = edit_distance(typed, lower(candidate));
+        if (typed.size() >= 3 && (candidate.starts_with(typed) || typed.starts_with(candidate)))
+            distance = std::min<size_t>(distance, 2);
+        if (distance < least) {
+            least = distance;
+            best = candidate;
+        }
+    }
+    return best;
+}
+
+/// The likely slip behind text that is neither a known name nor a valid value.
+std::string_view likely_slip(std::string_view text)
+{
+    std::string pointed(text);
+    std::ranges::replace(pointed, ',', '.');
+    if (pointed != text && parse_number(pointed, -kHuge, kHuge))
+        return " (write decimals with a point, and thousands with no comma)";
+    if (text.find_first_of(":=") != std::string_view::npos)
+        return " (a colon and a space part a key from its value)";
+    if (std::ranges::any_of(text, [](unsigned char c) { return c >= 0x80; }))
+        return " (it has a character outside ASCII, such as a curly quote or a no-break space)";
+    return "";
+}
+
+std::string describe(const Node& node)
+{
+    switch (node.kind) {
+    case Node::Kind::Null: return "empty";
+    case Node::Kind::List: return fmt::format("a list of {}", node.children.size());
+    case Node::Kind::Map: return "a map";
+    case Node::Kind::Scalar: break;
+    }
+    constexpr size_t kShown = 60;
+    return fmt::format("'{}{}'{}", node.text.substr(0, kShown), node.text.size() > kShown ? "..." : "",
+                       likely_slip(node.text));
+}
+
+} // namespace
+
+std::string list_names(const Names& names)
+{
+    std::string list;
+    for (size_t i = 0; i < names.size(); ++i)
+        list.append(i == 0 ? "" : i + 1 == names.size() ? " or " : ", ").append(names[i]);
+    return list;
+}
+
+void fail_unknown(std::string_view where, std::string_view what, std::string_view name, const Names& names)
+{
+    // Within braces, "luma: 1,5" ends at the comma and leaves the key "5".
+    const std::string_view slip =
+        parse_number(name, 0, kHuge) ? " (write decimals with a point, not a comma)" : likely_slip(name);
+    const std::string_view near = nearest(name, names);
+    fail(where,
+         fmt::format("unknown {} '{}'{}{} Allowed: {}", what, name, slip,
+                     near.empty() ? "." : fmt::format("; did you mean '{}'?", near), list_names(names)));
+}
+
+void fail_value(const Node& node, std::string_view allowed)
+{
+    fail(node.where, fmt::format("{} must be {}, but is {}", node.key.empty() ? "this" : node.key, allowed,
+                                 describe(node)));
+}
+
+void require_map(const Node& node)
+{
+    if (node.kind != Node::Kind::Map && node.kind != Node::Kind::Null)
+        fail_value(node, "a map of 'key: value' pairs");
+}
+
+void check_keys(const Node& map, std::string_view what, const Names& names)
+{
+    require_map(map);
+    for (const Node& entry : map.children)
+        if (std::ranges::find(names, entry.key) == names.end())
+            fail_unknown(entry.key_where, what, entry.key, names);
+}
+
+std::optional<double> parse_number(std::string_view text, double min, double max)
+{
+    text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
+    text = text.substr(0, text.find_last_not_of(' ') + 1);
+    if (text.starts_with('+'))
+        text.remove_prefix(1);
+    double value = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    if (error != std::errc() || end != text.data() + text.size() || !(value >= min && value <= max))
+        return std::nullopt;
+    return value;
+}
+
+std::string print_number(double value)
+{
+    return fmt::format("{}", value);
+}
+
+double read_number(const Node& node, double min, double max)
+{
+    const auto value = parse_number(node.text, min, max);
+    if (!value)
+        fail_value(node, fmt::format("a number from {} to {}", min, max));
+    return *value;
+}
+
+int read_integer(const Node& node, int min, int max)
+{
+    const auto value = parse_number(node.text, min, max);
+    if (!value || *value != std::floor(*value))
+        fail_value(node, fmt::format("a whole number from {} to {}", min, max));
+    return static_cast<int>(*value);
+}
+
+bool read_bool(const Node& node)
+{
+    const std::string text = lower(node.text);
+    if (text == "true" || text == "yes" || text == "on")
+        return true;
+    if (text == "false" || text == "no" || text == "off")
+        return false;
+    fail_value(node, "true or false");
+}
+
+std::string read_text(const Node& node, std::string_view allowed)
+{
+    if (node.text.empty())
+        fail_value(node, allowed);
+    return node.text;
+}
+
+size_t read_choice(const Node& node, const Names& choices)
+{
+    const std::string text = read_text(node, list_names(choices));
+    const auto found = std::ranges::find(choices, text);
+    if (found == choices.end())
+        fail_unknown(node.where, node.key, text, choices);
+    return found - choices.begin();
+}
+
+} // namespace ungrain::config
