@@ -1,0 +1,23 @@
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(PNG REQUIRED)
+
+add_executable(ungrain
+    bench.cpp
+    check.cpp
+    common.cpp
+    main.cpp
+    output.cpp
+    png_writer.cpp
+    probe.cpp
+    progress.cpp
+    replay.cpp
+)
+target_link_libraries(ungrain PRIVATE
+    isp_clip isp_config isp_pattern CLI11::CLI11 nlohmann_json::nlohmann_json PNG::PNG Threads::Threads)
+# Parsing a command line takes no time, but optimising the parser takes most of the build's.
+set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O1)
+
+install(TARGETS ungrain)
+install(FILES ${PROJECT_SOURCE_DIR}/configs/example.yaml ${PROJECT_SOURCE_DIR}/configs/ungrain.schema.json
+    DESTINATION ${CMAKE_INSTALL_DATADIR}/ungrain)

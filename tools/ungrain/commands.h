@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace ungrain::tool {
+
+/// Which chain to run, and how.
+struct ChainOptions {
+    std::string config = "default";
+    std::vector<std::string> overrides;
+    std::string schedule; ///< Empty: the one that suits the device.
+};
+
+/// A clip to read. Empty or 0 stands for an option that was not given.
+struct InputOptions {
+    std::string path;
+    std::string size;
+    std::string format;
+    double fps = 0;
+};
+
+struct ReplayOptions {
+    ChainOptions chain;
+    InputOptions input;
+    std::string output;
+    int64_t frames = 0; ///< 0: all.
+    bool side_by_side = false;
+};
+
+struct CheckOptions {
+    std::string config = "default";
+    std::vector<std::string> overrides;
+    bool schema = false;
+    bool reference = false;
+};
+
+struct ProbeOptions {
+    bool json = false;
+};
+
+struct BenchOptions {
+    ChainOptions chain;
+    InputOptions input; ///< Without a path, the pattern.
+    int frames = 0;     ///< In a round. 0: as many as suit the device's speed.
+    bool json = false;
+};
+
+/// Each prints its result, or throws an Error.
+void replay(const ReplayOptions& options);
+void check(const CheckOptions& options);
+void probe(const ProbeOptions& options);
+void bench(const BenchOptions& options);
+
+} // namespace ungrain::tool

@@ -1,0 +1,161 @@
+#include <csignal>
+#include <cstdio>
+
+// Slow to compile, so no other file includes it.
+#include <CLI/CLI.hpp>
+
+#include "isp/error.h"
+#include "tools/ungrain/commands.h"
+
+namespace ungrain::tool {
+
+namespace {
+
+constexpr const char* kConfigHelp = "A YAML file, or a preset: fast, default or quality";
+
+void add_overrides(CLI::App& command, std::vector<std::string>& overrides)
+{
+    // Without allow_extra_args(false), it would swallow a file name that follows.
+    command.add_option("--set", overrides, "Change one setting, as nlmeans.luma=12; may be repeated")
+        ->type_name("KEY=VALUE")
+        ->allow_extra_args(false);
+}
+
+void add_chain_options(CLI::App& command, ChainOptions& options)
+{
+    command.add_option("-c,--config", options.config, kConfigHelp)
+        ->type_name("CONFIG")
+        ->capture_default_str();
+    add_overrides(command, options.overrides);
+    command
+        .add_option("--schedule", options.schedule, "Run the kernels in another layout than the device's own")
+        ->type_name("NAME");
+}
+
+void add_format(CLI::App& command, InputOptions& options)
+{
+    command
+        .add_option("--format", options.format, "The layout of raw frames, if the extension does not tell")
+        ->type_name("nv12|i420");
+}
+
+void add_replay(CLI::App& app, ReplayOptions& options)
+{
+    CLI::App& command = *app.add_subcommand("replay", "Run a clip through a chain");
+    command.add_option("input", options.input.path, "A Y4M clip, raw frames, or - for standard input")
+        ->type_name("FILE")
+        ->required();
+    command
+        .add_option("-o,--output", options.output,
+                    "A .y4m, .nv12, .i420 or %04d.png name, or - for Y4M on a pipe")
+        ->type_name("FILE")
+        ->required();
+    add_chain_options(command, options.chain);
+    command.add_option("--size", options.input.size, "The size of raw frames")->type_name("WxH");
+    add_format(command, options.input);
+    command
+        .add_option("--fps", options.input.fps, "The rate to state; by default the clip's own, or 30 if raw")
+        ->check(CLI::Range(0.001, 1000.0).description(""));
+    command.add_option("--frames", options.frames, "Stop after this many frames")
+        ->check(CLI::Range(1, 1'000'000'000).description(""));
+    command.add_flag("--side-by-side", options.side_by_side,
+                     "Write the input on the left, the result on the right");
+    command.footer("Examples:\n"
+                   "  ungrain replay night.y4m -c quality -o clean.y4m\n"
+                   "  ungrain replay night.y4m --set nlmeans.luma=12 --side-by-side -o - | ffplay -\n"
+                   "  ungrain replay dump.nv12 --size 1920x1080 --frames 3 -o frame%04d.png");
+    command.callback([&options] { replay(options); });
+}
+
+void add_check(CLI::App& app, CheckOptions& options)
+{
+    CLI::App& command =
+        *app.add_subcommand("check", "Validate a configuration and print it with its defaults");
+    auto* config = command.add_option("config,-c,--config", options.config, kConfigHelp)->type_name("CONFIG");
+    add_overrides(command, options.overrides);
+    auto* schema =
+        command.add_flag("--schema", options.schema, "Print the JSON schema instead")->excludes(config);
+    command.add_flag("--reference", options.reference, "Print the manual of every key instead")
+        ->excludes(config)
+        ->excludes(schema);
+    command.footer("Examples:\n"
+                   "  ungrain check my.yaml\n"
+                   "  ungrain check quality --set edge.gain=0 > my.yaml");
+    command.callback([&options] { check(options); });
+}
+
+void add_probe(CLI::App& app, ProbeOptions& options)
+{
+    CLI::App& command = *app.add_subcommand("probe", "List cameras, OpenCL devices and displays");
+    command.add_flag("--json", options.json, "Print JSON");
+    command.footer("Example:\n  ungrain probe --json");
+    command.callback([&options] { probe(options); });
+}
+
+void add_bench(CLI::App& app, BenchOptions& options)
+{
+    CLI::App& command = *app.add_subcommand("bench", "Time a chain and each of its stages");
+    add_chain_options(command, options.chain);
+    command
+        .add_option("--input", options.input.path, "Use the first frames of this clip instead of the pattern")
+        ->type_name("FILE");
+    command.add_option("--size", options.input.size, "The size of the pattern (1920x1080), or of raw frames")
+        ->type_name("WxH");
+    add_format(command, options.input);
+    command.add_option("--frames", options.frames, "Frames in each round; by default 0.3 seconds' worth")
+        ->check(CLI::Range(1, 100'000).description(""));
+    command.add_flag("--json", options.json, "Print JSON");
+    command.footer("Examples:\n"
+                   "  ungrain bench -c fast --size 1280x720\n"
+                   "  ungrain bench -c my.yaml --input night.y4m --json");
+    command.callback([&options] { bench(options); });
+}
+
+void run(int argc, char** argv)
+{
+    CLI::App app("Tunes and measures ungrain's denoising chains.", "ungrain");
+    app.set_version_flag("--version", "ungrain " UNGRAIN_VERSION);
+    app.require_subcommand(0, 1);
+    ReplayOptions replay_options;
+    CheckOptions check_options;
+    ProbeOptions probe_options;
+    BenchOptions bench_options;
+    add_replay(app, replay_options);
+    add_check(app, check_options);
+    add_probe(app, probe_options);
+    add_bench(app, bench_options);
+    app.footer("Example:\n  ungrain replay night.y4m -c default -o clean.y4m\n\n"
+               "Exit status: 0, 64 for bad usage, 78 for a bad configuration, 1 for any other failure.");
+
+    try {
+        app.parse(argc, argv);
+    } catch (const CLI::Success& request) {
+        app.exit(request);
+        return;
+    } catch (const CLI::ParseError& error) {
+        const auto commands = app.get_subcommands();
+        throw UsageError(std::string(error.what()) + "\nSee 'ungrain " +
+                         (commands.empty() ? "" : commands[0]->get_name() + " ") + "--help'.");
+    }
+    if (app.get_subcommands().empty())
+        throw UsageError("name a command\n\n" + app.help());
+}
+
+} // namespace
+
+} // namespace ungrain::tool
+
+int main(int argc, char** argv)
+{
+    // A player that quits, or a file size limit, then shows as a failed write.
+    std::signal(SIGPIPE, SIG_IGN);
+    std::signal(SIGXFSZ, SIG_IGN);
+    try {
+        ungrain::tool::run(argc, argv);
+        return 0;
+    } catch (const std::exception& failure) {
+        std::fprintf(stderr, "ungrain: %s\n", failure.what());
+        const auto* error = dynamic_cast<const ungrain::Error*>(&failure);
+        return error ? error->exit_status() : 1;
+    }
+}

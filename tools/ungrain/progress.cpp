@@ -1,0 +1,50 @@
+#include "tools/ungrain/progress.h"
+
+#include <unistd.h>
+
+#include <cinttypes>
+#include <cstdio>
+
+namespace ungrain::tool {
+
+Progress::Progress(std::optional<uint64_t> total) : total_(total), visible_(::isatty(STDERR_FILENO) != 0)
+{
+    draw();
+}
+
+Progress::~Progress()
+{
+    draw();
+    if (visible_)
+        std::fputc('\n', stderr);
+}
+
+void Progress::advance()
+{
+    latest_ = Clock::now();
+    if (done_++ == 0)
+        first_ = latest_;
+    if (latest_ >= next_draw_) {
+        next_draw_ = latest_ + std::chrono::milliseconds(200);
+        draw();
+    }
+}
+
+void Progress::draw() const
+{
+    if (!visible_)
+        return;
+    std::fprintf(stderr, "\rframe %" PRIu64, done_);
+    if (total_)
+        std::fprintf(stderr, " of %" PRIu64, *total_);
+    if (latest_ > first_) {
+        const double fps =
+            static_cast<double>(done_ - 1) / std::chrono::duration<double>(latest_ - first_).count();
+        std::fprintf(stderr, ", %.1f a second", fps);
+        if (total_ && *total_ > done_)
+            std::fprintf(stderr, ", %.0f s left", static_cast<double>(*total_ - done_) / fps);
+    }
+    std::fputs("\033[K", stderr);
+}
+
+} // namespace ungrain::tool

@@ -1,0 +1,195 @@
+#include <sys/eventfd.h>
+
+#include <cerrno>
+#include <cstring>
+#include <future>
+
+#include <fmt/core.h>
+
+#include "isp/config/config.h"
+#include "isp/error.h"
+#include "isp/frame_copier.h"
+#include "isp/opencl/buffer.h"
+#include "tools/ungrain/channel.h"
+#include "tools/ungrain/commands.h"
+#include "tools/ungrain/common.h"
+#include "tools/ungrain/output.h"
+#include "tools/ungrain/progress.h"
+
+namespace ungrain::tool {
+
+namespace {
+
+/// One is being read, one filtered and one written; the fourth waits in the device's queue.
+constexpr int kSlots = 4;
+
+template <class F>
+struct OnExit {
+    F action;
+    ~OnExit() { action(); }
+};
+
+template <class F>
+OnExit(F) -> OnExit<F>;
+
+/// Where the right picture starts. Its chroma has to start on a whole sample.
+int right_offset(Size size)
+{
+    return round_up(size.width, 2);
+}
+
+ClipFormat output_format(const ReplayOptions& options, ClipFormat format)
+{
+    if (options.input.fps > 0)
+        format.rate = frame_rate(options.input.fps);
+    if (options.side_by_side)
+        format.layout.size.width += right_offset(format.layout.size);
+    return format;
+}
+
+/// Passes a ring of frames from a reading thread, through the device, to a writing thread.
+class Replay {
+public:
+    Replay(Device& device, const ChainConfig& config, ClipReader& input, Output& output, bool side_by_side)
+        : device_(device), input_(input), output_(output), chain_(device, config, input.format().layout.size)
+    {
+        if (side_by_side)
+            copier_.emplace(device);
+        for (int i = 0; i < kSlots; ++i) {
+            Slot& slot = slots_.emplace_back(SharedBuffer(device, input.format().layout.bytes()),
+                                             SharedBuffer(device, output.layout().bytes()));
+            // No kernel writes the column between two pictures of odd width.
+            if (side_by_side)
+                slot.out.buffer().clear();
+            free_.push(slot);
+        }
+    }
+
+    /// Returns the frames written, or nothing if the output's reader left. Signals the eventfd `stop` when
+    /// the input is no longer needed.
+    std::optional<uint64_t> run(uint64_t limit, int stop, Progress& progress)
+    {
+        // However a thread ends, it closes the channel that it feeds, and so the others end in turn.
+        std::future<void> reader;
+        auto writer = std::async(std::launch::async, [&] {
+            const OnExit finish{[&] {
+                free_.close();
+                ::eventfd_write(stop, 1);
+            }};
+            return write_frames(progress);
+        });
+        {
+            const OnExit finish{[this] { queued_.close(); }};
+            reader = std::async(std::launch::async, [this, limit] { read_frames(limit); });
+            for (uint64_t sequence = 0; Slot* slot = filled_.pop(); ++sequence) {
+                enqueue(*slot, sequence);
+                queued_.push(*slot);
+            }
+        }
+        const auto written = writer.get();
+        if (written)
+            reader.get();
+        return written;
+    }
+
+private:
+    struct Slot {
+        Slot(SharedBuffer from, SharedBuffer to) : in(std::move(from)), out(std::move(to)) {}
+
+        SharedBuffer in;
+        SharedBuffer out;
+        Fence done;
+    };
+
+    void read_frames(uint64_t limit)
+    {
+        const OnExit finish{[this] { filled_.close(); }};
+        for (uint64_t count = 0; count < limit; ++count) {
+            Slot* slot = free_.pop();
+            if (!slot || !input_.read(slot->in.memory()))
+                return;
+            filled_.push(*slot);
+        }
+    }
+
+    void enqueue(Slot& slot, uint64_t sequence)
+    {
+        const ClipFormat& format = input_.format();
+        Frame in = format.layout.frame(slot.in.buffer(), format.color);
+        in.info.sequence = sequence;
+        Frame out = output_.layout().frame(slot.out.buffer(), format.color);
+        out.size = in.size;
+
+        slot.in.to_device();
+        if (copier_) {
+            copier_->enqueue(in, out);
+            const size_t offset = right_offset(in.size);
+            out.y.offset += offset;
+            out.u.offset += offset / 2 * out.u.step;
+            out.v.offset += offset / 2 * out.v.step;
+        }
+        chain_.enqueue(in, out);
+        slot.out.to_host();
+        slot.done = device_.fence();
+    }
+
+    std::optional<uint64_t> write_frames(Progress& progress)
+    {
+        uint64_t written = 0;
+        for (; Slot* slot = queued_.pop(); ++written) {
+            slot->done.wait();
+            if (!output_.write(slot->out.memory()))
+                return std::nullopt;
+            progress.advance();
+            free_.push(*slot);
+        }
+        return written;
+    }
+
+    Device& device_;
+    ClipReader& input_;
+    Output& output_;
+    std::deque<Slot> slots_;
+    std::optional<FrameCopier> copier_;
+    Chain chain_; ///< Destroyed before the slots, as it waits for the work that uses them.
+    Channel<Slot> free_;
+    Channel<Slot> filled_;
+    Channel<Slot> queued_;
+};
+
+} // namespace
+
+void replay(const ReplayOptions& options)
+{
+    const Config config = load_config(options.chain.config, options.chain.overrides);
+    const UniqueFd stop(::eventfd(0, EFD_CLOEXEC));
+    if (!stop)
+        throw Error(fmt::format("cannot make an event descriptor: {}", std::strerror(errno)));
+
+    ClipReader input = open_input(options.input, stop.get());
+    std::optional<uint64_t> total = input.frame_count();
+    if (total == 0U)
+        fail_no_frames(input);
+    const uint64_t limit = options.frames > 0 ? options.frames : UINT64_MAX;
+    if (options.frames > 0)
+        total = std::min(total.value_or(limit), limit);
+    Output output(options.output, output_format(options, input.format()), total, input);
+
+    const auto device = open_device(config.device, options.chain.schedule);
+    std::optional<uint64_t> written;
+    {
+        Progress progress(total);
+        written = Replay(*device, config.chain, input, output, options.side_by_side)
+                      .run(limit, stop.get(), progress);
+    }
+    if (written == 0U)
+        fail_no_frames(input);
+    if (written && input.leftover() > 0)
+        warn(fmt::format("{} is cut off {} bytes into frame {}; the whole frames before it were processed{}",
+                         input.name(), input.leftover(), *written + 1,
+                         options.input.size.empty()
+                             ? ""
+                             : ". If they look skewed, --size is wrong or the rows are padded"));
+}
+
+} // namespace ungrain::tool
