@@ -26,8 +26,8 @@ private:
     static Layout aligned(Size size)
     {
         const size_t stride = round_up(size.width, kRowAlignment);
-        return {PixelFormat::I420, size, stride, static_cast<size_t>(round_up(size.half().width, kRowAlignment)),
-                stride * size.height};
+        return {PixelFormat::I420, size, stride,
+                static_cast<size_t>(round_up(size.half().width, kRowAlignment)), stride * size.height};
     }
 
     Layout layout_;

@@ -49,7 +49,9 @@ bool matches(const DeviceInfo& info, std::string_view selector)
         return info.is_gpu;
     if (selector == "cpu")
         return info.is_cpu;
-    const auto same_letter = [](unsigned char a, unsigned char b) { return std::tolower(a) == std::tolower(b); };
+    const auto same_letter = [](unsigned char a, unsigned char b) {
+        return std::tolower(a) == std::tolower(b);
+    };
     return std::search(info.name.begin(), info.name.end(), selector.begin(), selector.end(), same_letter) !=
            info.name.end();
 }
@@ -58,9 +60,10 @@ cl::Device select(std::string_view selector)
 {
     const std::vector<cl::Device> devices = all_devices();
     if (devices.empty())
-        throw Error("there is no OpenCL device. To run on the CPU, install pocl-opencl-icd. For a GPU, install "
-                    "its driver (mesa-opencl-icd, intel-opencl-icd or the vendor's) and join the group 'render'; "
-                    "Mesa also needs its driver named, as in RUSTICL_ENABLE=panfrost");
+        throw Error(
+            "there is no OpenCL device. To run on the CPU, install pocl-opencl-icd. For a GPU, install "
+            "its driver (mesa-opencl-icd, intel-opencl-icd or the vendor's) and join the group 'render'; "
+            "Mesa also needs its driver named, as in RUSTICL_ENABLE=panfrost");
     std::string names;
     for (const cl::Device& device : devices) {
         const DeviceInfo info = describe(device);
@@ -70,7 +73,8 @@ cl::Device select(std::string_view selector)
     }
     if (selector == "auto")
         return devices.front();
-    throw Error(fmt::format("no OpenCL device matches '{}'. Set 'device' to one of: auto{}", selector, names));
+    throw Error(
+        fmt::format("no OpenCL device matches '{}'. Set 'device' to one of: auto{}", selector, names));
 }
 
 const Schedule& suitable_schedule(const DeviceInfo& info)
@@ -89,8 +93,9 @@ void check(cl_int status, std::string_view action)
     const bool exhausted = status == CL_OUT_OF_HOST_MEMORY || status == CL_OUT_OF_RESOURCES ||
                            status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_INVALID_BUFFER_SIZE;
     throw Error(fmt::format("OpenCL error {} from {}. {}", status, action,
-                            exhausted ? "The device is short of memory: try a smaller frame or a shorter chain"
-                                      : "Check the driver with clinfo, or try 'device: cpu'"));
+                            exhausted
+                                ? "The device is short of memory: try a smaller frame or a shorter chain"
+                                : "Check the driver with clinfo, or try 'device: cpu'"));
 }
 
 void Fence::wait() const

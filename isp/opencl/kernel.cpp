@@ -63,9 +63,10 @@ Size fit_tile(Size tile, const Program::Scratch& scratch, const DeviceInfo& info
     while (scratch && scratch(tile) > available) {
         int& longer = tile.width > tile.height ? tile.width : tile.height;
         if (longer / 2 < kMinTileSide)
-            throw Error(fmt::format("{} needs {} bytes of local memory, and {} has {}. Lower the stage's radius "
-                                    "or levels, or try 'device: cpu'",
-                                    file, scratch(tile), info.name, available));
+            throw Error(
+                fmt::format("{} needs {} bytes of local memory, and {} has {}. Lower the stage's radius "
+                            "or levels, or try 'device: cpu'",
+                            file, scratch(tile), info.name, available));
         longer /= 2;
     }
     return tile;
@@ -80,7 +81,8 @@ Program::Program(Device& device, std::string_view file, std::initializer_list<De
     schedule_.tile = fit_tile(schedule_.tile, scratch, device.info(), file);
     std::string options = fmt::format(
         "-cl-std=CL1.2 -cl-denorms-are-zero -w -DLANES={} -DLANE_BITS={} -DSOLO={:d} -DTILE_W={} -DTILE_H={}",
-        schedule_.lanes, schedule_.lane_bits, schedule_.group == 1, schedule_.tile.width, schedule_.tile.height);
+        schedule_.lanes, schedule_.lane_bits, schedule_.group == 1, schedule_.tile.width,
+        schedule_.tile.height);
     for (const Define& define : defines)
         options += fmt::format(" -D{}={}", define.name, define.value);
 

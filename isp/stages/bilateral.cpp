@@ -10,7 +10,8 @@ public:
     Bilateral(Device& device, const Params& params, Size /*size*/)
         : program_(device, "bilateral.cl", {{"RADIUS", params.integer("radius")}},
                    [&](Size tile) {
-                       return 3 * sizeof(float) * tile_area(tile, params.integer("radius"), device.schedule().lanes);
+                       return 3 * sizeof(float) *
+                              tile_area(tile, params.integer("radius"), device.schedule().lanes);
                    }),
           luma_(program_, "bilateral_luma"), chroma_(program_, "bilateral_chroma")
     {
@@ -31,7 +32,8 @@ public:
                       params.real("sigma_space"));
         if (job.planes.chroma)
             chroma_.run(half, 4 * half.area() + size.area(), job.in.u, job.in.v, job.out.u, job.out.v, half,
-                        job.in.y, size, params.real("chroma"), params.real("sigma_space"), params.real("guide"));
+                        job.in.y, size, params.real("chroma"), params.real("sigma_space"),
+                        params.real("guide"));
     }
 
 private:

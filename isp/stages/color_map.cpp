@@ -29,8 +29,8 @@ public:
     {
         const Size size = job.in.size;
         const Size half = size.half();
-        kernel_.run(half, 2 * size.area() + 4 * half.area(), job.in.y, job.in.u, job.in.v, job.out.y, job.out.u,
-                    job.out.v, half, size, coding(job.in.color), job.params.real("dark"));
+        kernel_.run(half, 2 * size.area() + 4 * half.area(), job.in.y, job.in.u, job.in.v, job.out.y,
+                    job.out.u, job.out.v, half, size, coding(job.in.color), job.params.real("dark"));
     }
 
 private:
@@ -46,12 +46,18 @@ const StageType& color_map_stage()
         "color_map",
         "Replaces the picture by a grey map of its RGB values, for machine vision or to see colour noise.",
         {
-            {"map", ParamType::Choice, 0, 0, std::string("luminance"), "",
+            {"map",
+             ParamType::Choice,
+             0,
+             0,
+             std::string("luminance"),
+             "",
              "One component, the mean of the three, their NTSC-weighted sum, or an opponent map in which "
              "mid-grey means no response.",
              {"red", "green", "blue", "luminance", "luminance_ntsc", "red_green", "blue_yellow"}},
             {"dark", ParamType::Real, 0, 255, Amount{25.5}, "RGB levels",
-             "The mean level under which the opponent maps give no response, since hue is mostly noise there."},
+             "The mean level under which the opponent maps give no response, since hue is mostly noise "
+             "there."},
         },
         make_stage<ColorMap>,
     };

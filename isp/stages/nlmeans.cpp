@@ -22,7 +22,8 @@ size_t scratch_bytes(const Schedule& schedule, Size tile, int halo)
 class NlMeans : public Stage {
 public:
     NlMeans(Device& device, const Params& params, Size /*size*/)
-        : program_(device, "nlmeans.cl", {{"PATCH", params.integer("patch")}, {"SEARCH", params.integer("search")}},
+        : program_(device, "nlmeans.cl",
+                   {{"PATCH", params.integer("patch")}, {"SEARCH", params.integer("search")}},
                    [&](Size tile) {
                        return scratch_bytes(device.schedule(), tile,
                                             params.integer("patch") + params.integer("search"));

@@ -20,8 +20,8 @@ struct Shrinkage {
     {
         const auto* list = std::get_if<std::vector<Amount>>(&params.get(strength));
         for (int level = 0; level < params.integer("levels"); ++level)
-            threshold[level] =
-                list ? static_cast<float>(list->at(level).value) : params.real(strength) * kLevelFalloff[level];
+            threshold[level] = list ? static_cast<float>(list->at(level).value)
+                                    : params.real(strength) * kLevelFalloff[level];
     }
 
     bool acts() const { return keep < 1 && *std::max_element(threshold.begin(), threshold.end()) > 0; }
@@ -33,7 +33,8 @@ public:
         : program_(device, "wavelet.cl", {{"LEVELS", params.integer("levels")}},
                    [&](Size tile) {
                        const int halo = (1 << params.integer("levels")) - 1;
-                       return 2 * sizeof(short) * (tile_area(tile, halo, device.schedule().lanes) + tile.area());
+                       return 2 * sizeof(short) *
+                              (tile_area(tile, halo, device.schedule().lanes) + tile.area());
                    }),
           luma_(program_, "wavelet_luma"), chroma_(program_, "wavelet_chroma")
     {
@@ -69,12 +70,25 @@ const StageType& wavelet_stage()
         "wavelet",
         "Removes small detail at several scales. Cheap, and the best cure for coarse colour blotches.",
         {
-            {"luma", ParamType::Strengths, 0, 255, Amount{6}, "code values",
+            {"luma",
+             ParamType::Strengths,
+             0,
+             255,
+             Amount{6},
+             "code values",
              "The finest level's threshold, from which later ones fall, or a list with one for each level. "
              "Higher removes more grain, and faint texture with it. 0 leaves luma alone.",
-             {}, "levels"},
-            {"chroma", ParamType::Strengths, 0, 255, Amount{10}, "code values",
-             "The same for colour. Higher removes more blotches, and lets colour bleed.", {}, "levels"},
+             {},
+             "levels"},
+            {"chroma",
+             ParamType::Strengths,
+             0,
+             255,
+             Amount{10},
+             "code values",
+             "The same for colour. Higher removes more blotches, and lets colour bleed.",
+             {},
+             "levels"},
             {"levels", ParamType::Integer, 1, kMaxLevels, 4, "",
              "Each level reaches noise twice as coarse as the last, and adds time."},
             {"keep", ParamType::Real, 0, 1, Amount{0}, "",

@@ -1,0 +1,87 @@
+#include "tests/kernels/harness.h"
+
+#include <cmath>
+#include <set>
+
+#include <fmt/core.h>
+
+namespace ungrain::test {
+
+StageConfig stage(std::string_view name, const Settings& settings)
+{
+    const StageType* type = find_stage_type(name);
+    StageConfig config{type, std::string(name), Params(type->table)};
+    for (const auto& [key, value] : settings)
+        config.params.set(key, value);
+    return config;
+}
+
+std::string describe(const Params& params)
+{
+    std::string text;
+    for (const ParamSpec& spec : params.table()) {
+        const ParamValue& value = params.get(spec.name);
+        text += fmt::format(" {}=", spec.name);
+        if (const auto* integer = std::get_if<int>(&value))
+            text += std::to_string(*integer);
+        else if (const auto* choice = std::get_if<std::string>(&value))
+            text += *choice;
+        else if (const auto* amount = std::get_if<Amount>(&value))
+            text += fmt::format("{:.4g}", amount->value);
+        else
+            text += "[...]";
+    }
+    return text;
+}
+
+Picture process(Chain& chain, const Picture& picture, const Storage& storage)
+{
+    DeviceFrame in(picture[0].size, storage.in, storage.padding);
+    DeviceFrame out(picture[0].size, storage.out, storage.padding);
+    in.frame().color = storage.color;
+    in.write(picture);
+    chain.enqueue(in.frame(), out.frame());
+    EXPECT_TRUE(in.read() == picture) << "the input was written to";
+    return out.read();
+}
+
+Picture process(const ChainConfig& config, const Picture& picture, const Storage& storage)
+{
+    Chain chain(device(), config, picture[0].size);
+    return process(chain, picture, storage);
+}
+
+testing::AssertionResult is_near(const Picture& got, const Picture& wanted, Tolerance tolerance)
+{
+    for (int i = 0; i < 3; ++i) {
+        const Size size = wanted[i].size;
+        const auto count = static_cast<double>(size.area());
+        std::string first;
+        double far = 0;
+        double sum = 0;
+        double squares = 0;
+        for (int y = 0; y < size.height; ++y)
+            for (int x = 0; x < size.width; ++x) {
+                const double error = got[i](x, y) - std::clamp(wanted[i](x, y), 0.0, 255.0);
+                if (std::abs(error) <= tolerance.worst) {
+                    sum += error;
+                    squares += error * error;
+                } else if (far++ == 0) {
+                    first = fmt::format("({}, {}) is {} for {:.2f}", x, y, got[i](x, y), wanted[i](x, y));
+                }
+            }
+        const double rms = std::sqrt(squares / count);
+        const double bias = sum / count;
+        if (far > std::ceil(tolerance.outliers * count))
+            return testing::AssertionFailure()
+                   << fmt::format("{} samples of {} are off: {}", far, "YUV"[i], first);
+        // A plane of few values rounds the same way everywhere, which is no fault.
+        const bool varied = std::set(got[i].values.begin(), got[i].values.end()).size() > 50;
+        if (count > 1000 && varied && (rms > tolerance.rms || std::abs(bias) > 0.1 + 1 / std::sqrt(count)))
+            return testing::AssertionFailure()
+                   << fmt::format("{} has an RMS error of {:.2f} and a bias of {:.2f}", "YUV"[i], rms, bias);
+    }
+    return testing::AssertionSuccess();
+}
+
+} // namespace ungrain::test

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <gtest/gtest.h>
+
+#include "isp/chain.h"
+#include "tests/support/picture.h"
+#include "tests/support/test_device.h"
+
+namespace ungrain::test {
+
+using Settings = std::vector<std::pair<std::string_view, ParamValue>>;
+
+StageConfig stage(std::string_view name, const Settings& settings = {});
+std::string describe(const Params& params);
+
+/// How a test's frames lie in memory.
+struct Storage {
+    PixelFormat in = PixelFormat::Nv12;
+    PixelFormat out = PixelFormat::Nv12;
+    int padding = 0;
+    ColorSpace color;
+};
+
+Picture process(Chain& chain, const Picture& picture, const Storage& storage = {});
+Picture process(const ChainConfig& config, const Picture& picture, const Storage& storage = {});
+
+struct Tolerance {
+    double worst;        ///< In code values, of which rounding takes 0.5.
+    double outliers = 0; ///< The share of samples that may be further off, where a formula jumps.
+    double rms = 0.5;
+};
+
+/// Also bounds the RMS error and the bias of planes large enough to have one. Names the first bad sample.
+testing::AssertionResult is_near(const Picture& got, const Picture& wanted, Tolerance tolerance);
+
+/// Runs its tests once in every schedule.
+class EverySchedule : public testing::TestWithParam<Schedule> {
+protected:
+    void SetUp() override { device().set_schedule(GetParam()); }
+    void TearDown() override { device().set_schedule(usual_); }
+
+private:
+    Schedule usual_ = device().schedule();
+};
+
+#define INSTANTIATE_FOR_EVERY_SCHEDULE(suite)                                                                \
+    INSTANTIATE_TEST_SUITE_P(, suite, testing::ValuesIn(schedules().begin(), schedules().end()),             \
+                             [](const auto& test) { return std::string(test.param.name); })
+
+} // namespace ungrain::test
+
+namespace ungrain {
+
+inline std::ostream& operator<<(std::ostream& out, const Schedule& schedule)
+{
+    return out << schedule.name;
+}
+
+} // namespace ungrain

@@ -1,0 +1,42 @@
+#include <cmath>
+
+#include "tests/kernels/reference/reference.h"
+
+namespace ungrain::test::reference {
+namespace {
+
+Samples denoise(const Samples& plane, const std::vector<Samples>& guides, double sigma, const Params& params)
+{
+    if (sigma == 0)
+        return plane;
+    const int radius = params.integer("radius");
+    const double sigma_space = params.real("sigma_space");
+    return generate(plane.size, [&](int x, int y) {
+        double sum = 0;
+        double total = 0;
+        for (int dy = -radius; dy <= radius; ++dy)
+            for (int dx = -radius; dx <= radius; ++dx) {
+                double difference = 0;
+                for (const Samples& guide : guides)
+                    difference += square(guide(x + dx, y + dy) - guide(x, y));
+                const double weight = std::exp(-(dx * dx + dy * dy) / (2 * square(sigma_space)) -
+                                               difference / (2 * square(sigma)));
+                sum += weight * plane(x + dx, y + dy);
+                total += weight;
+            }
+        return sum / total;
+    });
+}
+
+} // namespace
+
+Picture bilateral(const Input& in)
+{
+    const auto& [y, u, v] = in.picture;
+    const std::vector guides{u, v, half_size(y, in.params.real("guide"))};
+    const double chroma = in.params.real("chroma");
+    return {denoise(y, {y}, in.params.real("luma"), in.params), denoise(u, guides, chroma, in.params),
+            denoise(v, guides, chroma, in.params)};
+}
+
+} // namespace ungrain::test::reference
