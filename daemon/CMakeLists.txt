@@ -1,0 +1,45 @@
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(libcamera REQUIRED IMPORTED_TARGET libcamera)
+pkg_check_modules(libdrm REQUIRED IMPORTED_TARGET libdrm>=2.4.113)
+pkg_check_modules(libsystemd REQUIRED IMPORTED_TARGET libsystemd>=247)
+
+add_library(daemon_core STATIC
+    event_loop.cpp
+    log.cpp
+    mapping.cpp
+    run.cpp
+    service.cpp
+    summary.cpp
+    supervisor.cpp
+    pipeline/pipeline.cpp
+    pipeline/processor.cpp
+    sinks/drm/card.cpp
+    sinks/drm/framebuffer.cpp
+    sinks/drm/output.cpp
+    sinks/drm/screen.cpp
+    sinks/drm_sink.cpp
+    sinks/file_sink.cpp
+    sinks/output_file.cpp
+    sources/camera/buffers.cpp
+    sources/camera/capture.cpp
+    sources/camera/controls.cpp
+    sources/camera_source.cpp
+    sources/file_source.cpp
+    sources/pattern_source.cpp
+    sources/threaded_source.cpp
+)
+target_link_libraries(daemon_core
+    PUBLIC isp_core isp_clip isp_display PkgConfig::libcamera PkgConfig::libdrm Threads::Threads
+    PRIVATE isp_pattern PkgConfig::libsystemd)
+
+add_executable(ungraind main.cpp probe.cpp)
+target_link_libraries(ungraind PRIVATE daemon_core isp_config CLI11::CLI11 nlohmann_json::nlohmann_json)
+# These run once, and optimising their header-only libraries would double the daemon's build time.
+set_source_files_properties(main.cpp probe.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+install(TARGETS ungraind)
+install(FILES ${PROJECT_SOURCE_DIR}/systemd/ungrain.sysusers DESTINATION lib/sysusers.d RENAME ungrain.conf)
+configure_file(install.cmake.in install.cmake @ONLY)
+install(SCRIPT ${CMAKE_CURRENT_BINARY_DIR}/install.cmake)

@@ -1,0 +1,133 @@
+#include "daemon/event_loop.h"
+
+#include <utility>
+
+#include <sys/eventfd.h>
+#include <systemd/sd-event.h>
+
+#include "daemon/system_error.h"
+
+namespace ungrain {
+
+Doorbell::Doorbell() : fd_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK))
+{
+    if (!fd_)
+        throw SystemError("cannot make an eventfd");
+}
+
+void Doorbell::ring() const noexcept
+{
+    eventfd_write(fd_.get(), 1);
+}
+
+struct EventLoop::Handler : std::enable_shared_from_this<Handler> {
+    Handler(EventLoop& owner, Callback call) : loop(owner), callback(std::move(call)) {}
+    Handler(const Handler&) = delete;
+    Handler& operator=(const Handler&) = delete;
+    ~Handler() { sd_event_source_disable_unref(source); }
+
+    /// Exceptions must not unwind through libsystemd, so they wait for dispatch().
+    static int call(void* handler) noexcept
+    {
+        const Watch self = static_cast<Handler*>(handler)->shared_from_this();
+        try {
+            self->callback();
+        } catch (...) {
+            self->loop.thrown_ = std::current_exception();
+        }
+        return 0;
+    }
+
+    EventLoop& loop;
+    Callback callback;
+    sd_event_source* source = nullptr;
+    uint64_t period_us = 0;
+};
+
+EventLoop::EventLoop() : event_(nullptr, sd_event_unref)
+{
+    sd_event* event = nullptr;
+    check_status(sd_event_new(&event), "cannot make the event loop");
+    event_.reset(event);
+    post_watch_ = on_ring(post_bell_, [this] { run_posted(); });
+}
+
+EventLoop::Watch EventLoop::make_handler(Callback callback)
+{
+    return std::make_shared<Handler>(*this, std::move(callback));
+}
+
+EventLoop::Watch EventLoop::on_readable(int fd, Callback callback)
+{
+    Watch watch = make_handler(std::move(callback));
+    const auto call = [](sd_event_source*, int, uint32_t, void* handler) { return Handler::call(handler); };
+    check_status(sd_event_add_io(event_.get(), &watch->source, fd, EPOLLIN, call, watch.get()),
+                 "cannot watch a descriptor");
+    return watch;
+}
+
+EventLoop::Watch EventLoop::on_ring(const Doorbell& bell, Callback callback)
+{
+    const int fd = bell.fd_.get();
+    return on_readable(fd, [fd, callback = std::move(callback)] {
+        eventfd_t rings = 0;
+        eventfd_read(fd, &rings);
+        callback();
+    });
+}
+
+EventLoop::Watch EventLoop::on_signal(int signal, Callback callback)
+{
+    Watch watch = make_handler(std::move(callback));
+    const auto call = [](sd_event_source*, const signalfd_siginfo*, void* handler) {
+        return Handler::call(handler);
+    };
+    check_status(sd_event_add_signal(event_.get(), &watch->source, signal, call, watch.get()),
+                 "cannot watch a signal");
+    return watch;
+}
+
+EventLoop::Watch EventLoop::every(std::chrono::microseconds period, Callback callback)
+{
+    Watch watch = make_handler(std::move(callback));
+    watch->period_us = period.count();
+    const auto call = [](sd_event_source* source, uint64_t, void* handler) {
+        sd_event_source_set_time_relative(source, static_cast<Handler*>(handler)->period_us);
+        return Handler::call(handler);
+    };
+    check_status(sd_event_add_time_relative(event_.get(), &watch->source, CLOCK_MONOTONIC, watch->period_us,
+                                            watch->period_us / 10, call, watch.get()),
+                 "cannot set a timer");
+    check_status(sd_event_source_set_enabled(watch->source, SD_EVENT_ON), "cannot set a timer");
+    return watch;
+}
+
+void EventLoop::post(Callback callback)
+{
+    const std::lock_guard lock(mutex_);
+    posted_.push_back(std::move(callback));
+    post_bell_.ring();
+}
+
+/// Runs one at a time, so that a callback that throws does not take the others with it.
+void EventLoop::run_posted()
+{
+    std::unique_lock lock(mutex_);
+    if (posted_.empty())
+        return;
+    const Callback callback = std::move(posted_.front());
+    posted_.erase(posted_.begin());
+    if (!posted_.empty())
+        post_bell_.ring();
+    lock.unlock();
+    callback();
+}
+
+void EventLoop::dispatch()
+{
+    check_status(sd_event_run(event_.get(), UINT64_MAX), "the event loop failed");
+    if (thrown_)
+        std::rethrow_exception(std::exchange(thrown_, nullptr));
+}
+
+} // namespace ungrain

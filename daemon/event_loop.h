@@ -1,0 +1,64 @@
+#pragma once
+
+#include <chrono>
+#include <exception>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "isp/clip/unique_fd.h"
+
+struct sd_event;
+
+namespace ungrain {
+
+using Clock = std::chrono::steady_clock;
+
+/// Wakes the event loop from any thread, without allocating. Rings that come close together merge.
+class Doorbell {
+public:
+    Doorbell();
+    void ring() const noexcept;
+
+private:
+    friend class EventLoop;
+    UniqueFd fd_;
+};
+
+/// The main thread's sd-event loop. Only post() may be called from other threads.
+class EventLoop {
+    struct Handler;
+
+public:
+    using Callback = std::function<void()>;
+    /// The callback stays registered while this is held. It may be dropped from within the callback.
+    using Watch = std::shared_ptr<Handler>;
+
+    EventLoop();
+
+    [[nodiscard]] Watch on_readable(int fd, Callback callback);
+    [[nodiscard]] Watch on_ring(const Doorbell& bell, Callback callback);
+    /// The signal must be blocked in every thread.
+    [[nodiscard]] Watch on_signal(int signal, Callback callback);
+    [[nodiscard]] Watch every(std::chrono::microseconds period, Callback callback);
+
+    void post(Callback callback);
+
+    /// Waits for one event and handles it. Passes on what its callback throws.
+    void dispatch();
+
+private:
+    Watch make_handler(Callback callback);
+    void run_posted();
+
+    std::unique_ptr<sd_event, sd_event* (*)(sd_event*)> event_;
+    std::exception_ptr thrown_;
+
+    std::mutex mutex_;
+    std::vector<Callback> posted_;
+    Doorbell post_bell_;
+    Watch post_watch_;
+};
+
+} // namespace ungrain

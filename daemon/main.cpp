@@ -1,0 +1,64 @@
+#include <cstdio>
+
+#include <CLI/CLI.hpp>
+
+#include "daemon/log.h"
+#include "daemon/probe.h"
+#include "daemon/run.h"
+#include "isp/error.h"
+
+namespace ungrain {
+namespace {
+
+int run(int argc, char** argv)
+{
+    std::string config;
+    std::vector<std::string> overrides;
+    int64_t frames = 0;
+    bool probe = false;
+
+    CLI::App app("Cleans up a camera's picture with OpenCL, and sends it to a display or a file.",
+                 "ungraind");
+    app.set_version_flag("--version", "ungraind " UNGRAIN_VERSION);
+    const auto* has_config =
+        app.add_option("-c,--config", config, "A YAML file or a preset's name. Without it, all defaults")
+            ->type_name("CONFIG");
+    const auto* has_limit =
+        app.add_option("--frames", frames, "Stop once N frames have been processed and written")
+            ->type_name("N");
+    app.add_option("--set", overrides, "Override a parameter, as in nlmeans.luma=8")->type_name("KEY=VALUE");
+    app.add_flag("--probe", probe, "List the cameras and displays as JSON, and exit");
+    try {
+        app.parse(argc, argv);
+    } catch (const CLI::Success& request) {
+        return app.exit(request);
+    } catch (const CLI::ParseError& error) {
+        throw UsageError(fmt::format("{}; see 'ungraind --help'", error.what()));
+    }
+    if (*has_limit && frames < 1)
+        throw UsageError(fmt::format("--frames takes a number from 1 up, not {}", frames));
+
+    if (probe) {
+        std::puts(probe_json().c_str());
+        return 0;
+    }
+    return run_daemon(*has_config ? load_config(config, overrides)
+                                  : parse_config("{}", "defaults", overrides),
+                      *has_limit ? std::optional<uint64_t>(frames) : std::nullopt);
+}
+
+} // namespace
+} // namespace ungrain
+
+int main(int argc, char** argv)
+{
+    try {
+        return ungrain::run(argc, argv);
+    } catch (const ungrain::Error& error) {
+        ungrain::log::error("{}", error.what());
+        return error.exit_status();
+    } catch (const std::exception& error) {
+        ungrain::log::error("{}", error.what());
+        return 1;
+    }
+}

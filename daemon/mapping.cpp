@@ -1,0 +1,96 @@
+#include "daemon/mapping.h"
+
+#include <algorithm>
+#include <chrono>
+#include <cstring>
+#include <vector>
+
+#include <fmt/core.h>
+#include <sys/mman.h>
+
+#include "daemon/system_error.h"
+#include "isp/opencl/device.h"
+
+namespace ungrain {
+namespace {
+
+constexpr const char* kShared = "no copy, as the device shares the host's memory";
+constexpr const char* kSeparate = "the device has memory of its own";
+
+/// The best of several passes, so that page faults and other threads do not count.
+std::chrono::nanoseconds time_read(std::span<const uint8_t> memory)
+{
+    auto best = std::chrono::nanoseconds::max();
+    const auto* words = reinterpret_cast<const volatile uint32_t*>(memory.data());
+    for (int pass = 0; pass < 5; ++pass) {
+        const auto start = std::chrono::steady_clock::now();
+        for (size_t i = 0; i < memory.size() / sizeof *words; ++i)
+            static_cast<void>(words[i]);
+        best = std::min<std::chrono::nanoseconds>(best, std::chrono::steady_clock::now() - start);
+    }
+    return best;
+}
+
+} // namespace
+
+Mapping::Mapping(int fd, size_t size, off_t offset)
+{
+    void* address = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, offset);
+    if (address == MAP_FAILED)
+        throw SystemError("cannot map a frame buffer");
+    memory_ = {static_cast<uint8_t*>(address), size};
+}
+
+Mapping::~Mapping()
+{
+    munmap(memory_.data(), memory_.size());
+}
+
+bool reads_slowly(std::span<const uint8_t> memory)
+{
+    // The sample fits any L2 cache, so cached memory matches the heap and uncached is tens of times slower.
+    constexpr size_t kSample = size_t{64} * 1024;
+    constexpr int kFactor = 5;
+    const std::vector<uint8_t> heap(std::min(memory.size(), kSample), 1);
+    return time_read(memory.first(heap.size())) > kFactor * time_read(heap);
+}
+
+void Importer::choose(std::span<const uint8_t> memory)
+{
+    if (!device_.info().shares_host_memory) {
+        reason_ = kSeparate;
+    } else if (use_ == Use::Read && reads_slowly(memory)) {
+        reason_ = "the buffers are uncached, and filters read each sample many times";
+    } else {
+        route_ = Route::HostPointer;
+        reason_ = kShared;
+    }
+}
+
+SharedBuffer Importer::wrap(std::span<uint8_t> memory)
+{
+    if (reason_.empty())
+        choose(memory);
+    if (route_ == Route::HostPointer) {
+        try {
+            return {device_, memory, route_, use_ == Use::Write};
+        } catch (const Error& error) {
+            route_ = Route::Copy;
+            reason_ = fmt::format("the device refused a host pointer: {}", error.what());
+        }
+    }
+    return {device_, memory, route_, use_ == Use::Write};
+}
+
+std::string Importer::describe() const
+{
+    return fmt::format("{} ({})", to_string(route_), reason_);
+}
+
+std::string describe_route(const SharedBuffer& buffer)
+{
+    return fmt::format("{} ({})", to_string(buffer.route()),
+                       buffer.route() == Route::Copy ? kSeparate : kShared);
+}
+
+} // namespace ungrain

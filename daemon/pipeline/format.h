@@ -1,0 +1,28 @@
+#pragma once
+
+#include "isp/clip/format.h"
+#include "isp/frame.h"
+
+namespace ungrain {
+
+/// What stays the same from one frame of a source to the next.
+struct Format {
+    Size size;
+    ColorSpace color;
+    // These only pass through to file headers.
+    std::optional<Ratio> rate;
+    std::optional<Ratio> pixel_aspect;
+    Siting siting = Siting::Center;
+
+    static Format of(const ClipFormat& clip)
+    {
+        return {clip.layout.size, clip.color, clip.rate, clip.pixel_aspect, clip.siting};
+    }
+    ClipFormat packed(PixelFormat format) const
+    {
+        return {Layout::packed(format, size), color, rate, pixel_aspect, siting};
+    }
+    bool operator==(const Format&) const = default;
+};
+
+} // namespace ungrain

@@ -1,0 +1,70 @@
+#include "daemon/probe.h"
+
+#include <algorithm>
+
+#include <drm_fourcc.h>
+#include <nlohmann/json.hpp>
+
+#include "daemon/log.h"
+#include "daemon/sinks/drm/card.h"
+#include "daemon/sources/camera_source.h"
+#include "isp/error.h"
+
+namespace ungrain {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+void add_cameras(Json& cameras)
+{
+    for (const CameraInfo& camera : list_cameras()) {
+        Json formats = Json::array();
+        for (const auto& [format, sizes] : camera.formats)
+            formats.push_back({{"format", format}, {"sizes", sizes}});
+        cameras.push_back({{"id", camera.id}, {"model", camera.model}, {"formats", formats}});
+    }
+}
+
+void add_displays(Json& displays, const drm::Card& card)
+{
+    const std::vector<drm::Plane> planes = card.planes();
+    for (const drm::Connector& connector : card.connectors(true)) {
+        std::vector<std::string> modes;
+        for (const drm::Mode& mode : connector.modes)
+            if (std::ranges::find(modes, mode.name()) == modes.end())
+                modes.push_back(mode.name());
+        const bool nv12 = std::ranges::any_of(planes, [&](const drm::Plane& plane) {
+            return (plane.possible_crtcs & connector.possible_crtcs) && plane.supports(DRM_FORMAT_NV12);
+        });
+        displays.push_back({{"card", card.path()},
+                            {"driver", card.driver()},
+                            {"connector", connector.name},
+                            {"connected", connector.connected},
+                            {"modes", modes},
+                            {"nv12", nv12}});
+    }
+}
+
+template <class Step>
+void attempt(Step step)
+{
+    try {
+        step();
+    } catch (const Error& error) {
+        log::warning("{}", error.what());
+    }
+}
+
+} // namespace
+
+std::string probe_json()
+{
+    Json report{{"cameras", Json::array()}, {"displays", Json::array()}};
+    attempt([&] { add_cameras(report["cameras"]); });
+    for (const std::string& path : drm::Card::list())
+        attempt([&] { add_displays(report["displays"], drm::Card(path)); });
+    // A USB camera's name need not be valid UTF-8.
+    return report.dump(2, ' ', false, Json::error_handler_t::replace);
+}
+
+} // namespace ungrain

@@ -1,0 +1,188 @@
+#include "daemon/sinks/drm/screen.h"
+
+#include <algorithm>
+
+#include <drm_fourcc.h>
+#include <fmt/core.h>
+
+#include "isp/display/fit.h"
+#include "isp/error.h"
+
+namespace ungrain::drm {
+namespace {
+
+// One on screen, one in a flip, one waiting and one in work.
+constexpr size_t kBuffers = 4;
+
+struct ColorProperty {
+    const char* name;
+    const char* choice;
+    bool implied; ///< Whether a plane without the property behaves as wanted.
+};
+
+std::array<ColorProperty, 2> color_properties(ColorSpace color)
+{
+    const bool bt601 = color.matrix == Matrix::Bt601;
+    const bool limited = color.range == Range::Limited;
+    return {{{"COLOR_ENCODING", bt601 ? "ITU-R BT.601 YCbCr" : "ITU-R BT.709 YCbCr", bt601},
+             {"COLOR_RANGE", limited ? "YCbCr limited range" : "YCbCr full range", limited}}};
+}
+
+bool shows_nv12(const Plane& plane, ColorSpace color)
+{
+    const auto can_set = [&](const ColorProperty& property) {
+        return plane.find(property.name) ? plane.enumerator(property.name, property.choice).has_value()
+                                         : property.implied;
+    };
+    return plane.value("type") != DRM_PLANE_TYPE_CURSOR && plane.supports(DRM_FORMAT_NV12) &&
+           std::ranges::all_of(color_properties(color), can_set);
+}
+
+/// New buffers hold zeros, which are black in RGB but green in NV12.
+void paint_black(const Framebuffer& nv12, Range range)
+{
+    const size_t chroma = nv12.layout().chroma_offset;
+    std::ranges::fill(nv12.memory().first(chroma), range == Range::Limited ? 16 : 0);
+    std::ranges::fill(nv12.memory().subspan(chroma), 128);
+}
+
+} // namespace
+
+ScreenBuffer::ScreenBuffer(const Recipe& recipe, Importer& importer)
+    : framebuffer_(recipe.card, recipe.size, recipe.converter ? DRM_FORMAT_XRGB8888 : DRM_FORMAT_NV12),
+      pixels_(importer.wrap(framebuffer_.memory())),
+      frame_(framebuffer_.layout().frame(pixels_.buffer(), recipe.color)), converter_(recipe.converter),
+      rotation_(recipe.rotation)
+{
+}
+
+void ScreenBuffer::enqueue_finish(const Frame& picture)
+{
+    if (converter_)
+        converter_->enqueue(picture, {&pixels_.buffer(), framebuffer_.size(), framebuffer_.pitch()},
+                            rotation_);
+    pixels_.to_host();
+}
+
+Screen::Screen(Device& device, XrgbConverter& converter, Output output, const Format& format, int rotation)
+    : output_(std::move(output)), mode_blob_(make_blob(*output_.card, output_.mode)), request_(*output_.card)
+{
+    const std::string obstacle = rotation != 0 ? "the picture is rotated" : try_nv12(format);
+    const bool nv12 = obstacle.empty();
+    ScreenBuffer::Recipe recipe{output_.card, format.size, format.color, nullptr, rotation};
+    if (!nv12) {
+        backdrop_.reset();
+        plane_ = &output_.planes.front();
+        recipe.size = output_.mode.size();
+        recipe.converter = &converter;
+    }
+
+    Importer importer(device, Importer::Use::Write);
+    pool_ = std::make_shared<Pool<ScreenBuffer>>(kBuffers, recipe, importer);
+    shown_ = pool_->take();
+    if (nv12)
+        paint_black(shown_->framebuffer(), format.color.range);
+    build_modeset(*plane_, shown_->framebuffer(), format.color);
+    request_.modeset();
+
+    const bool scaled = fit(format.size, output_.mode.size()).size != format.size;
+    const std::string method = nv12 ? fmt::format("NV12 plane, {}", scaled ? "scaled" : "unscaled")
+                                    : fmt::format("XRGB8888 converted on the device, as {}", obstacle);
+    description_ = fmt::format("display {} at {}: {}\ndevice to display: {}", output_.name(),
+                               output_.mode.name(), method, importer.describe());
+}
+
+/// Sets plane_ and returns nothing, or says why no plane will do.
+std::string Screen::try_nv12(const Format& format)
+{
+    const auto suits = [&](const Plane& plane) { return shows_nv12(plane, format.color); };
+    if (std::ranges::none_of(output_.planes, suits))
+        return "no plane takes NV12 in the source's colour space";
+    if (format.size.width % 2 != 0 || format.size.height % 2 != 0)
+        return "planes take NV12 only in even sizes";
+
+    try {
+        const Framebuffer trial(output_.card, format.size, DRM_FORMAT_NV12);
+        for (const Plane& plane : output_.planes) {
+            if (suits(plane) && try_plane(plane, trial, format.color)) {
+                plane_ = &plane;
+                return {};
+            }
+        }
+    } catch (const Error& error) {
+        return fmt::format("NV12 failed ({})", error.what());
+    }
+    return "no NV12 plane can fit the picture to the screen";
+}
+
+bool Screen::try_plane(const Plane& plane, const Framebuffer& buffer, ColorSpace color)
+{
+    backdrop_.reset();
+    build_modeset(plane, buffer, color);
+    if (request_.test())
+        return true;
+    if (&plane == &output_.planes.front())
+        return false;
+    backdrop_.emplace(output_.card, output_.mode.size(), DRM_FORMAT_XRGB8888);
+    build_modeset(plane, buffer, color);
+    return request_.test();
+}
+
+/// States everything that matters, because properties keep the values that the last user gave them.
+void Screen::build_modeset(const Plane& plane, const Framebuffer& buffer, ColorSpace color)
+{
+    request_.clear();
+    request_.set(output_.connector, "CRTC_ID", output_.crtc.id);
+    request_.set(output_.crtc, "MODE_ID", mode_blob_.id());
+    request_.set(output_.crtc, "ACTIVE", 1);
+
+    for (const Plane& other : output_.planes) {
+        if (&other == &plane) {
+            place(plane, buffer);
+        } else if (backdrop_ && &other == &output_.planes.front()) {
+            place(other, *backdrop_);
+        } else if (other.value("CRTC_ID") != 0) {
+            request_.set(other, "FB_ID", 0);
+            request_.set(other, "CRTC_ID", 0);
+        }
+    }
+    for (const ColorProperty& property : color_properties(color))
+        if (const auto value = plane.enumerator(property.name, property.choice))
+            request_.set(plane, property.name, *value);
+}
+
+void Screen::place(const Plane& plane, const Framebuffer& buffer)
+{
+    constexpr int kFractionBits = 16;
+    const Rect area = fit(buffer.size(), output_.mode.size());
+    request_.set(plane, "FB_ID", buffer.id());
+    request_.set(plane, "CRTC_ID", output_.crtc.id);
+    request_.set(plane, "SRC_X", 0);
+    request_.set(plane, "SRC_Y", 0);
+    request_.set(plane, "SRC_W", static_cast<uint64_t>(buffer.size().width) << kFractionBits);
+    request_.set(plane, "SRC_H", static_cast<uint64_t>(buffer.size().height) << kFractionBits);
+    request_.set(plane, "CRTC_X", area.x);
+    request_.set(plane, "CRTC_Y", area.y);
+    request_.set(plane, "CRTC_W", area.size.width);
+    request_.set(plane, "CRTC_H", area.size.height);
+    if (plane.find("rotation"))
+        request_.set(plane, "rotation", DRM_MODE_ROTATE_0);
+}
+
+void Screen::flip(Lease<ScreenBuffer> buffer)
+{
+    request_.clear();
+    request_.set(*plane_, "FB_ID", buffer->framebuffer().id());
+    request_.flip();
+    pending_ = std::move(buffer);
+}
+
+bool Screen::handle_event()
+{
+    if (!output_.card->read_flip() || !pending_)
+        return false;
+    shown_ = std::move(pending_);
+    return true;
+}
+
+} // namespace ungrain::drm

@@ -1,0 +1,151 @@
+#include "daemon/sources/camera_source.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include <fmt/format.h>
+#include <libcamera/camera_manager.h>
+#include <libcamera/logging.h>
+
+#include "daemon/sources/camera/capture.h"
+#include "daemon/system_error.h"
+
+namespace ungrain {
+namespace {
+
+namespace lc = libcamera;
+using namespace std::chrono_literals;
+
+constexpr auto kFirstRetry = 500ms;
+constexpr auto kLongestRetry = 4000ms;
+
+std::unique_ptr<lc::CameraManager> start_manager()
+{
+    auto manager = std::make_unique<lc::CameraManager>();
+    check_status(manager->start(), "cannot start libcamera");
+    // Its notes on every configuration would fill the log during retries. The category exists only now.
+    if (!std::getenv("LIBCAMERA_LOG_LEVELS"))
+        lc::logSetLevel("Camera", "WARN");
+    return manager;
+}
+
+std::shared_ptr<lc::Camera> find_camera(const lc::CameraManager& manager, const std::string& selector)
+{
+    const auto cameras = manager.cameras();
+    if (cameras.empty())
+        throw Error(
+            "libcamera finds none; check the cable, the driver, and that this user is in the video group");
+
+    // A short number is a position. Anything else, such as 5647, may be part of a name.
+    const bool by_number =
+        selector.size() <= 2 && selector.find_first_not_of("0123456789") == std::string::npos;
+    std::vector<std::string> names;
+    for (const auto& camera : cameras) {
+        const std::string number = std::to_string(names.size() + 1);
+        const std::string model = camera_model(*camera);
+        const bool named =
+            camera->id().find(selector) != std::string::npos || model.find(selector) != std::string::npos;
+        if (selector.empty() || (by_number ? selector == number : named))
+            return camera;
+        names.push_back(fmt::format("{}: {} ({})", number, model, camera->id()));
+    }
+    throw Error(fmt::format("none matches '{}' among {}", selector, fmt::join(names, ", ")));
+}
+
+class CameraSource final : public Source {
+public:
+    CameraSource(Device& device, EventLoop& loop, SourceConfig config)
+        : device_(device), loop_(loop), config_(std::move(config)), manager_(start_manager())
+    {
+    }
+
+    bool live() const override { return true; }
+
+    void open(SourceListener& listener) override
+    {
+        listener_ = &listener;
+        guarded([this] { connect(); });
+    }
+
+    void start() override
+    {
+        if (capture_)
+            guarded([this] { capture_->start(); });
+    }
+
+    void stop() override
+    {
+        retry_.reset();
+        capture_.reset();
+    }
+
+    bool stopped() const override { return !capture_; }
+
+private:
+    template <class Action>
+    void guarded(Action action)
+    {
+        try {
+            action();
+        } catch (const ConfigError&) {
+            throw;
+        } catch (const Error& error) {
+            wait(error.what());
+        }
+    }
+
+    void connect()
+    {
+        retry_.reset();
+        capture_.emplace(device_, loop_, find_camera(*manager_, config_.camera), config_, *listener_,
+                         [this](const std::string& why) { wait(why); });
+        listener_->on_format(capture_->format());
+    }
+
+    void wait(const std::string& why)
+    {
+        if (capture_ && capture_->has_delivered())
+            delay_ = kFirstRetry;
+        capture_.reset();
+        listener_->on_waiting("waiting for a camera: " + why);
+        retry_ = loop_.every(delay_, [this] { guarded([this] { connect(); }); });
+        delay_ = std::min(2 * delay_, kLongestRetry);
+    }
+
+    Device& device_;
+    EventLoop& loop_;
+    const SourceConfig config_;
+    const std::unique_ptr<lc::CameraManager> manager_;
+    SourceListener* listener_ = nullptr;
+    std::optional<Capture> capture_;
+    std::chrono::milliseconds delay_ = kFirstRetry;
+    EventLoop::Watch retry_;
+};
+
+} // namespace
+
+std::unique_ptr<Source> make_camera_source(Device& device, EventLoop& loop, const SourceConfig& config)
+{
+    return std::make_unique<CameraSource>(device, loop, config);
+}
+
+std::vector<CameraInfo> list_cameras()
+{
+    const auto manager = start_manager();
+    std::vector<CameraInfo> result;
+    for (const auto& camera : manager->cameras()) {
+        CameraInfo& info = result.emplace_back(CameraInfo{camera->id(), camera_model(*camera)});
+        const auto configuration = camera->generateConfiguration({lc::StreamRole::VideoRecording});
+        if (!configuration || configuration->empty())
+            continue;
+        const lc::StreamFormats& formats = configuration->at(0).formats();
+        for (const lc::PixelFormat& format : formats.pixelformats()) {
+            auto& offer = info.formats.emplace_back(CameraInfo::Offer{format.toString()});
+            for (const lc::Size& size : formats.sizes(format))
+                offer.sizes.push_back(size.toString());
+        }
+    }
+    return result;
+}
+
+} // namespace ungrain

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "daemon/pipeline/source.h"
+#include "isp/config/config.h"
+
+namespace ungrain {
+
+class EventLoop;
+
+/// A libcamera camera. It waits for one that is absent or busy, and starts it again after a failure.
+/// libcamera allows a process only one of these at a time.
+std::unique_ptr<Source> make_camera_source(Device& device, EventLoop& loop, const SourceConfig& config);
+
+struct CameraInfo {
+    struct Offer {
+        std::string format;
+        std::vector<std::string> sizes;
+    };
+
+    std::string id;
+    std::string model;
+    std::vector<Offer> formats;
+};
+
+/// It acquires nothing, so it also lists cameras that are in use.
+std::vector<CameraInfo> list_cameras();
+
+} // namespace ungrain

@@ -1,0 +1,64 @@
+#include "daemon/log.h"
+#include "daemon/sources/threaded_source.h"
+#include "isp/clip/reader.h"
+#include "isp/error.h"
+
+namespace ungrain {
+namespace {
+
+class ClipGenerator final : public Generator {
+public:
+    explicit ClipGenerator(SourceConfig config) : config_(std::move(config))
+    {
+        const auto format = raw_format_of(config_.path);
+        if (format && !config_.size)
+            throw ConfigError(fmt::format("{} has no header, so source.size must give its size, as in "
+                                          "'size: 1920x1080'",
+                                          config_.path));
+        if (format)
+            raw_ = ClipFormat{Layout::packed(*format, *config_.size)};
+    }
+
+    ClipFormat open() override
+    {
+        reader_.emplace(config_.path, raw_);
+        const Size size = reader_->format().layout.size;
+        if (config_.size && *config_.size != size)
+            throw ConfigError(fmt::format("{} is {}x{}, and clips are not scaled; remove source.size",
+                                          reader_->name(), size.width, size.height));
+        if (config_.loop && !reader_->can_rewind())
+            throw ConfigError(fmt::format("{} cannot be read twice; remove source.loop", reader_->name()));
+        return reader_->format();
+    }
+
+    bool fill(uint64_t number, std::span<uint8_t> frame) override
+    {
+        if (reader_->read(frame))
+            return true;
+        if (number == 0)
+            throw Error(fmt::format("{} holds no whole frame", reader_->name()));
+        if (reader_->leftover() != 0)
+            cut_off_.warn(fmt::format("{} ends in the middle of a frame; its last {} bytes are left out",
+                                      reader_->name(), reader_->leftover()));
+        if (!config_.loop)
+            return false;
+        reader_->rewind();
+        return reader_->read(frame);
+    }
+
+private:
+    const SourceConfig config_;
+    std::optional<ClipFormat> raw_;
+    std::optional<ClipReader> reader_;
+    log::Once cut_off_;
+};
+
+} // namespace
+
+std::unique_ptr<Source> make_file_source(Device& device, const SourceConfig& config)
+{
+    return std::make_unique<ThreadedSource>(device, std::make_unique<ClipGenerator>(config),
+                                            ThreadedSource::Options{config.path, config.fps});
+}
+
+} // namespace ungrain

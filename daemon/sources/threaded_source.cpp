@@ -1,0 +1,100 @@
+#include "daemon/sources/threaded_source.h"
+
+#include <pthread.h>
+
+#include "daemon/log.h"
+#include "daemon/mapping.h"
+#include "daemon/pipeline/pool.h"
+
+namespace ungrain {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using Seconds = std::chrono::duration<double>;
+
+// One in work, one waiting and one being filled.
+constexpr size_t kBuffers = 3;
+
+struct HostFrame final : InputBuffer {
+    HostFrame(Device& device, const ClipFormat& format)
+        : pixels(device, format.layout.bytes()), frame(format.layout.frame(pixels.buffer(), format.color))
+    {
+    }
+
+    const Frame& enqueue_upload() override
+    {
+        pixels.to_device();
+        return frame;
+    }
+
+    SharedBuffer pixels;
+    Frame frame;
+};
+
+} // namespace
+
+ThreadedSource::ThreadedSource(Device& device, std::unique_ptr<Generator> generator, Options options)
+    : device_(device), generator_(std::move(generator)), options_(std::move(options))
+{
+}
+
+void ThreadedSource::open(SourceListener& listener)
+{
+    running_ = true;
+    thread_ = std::jthread([this, &listener](const std::stop_token& stop) {
+        pthread_setname_np(pthread_self(), "source");
+        std::exception_ptr error;
+        try {
+            run(listener, stop);
+        } catch (...) {
+            error = std::current_exception();
+        }
+        listener.on_end(error);
+        running_ = false;
+    });
+}
+
+void ThreadedSource::start()
+{
+    const std::lock_guard lock(mutex_);
+    started_ = true;
+    changed_.notify_all();
+}
+
+void ThreadedSource::run(SourceListener& listener, const std::stop_token& stop)
+{
+    ClipFormat format = generator_->open();
+    if (options_.fps)
+        format.rate = frame_rate(*options_.fps);
+    const auto pool = std::make_shared<Pool<HostFrame>>(kBuffers, device_, format);
+    log::info("source {}: {}x{}\nsource to device: {}", options_.name, format.layout.size.width,
+              format.layout.size.height, describe_route(pool->take()->pixels));
+    listener.on_format(Format::of(format));
+
+    const auto wait_until = [&](Clock::time_point time, auto done) {
+        std::unique_lock lock(mutex_);
+        changed_.wait_until(lock, stop, time, done);
+    };
+    wait_until(Clock::time_point::max(), [this] { return started_; });
+
+    const Seconds period(1 / format.rate.value_or(Ratio{30, 1}).value());
+    const auto origin = Clock::now();
+    for (uint64_t expected = 0, number = 0;; expected = ++number) {
+        if (options_.live)
+            number = std::max(number, static_cast<uint64_t>((Clock::now() - origin) / period));
+        const auto time = std::chrono::duration_cast<std::chrono::nanoseconds>(period * number);
+        if (options_.fps)
+            wait_until(origin + time, [] { return false; });
+        pool->wait(stop);
+        if (stop.stop_requested())
+            return;
+
+        Lease<HostFrame> buffer = pool->take();
+        if (!generator_->fill(number, buffer->pixels.memory()))
+            return;
+        buffer->frame.info = {number, time.count()};
+        listener.on_frame(std::move(buffer).as<InputBuffer>(), number - expected);
+    }
+}
+
+} // namespace ungrain

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <mutex>
+#include <span>
+#include <thread>
+
+#include "daemon/pipeline/source.h"
+#include "isp/config/config.h"
+
+namespace ungrain {
+
+/// Makes frames in the host's memory. Only a ThreadedSource's thread calls it, so it may block.
+class Generator {
+public:
+    virtual ~Generator() = default;
+
+    virtual ClipFormat open() = 0;
+    /// False at the end. Numbers count up from 0, with gaps only if the source is live.
+    virtual bool fill(uint64_t number, std::span<uint8_t> frame) = 0;
+};
+
+/// Runs a Generator on a thread of its own.
+class ThreadedSource final : public Source {
+public:
+    struct Options {
+        std::string name;
+        std::optional<double> fps; ///< Unset: as fast as the frames are taken.
+        bool live = false;         ///< Skips frames that are overdue, as a camera would.
+    };
+
+    ThreadedSource(Device& device, std::unique_ptr<Generator> generator, Options options);
+
+    bool live() const override { return options_.live; }
+    void open(SourceListener& listener) override;
+    void start() override;
+    void stop() override { thread_.request_stop(); }
+    bool stopped() const override { return !running_; }
+
+private:
+    void run(SourceListener& listener, const std::stop_token& stop);
+
+    Device& device_;
+    const std::unique_ptr<Generator> generator_;
+    const Options options_;
+
+    std::mutex mutex_;
+    std::condition_variable_any changed_;
+    bool started_ = false;
+    std::atomic<bool> running_ = false;
+    std::jthread thread_;
+};
+
+/// A Y4M or raw clip, once or in a loop. It loses nothing.
+std::unique_ptr<Source> make_file_source(Device& device, const SourceConfig& config);
+/// The synthetic scene, paced like a camera.
+std::unique_ptr<Source> make_pattern_source(Device& device, const SourceConfig& config);
+
+} // namespace ungrain

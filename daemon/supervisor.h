@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+
+#include "daemon/event_loop.h"
+#include "daemon/pipeline/pipeline.h"
+
+namespace ungrain {
+
+/// Whether the worker deserves a watchdog ping, if one is due every `period`.
+bool is_advancing(const Pipeline::Activity& activity, Clock::time_point now, Clock::duration period);
+
+/// The daemon's side of systemd's notify protocol. Without systemd it does nothing. The main thread owns it.
+class Supervisor {
+public:
+    /// Feeds the watchdog from now on, for as long as the worker is idle or advancing.
+    Supervisor(EventLoop& loop, const Pipeline& pipeline);
+
+    /// Start-up is over. `status` shows in systemctl, and a later call replaces it.
+    void ready(const std::string& status) const;
+    void stopping() const;
+
+private:
+    void tick() const;
+
+    const Pipeline& pipeline_;
+    std::chrono::microseconds period_;
+    bool has_watchdog_ = false;
+    EventLoop::Watch timer_;
+};
+
+} // namespace ungrain

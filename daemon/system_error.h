@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cerrno>
+#include <string>
+#include <string_view>
+#include <system_error>
+
+#include "isp/error.h"
+
+namespace ungrain {
+
+/// A failed system call, as "what: the system's reason".
+class SystemError : public Error {
+public:
+    explicit SystemError(std::string_view what, int code = errno)
+        : Error(std::string(what) + ": " + std::generic_category().message(code))
+    {
+    }
+};
+
+/// For the libraries that return a negated errno.
+inline void check_status(int status, std::string_view what)
+{
+    if (status < 0)
+        throw SystemError(what, -status);
+}
+
+} // namespace ungrain
