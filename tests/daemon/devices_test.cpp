@@ -1,0 +1,154 @@
+#include <gmock/gmock.h>
+#include <libcamera/control_ids.h>
+#include <sys/mman.h>
+
+#include "daemon/sinks/drm/output.h"
+#include "daemon/sources/camera/buffers.h"
+#include "daemon/sources/camera/controls.h"
+#include "isp/error.h"
+#include "isp/frame_copier.h"
+#include "tests/support/picture.h"
+#include "tests/support/test_device.h"
+
+namespace ungrain::test {
+namespace {
+
+namespace controls = libcamera::controls;
+using libcamera::ControlInfo;
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+libcamera::ControlList parse(const std::vector<CameraControl>& wanted)
+{
+    const libcamera::ControlInfoMap offered({{&controls::AeEnable, ControlInfo(false, true)},
+                                             {&controls::ExposureTime, ControlInfo(100, 66000)},
+                                             {&controls::AnalogueGain, ControlInfo(1.0F, 16.0F)},
+                                             {&controls::ColourGains, ControlInfo(0.0F, 32.0F)},
+                                             {&controls::ScalerCrop, ControlInfo(libcamera::Rectangle())}},
+                                            controls::controls);
+    return parse_controls(wanted, offered);
+}
+
+TEST(CameraControls, TakeTheirTypesFromTheCamera)
+{
+    const auto list = parse({{"ExposureTime", {"20000"}},
+                             {"AeEnable", {"true"}},
+                             {"ColourGains", {"1.5", "2"}},
+                             {"ScalerCrop", {"8", "4", "640", "480"}}});
+    EXPECT_EQ(list.get(controls::ExposureTime), 20000);
+    EXPECT_EQ(list.get(controls::AeEnable), true);
+    EXPECT_EQ(list.get(controls::ColourGains).value()[0], 1.5F);
+    EXPECT_EQ(list.get(controls::ColourGains).value()[1], 2.0F);
+    EXPECT_TRUE(list.get(controls::ScalerCrop) == libcamera::Rectangle(8, 4, 640, 480));
+}
+
+TEST(CameraControls, FixingExposureAndGainTurnsTheAutomaticsOff)
+{
+    EXPECT_EQ(parse({{"ExposureTime", {"200"}}, {"AnalogueGain", {"2"}}}).get(controls::AeEnable), false);
+    EXPECT_EQ(parse({{"ExposureTime", {"200"}}}).get(controls::AeEnable), std::nullopt);
+}
+
+TEST(CameraControls, MistakesSayWhereAndWhatIsAllowed)
+{
+    const std::pair<CameraControl, const char*> mistakes[] = {
+        {{"Exposure", {"1"}}, "it has AeEnable, AnalogueGain, ColourGains, ExposureTime, ScalerCrop"},
+        {{"ExposureTime", {"20ms"}}, "whole number"},
+        {{"ExposureTime", {"70000"}}, "100 to 66000"},
+        {{"ExposureTime", {"200", "300"}}, "one value"},
+        {{"AnalogueGain", {"nan"}}, "takes a number"},
+        {{"ColourGains", {"1"}}, "list of 2"},
+        {{"AeEnable", {"maybe"}}, "true or false"},
+        {{"ScalerCrop", {"1", "2"}}, "[x, y, width, height]"},
+    };
+    for (auto mistake : mistakes) {
+        mistake.first.where = "my.yaml:3:5";
+        EXPECT_THAT([&] { parse({mistake.first}); },
+                    ThrowsMessage<ConfigError>(AllOf(HasSubstr("my.yaml:3:5: "), HasSubstr(mistake.second))));
+    }
+}
+
+class CameraBuffersTest : public testing::Test {
+protected:
+    static constexpr Size kSize{42, 10};
+    static constexpr size_t kStride = 64;
+    static constexpr size_t kBytes = 4096;
+
+    /// Stands in for a dma-buf.
+    static UniqueFd make_memory()
+    {
+        UniqueFd fd(memfd_create("frame", MFD_CLOEXEC));
+        EXPECT_EQ(ftruncate(fd.get(), kBytes), 0);
+        return fd;
+    }
+
+    /// Plays the camera, after the buffers have been mapped, and checks what the kernels see.
+    void expect_picture_arrives(CameraBuffers::Location luma, CameraBuffers::Location chroma)
+    {
+        buffers_->add(luma, chroma);
+        const Picture picture = make_picture(kSize, Content::Static, 1);
+        for (int i = 0; i < 3; ++i) {
+            const auto [fd, offset] = i == 0 ? luma : chroma;
+            const Mapping mapping(fd, kBytes);
+            for (int y = 0; y < picture[i].size.height; ++y)
+                for (int x = 0; x < picture[i].size.width; ++x)
+                    mapping.memory()[offset + y * kStride + (i == 0 ? x : 2 * x + i - 1)] =
+                        static_cast<uint8_t>(picture[i](x, y));
+        }
+
+        DeviceFrame seen(kSize);
+        Lease<InputBuffer> lease = buffers_->lend(0, {});
+        FrameCopier(device()).enqueue(lease->enqueue_upload(), seen.frame());
+        EXPECT_TRUE(seen.read() == picture);
+        EXPECT_EQ(buffers_->collect(), 0);
+        lease = {};
+        EXPECT_EQ(buffers_->collect(), 1);
+    }
+
+    std::shared_ptr<CameraBuffers> buffers_ =
+        std::make_shared<CameraBuffers>(device(), Format{kSize}, kStride);
+    UniqueFd first_ = make_memory();
+    UniqueFd second_ = make_memory();
+};
+
+TEST_F(CameraBuffersTest, PlanesMayShareADescriptorWithAGapBetween)
+{
+    expect_picture_arrives({first_.get(), 0}, {first_.get(), 16 * kStride});
+}
+
+TEST_F(CameraBuffersTest, PlanesMayHaveADescriptorEach)
+{
+    expect_picture_arrives({first_.get(), 128}, {second_.get(), 0});
+}
+
+TEST_F(CameraBuffersTest, APlaneOutsideItsBufferIsRefused)
+{
+    EXPECT_THROW(buffers_->add({first_.get(), 0}, {first_.get(), kBytes - kStride}), Error);
+}
+
+drm::Mode mode(uint16_t width, uint16_t height, double refresh, uint32_t type = 0)
+{
+    return {{.clock = static_cast<uint32_t>(refresh * 4000),
+             .hdisplay = width,
+             .htotal = 2000,
+             .vdisplay = height,
+             .vtotal = 2000,
+             .type = type}};
+}
+
+TEST(DisplayMode, IsThePreferredOneUnlessConfigured)
+{
+    const drm::Mode modes[] = {mode(1920, 1080, 59.94), mode(1920, 1080, 60), mode(1920, 1080, 50),
+                               mode(1280, 720, 60, DRM_MODE_TYPE_PREFERRED)};
+    constexpr Size kFullHd{1920, 1080};
+    EXPECT_EQ(drm::choose_mode(modes, {}).name(), "1280x720@60");
+    EXPECT_EQ(drm::choose_mode(modes, {.mode = kFullHd}).size(), kFullHd);
+    EXPECT_EQ(drm::choose_mode(modes, {.mode = kFullHd, .refresh = 60}).refresh(), 60);
+    EXPECT_EQ(drm::choose_mode(modes, {.mode = kFullHd, .refresh = 50}).refresh(), 50);
+    const SinkConfig absent{.mode = kFullHd, .refresh = 30};
+    EXPECT_THAT([&] { drm::choose_mode(modes, absent); },
+                ThrowsMessage<Error>(HasSubstr("it has 1920x1080@60, 1920x1080@50, 1280x720@60")));
+}
+
+} // namespace
+} // namespace ungrain::test

@@ -1,0 +1,201 @@
+#include <csignal>
+#include <optional>
+#include <random>
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+#include <spawn.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <sys/wait.h>
+
+#include "isp/clip/unique_fd.h"
+#include "tests/daemon/scratch.h"
+
+namespace ungrain::test {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+
+constexpr size_t kFrameBytes = 64 * 48 * 3 / 2;
+constexpr const char* kHeader = "YUV4MPEG2 W64 H48 F25:1 Ip A1:1 C420mpeg2 XCOLORRANGE=FULL\n";
+
+/// A shell command that runs in a folder, with the project's programs on its path and its errors in "log".
+class Process {
+public:
+    Process(const Scratch& folder, const std::string& command)
+    {
+        std::string script =
+            fmt::format("cd '{}' && PATH='{}':$PATH && exec {} 2>log", folder / "", UNGRAIN_BIN_DIR, command);
+        std::string shell = "sh";
+        std::string flag = "-c";
+        char* arguments[] = {shell.data(), flag.data(), script.data(), nullptr};
+        if (posix_spawnp(&pid_, "sh", nullptr, nullptr, arguments, environ) != 0)
+            throw std::runtime_error("cannot start sh");
+    }
+    Process(const Process&) = delete;
+    Process& operator=(const Process&) = delete;
+    ~Process()
+    {
+        if (pid_ != 0)
+            end(SIGKILL);
+    }
+
+    /// The exit status, or -1 after a fatal signal.
+    int wait()
+    {
+        int status = 0;
+        waitpid(std::exchange(pid_, 0), &status, 0);
+        return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+    }
+    int end(int signal)
+    {
+        kill(pid_, signal);
+        return wait();
+    }
+
+private:
+    pid_t pid_ = 0;
+};
+
+class Ungraind : public testing::Test {
+protected:
+    int run(const std::string& command) { return Process(scratch_, command).wait(); }
+    std::string log() const { return scratch_.read("log"); }
+
+    void configure(const std::string& source, const std::string& sinks, const std::string& chain = "[]")
+    {
+        scratch_.write("c.yaml",
+                       fmt::format("source: {{{}}}\nchain: {}\nsinks: [{}]\n", source, chain, sinks));
+    }
+
+    static std::string noise(size_t bytes)
+    {
+        static std::minstd_rand random(1);
+        std::string text(bytes, 0);
+        for (char& sample : text)
+            sample = static_cast<char>(100 + random() % 24);
+        return text;
+    }
+
+    void write_clip(int frames)
+    {
+        std::string clip = kHeader;
+        for (int i = 0; i < frames; ++i)
+            clip += "FRAME\n" + noise(kFrameBytes);
+        scratch_.write("in.y4m", clip);
+    }
+
+    Scratch scratch_;
+};
+
+TEST_F(Ungraind, FileToFilesEqualsReplayThoughTheDisplayIsAbsent)
+{
+    write_clip(40);
+    configure("type: file, path: in.y4m",
+              "{type: drm, card: ./no-card}, {type: file, path: live.y4m}, {type: file, path: live.nv12}",
+              "[{bilateral: {}}]");
+    ASSERT_EQ(run("ungraind -c c.yaml"), 0) << log();
+    EXPECT_THAT(log(), AllOf(HasSubstr("waiting for a display"), HasSubstr("processed 40 frames"),
+                             HasSubstr("stage bilateral"), HasSubstr("source to device: ")));
+    for (const std::string extension : {".y4m", ".nv12"}) {
+        ASSERT_EQ(run("ungrain replay in.y4m -c c.yaml -o replay" + extension), 0) << log();
+        EXPECT_TRUE(scratch_.read("live" + extension) == scratch_.read("replay" + extension)) << extension;
+    }
+}
+
+TEST_F(Ungraind, LoopsARawClipUpToTheFrameLimit)
+{
+    const std::string clip = noise(2 * kFrameBytes);
+    scratch_.write("in.nv12", clip);
+    configure("type: file, path: in.nv12, size: 64x48, loop: true", "{type: file, path: out.nv12}");
+    ASSERT_EQ(run("ungraind -c c.yaml --frames 5"), 0) << log();
+    EXPECT_TRUE(scratch_.read("out.nv12") == clip + clip + clip.substr(0, kFrameBytes));
+}
+
+TEST_F(Ungraind, PassesAClipFromStandardInputToStandardOutput)
+{
+    write_clip(3);
+    configure("type: file, path: '-'", "{type: file, path: '-'}");
+    ASSERT_EQ(run("ungraind -c c.yaml <in.y4m >out"), 0) << log();
+    const auto frames = [](const std::string& clip) { return clip.substr(clip.find('\n')); };
+    EXPECT_TRUE(frames(scratch_.read("out")) == frames(scratch_.read("in.y4m")));
+}
+
+TEST_F(Ungraind, ASignalEndsTheFileOnAWholeFrame)
+{
+    for (const int signal : {SIGTERM, SIGINT}) {
+        const std::string name = fmt::format("{}.nv12", signal);
+        configure("type: pattern, size: 64x48, fps: 200", "{type: file, path: " + name + "}");
+        Process daemon(scratch_, "ungraind -c c.yaml");
+        ASSERT_TRUE(eventually([&] { return scratch_.read(name).size() > 3 * kFrameBytes; })) << log();
+        EXPECT_EQ(daemon.end(signal), 0) << log();
+
+        const size_t size = scratch_.read(name).size();
+        EXPECT_EQ(size % kFrameBytes, 0);
+        EXPECT_THAT(log(), HasSubstr(fmt::format("{}: {} delivered", name, size / kFrameBytes)));
+    }
+}
+
+TEST_F(Ungraind, ASignalEndsAWaitForAReader)
+{
+    write_clip(40);
+    ASSERT_EQ(mkfifo((scratch_ / "fifo").c_str(), 0600), 0);
+    configure("type: file, path: in.y4m", "{type: file, path: fifo}");
+    Process daemon(scratch_, "ungraind -c c.yaml");
+    ASSERT_TRUE(eventually([&] { return log().find("processing") != std::string::npos; })) << log();
+    EXPECT_EQ(daemon.end(SIGTERM), 0) << log();
+}
+
+TEST_F(Ungraind, IsReadyAndFeedsTheWatchdogWhileItWaitsForACamera)
+{
+    const UniqueFd manager(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0));
+    sockaddr_un address{AF_UNIX};
+    const std::string path = scratch_ / "notify";
+    path.copy(address.sun_path, sizeof address.sun_path - 1);
+    ASSERT_EQ(bind(manager.get(), reinterpret_cast<sockaddr*>(&address), sizeof address), 0);
+
+    configure("type: libcamera, camera: no such camera", "{type: file, path: out.y4m}");
+    Process daemon(scratch_,
+                   fmt::format("env NOTIFY_SOCKET='{}' WATCHDOG_USEC=200000 ungraind -c c.yaml", path));
+    const auto hears = [&](std::string_view start) {
+        return eventually([&] {
+            char message[4096] = {};
+            return recv(manager.get(), message, sizeof message - 1, MSG_DONTWAIT) > 0 &&
+                   std::string_view(message).starts_with(start);
+        });
+    };
+    ASSERT_TRUE(hears("READY=1\nSTATUS=waiting for a camera")) << log();
+    ASSERT_TRUE(hears("WATCHDOG=1"));
+    EXPECT_EQ(daemon.end(SIGTERM), 0) << log();
+}
+
+TEST_F(Ungraind, ExitStatusTellsTheKindOfFailure)
+{
+    EXPECT_EQ(run("ungraind --frames 0"), 64);
+    EXPECT_EQ(run("ungraind --no-such-flag"), 64);
+
+    configure("type: pattern", "{type: file, path: out.y4m}", "[{nlmeens: {}}]");
+    EXPECT_EQ(run("ungraind -c c.yaml"), 78);
+    EXPECT_THAT(log(), HasSubstr("c.yaml:2:"));
+
+    configure("type: file, path: absent.y4m", "{type: file, path: out.y4m}");
+    EXPECT_EQ(run("ungraind -c c.yaml"), 1);
+    EXPECT_THAT(log(), HasSubstr("absent.y4m"));
+
+    configure("type: pattern, size: 64x48", "{type: file, path: /dev/full}");
+    EXPECT_EQ(run("ungraind -c c.yaml"), 1);
+    EXPECT_THAT(log(), HasSubstr("No space left"));
+}
+
+TEST_F(Ungraind, ProbeListsCamerasAndDisplays)
+{
+    ASSERT_EQ(run("ungraind --probe >out"), 0) << log();
+    EXPECT_THAT(scratch_.read("out"), AllOf(HasSubstr(R"("cameras": [)"), HasSubstr(R"("displays": [)")));
+}
+
+} // namespace
+} // namespace ungrain::test
