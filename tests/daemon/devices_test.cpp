@@ -49,6 +49,19 @@ TEST(CameraControls, FixingExposureAndGainTurnsTheAutomaticsOff)
     EXPECT_EQ(parse({{"ExposureTime", {"200"}}}).get(controls::AeEnable), std::nullopt);
 }
 
+TEST(CameraControls, TheFrameRateIsSetWhereTheCameraCan)
+{
+    const ControlInfo durations(int64_t{1000}, int64_t{100000});
+    const libcamera::ControlInfoMap offered({{&controls::FrameDurationLimits, durations}},
+                                            controls::controls);
+    auto list = parse({});
+    EXPECT_FALSE(set_frame_rate(list, {}, 25));
+    EXPECT_TRUE(list.empty());
+    EXPECT_TRUE(set_frame_rate(list, offered, 25));
+    EXPECT_EQ(list.get(controls::FrameDurationLimits).value()[0], 40000);
+    EXPECT_EQ(list.get(controls::FrameDurationLimits).value()[1], 40000);
+}
+
 TEST(CameraControls, MistakesSayWhereAndWhatIsAllowed)
 {
     const std::pair<CameraControl, const char*> mistakes[] = {

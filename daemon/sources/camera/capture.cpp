@@ -1,7 +1,5 @@
 #include "daemon/sources/camera/capture.h"
 
-#include <cmath>
-
 #include <fmt/format.h>
 #include <libcamera/control_ids.h>
 #include <libcamera/formats.h>
@@ -71,7 +69,12 @@ Capture::Capture(Device& device, EventLoop& loop, std::shared_ptr<lc::Camera> ca
     configure(config);
     // The limits of controls depend on the sensor's mode, so they come after it.
     controls_ = parse_controls(config.controls, camera_->controls());
-    set_rate(config.fps);
+    if (config.fps) {
+        format_.rate = frame_rate(*config.fps);
+        if (!set_frame_rate(controls_, camera_->controls(), *config.fps))
+            log::warning(
+                "libcamera cannot set this camera's frame rate, so source.fps only labels recordings");
+    }
     allocate(device);
     log::info("camera {}: {}x{} NV12, {} {} range, {} buffers\ncamera to device: {}", camera_model(*camera_),
               format_.size.width, format_.size.height,
@@ -133,21 +136,6 @@ void Capture::configure(const SourceConfig& config)
     if (config.size && *config.size != format_.size)
         log::warning("the camera adjusted {}x{} to {}", config.size->width, config.size->height,
                      stream.size.toString());
-}
-
-void Capture::set_rate(std::optional<double> fps)
-{
-    if (!fps)
-        return;
-    format_.rate = frame_rate(*fps);
-    const auto& limits = lc::controls::FrameDurationLimits;
-    if (camera_->controls().find(&limits) == camera_->controls().end()) {
-        log::warning("libcamera cannot set this camera's frame rate, so source.fps only labels recordings");
-    } else if (!controls_.contains(limits.id())) {
-        const int64_t duration_us = std::llround(1e6 / *fps);
-        const int64_t range[] = {duration_us, duration_us};
-        controls_.set(limits.id(), lc::ControlValue(lc::Span<const int64_t>(range)));
-    }
 }
 
 void Capture::allocate(Device& device)

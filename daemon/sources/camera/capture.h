@@ -26,7 +26,6 @@ public:
 
 private:
     void configure(const SourceConfig& config);
-    void set_rate(std::optional<double> fps);
     void allocate(Device& device);
     void queue(libcamera::Request& request);
     void deliver(libcamera::Request& request);

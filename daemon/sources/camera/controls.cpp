@@ -1,9 +1,10 @@
 #include "daemon/sources/camera/controls.h"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
-#include <cstdio>
+#include <cstring>
 #include <map>
 
 #include <fmt/format.h>
@@ -22,7 +23,7 @@ namespace lc = libcamera;
 using Offer = lc::ControlInfoMap::value_type;
 
 constexpr size_t kScalar = 0;
-constexpr size_t kAnyLength = lc::dynamic_extent;
+constexpr size_t kAnyLength = std::dynamic_extent;
 
 /// libcamera aborts on a value of the wrong length, so this must be right.
 size_t length_of(const lc::ControlId& id)
@@ -46,6 +47,16 @@ std::map<int32_t, std::string> enumerators_of([[maybe_unused]] const lc::Control
 #else
     return {};
 #endif
+}
+
+/// ControlValue's own constructor wants libcamera::Span, which 0.8 has replaced with the standard one.
+template <class T>
+lc::ControlValue make_array(const lc::ControlId& id, std::span<const T> elements)
+{
+    lc::ControlValue value;
+    value.reserve(id.type(), true, elements.size());
+    std::memcpy(value.data().data(), elements.data(), elements.size_bytes());
+    return value;
 }
 
 const Offer* find_offer(const lc::ControlInfoMap& offered, std::string_view name)
@@ -97,7 +108,7 @@ private:
         for (size_t i = 0; i < count; ++i)
             values[i] = (this->*element)(control_.values[i]);
         return length == kScalar ? lc::ControlValue(values[0])
-                                 : lc::ControlValue(lc::Span<const T>(values.get(), count));
+                                 : make_array(id_, std::span<const T>(values.get(), count));
     }
 
     bool boolean(const std::string& text) const
@@ -158,8 +169,7 @@ private:
         for (size_t i = 0; i < values.size(); i += 4)
             list.emplace_back(plain<int>(values[i]), plain<int>(values[i + 1]),
                               plain<unsigned>(values[i + 2]), plain<unsigned>(values[i + 3]));
-        return scalar ? lc::ControlValue(list[0])
-                      : lc::ControlValue(lc::Span<const lc::Rectangle>(list.data(), list.size()));
+        return scalar ? lc::ControlValue(list[0]) : make_array<lc::Rectangle>(id_, list);
     }
 
     const CameraControl& control_;
@@ -211,6 +221,17 @@ lc::ControlList parse_controls(std::span<const CameraControl> controls, const lc
     }
     hold_exposure(list, offered);
     return list;
+}
+
+bool set_frame_rate(lc::ControlList& list, const lc::ControlInfoMap& offered, double fps)
+{
+    const Offer* limits = find_offer(offered, "FrameDurationLimits");
+    if (limits && !list.contains(limits->first->id())) {
+        const int64_t duration_us = std::llround(1e6 / fps);
+        list.set(limits->first->id(),
+                 make_array<int64_t>(*limits->first, std::array{duration_us, duration_us}));
+    }
+    return limits != nullptr;
 }
 
 } // namespace ungrain

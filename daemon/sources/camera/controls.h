@@ -13,4 +13,7 @@ namespace ungrain {
 libcamera::ControlList parse_controls(std::span<const CameraControl> controls,
                                       const libcamera::ControlInfoMap& offered);
 
+/// Adds FrameDurationLimits, unless the list has them. False if the camera lacks that control.
+bool set_frame_rate(libcamera::ControlList& list, const libcamera::ControlInfoMap& offered, double fps);
+
 } // namespace ungrain
