@@ -169,15 +169,19 @@ void Service::hurry()
 
 void Service::advance_stop()
 {
+    using Kind = Pipeline::Activity::Kind;
     const auto now = Clock::now();
-    const bool worker_ended = pipeline_.activity().kind == Pipeline::Activity::Kind::Ended;
-    if (!worker_ended && !(deadline_ && now > *deadline_ - kSinkTime))
+    const Kind worker = pipeline_.activity().kind;
+    const bool may_submit = worker == Kind::Idle || worker == Kind::Processing;
+    if (may_submit && !(deadline_ && now > *deadline_ - kSinkTime))
         return;
     for (const auto& sink : sinks_)
         sink->stop();
-    if (sinks_stopped())
-        hurry(); // Only a source that is blocked on a pipe can be left.
-    done_ = all_stopped() || (deadline_ && now > *deadline_);
+    if (sinks_stopped()) {
+        hurry(); // For a source that is blocked on a pipe.
+        done_ = worker != Kind::Ended || source_->stopped();
+    }
+    done_ = done_ || (deadline_ && now > *deadline_);
 }
 
 bool Service::sinks_stopped() const
