@@ -7,6 +7,8 @@ namespace {
 
 constexpr float kSunX = 400;
 constexpr float kSunY = 352;
+/// Houses and hills hide the sky below this.
+constexpr float kHorizon = 470;
 constexpr float kTownEnd = 290;
 constexpr float kHouseWidth = 132;
 constexpr Color kLamplight = rgb(0xffd98a);
@@ -15,7 +17,7 @@ constexpr Color kChalk = rgb(0xf0e8d8);
 void paint_sky(Canvas& canvas)
 {
     const Box view = canvas.view();
-    canvas.paint({view.left, view.top, view.right, kStreet}, [](float x, float y) {
+    canvas.paint({view.left, view.top, view.right, kHorizon}, [](float x, float y) {
         const Color high = mix(rgb(0x16265c), rgb(0x6f6aa8), y / 220);
         const Color sky = mix(high, rgb(0xffa868), (y - 150 + 0.08F * (x - kSunX)) / 240);
         const float cloud = turbulence(x / 260, (y + 0.06F * x) / 42, 5) - 0.08F;
@@ -31,7 +33,7 @@ void paint_sky(Canvas& canvas)
 void paint_hills(Canvas& canvas, float level, float relief, Color color, float roughness)
 {
     const Box view = canvas.view();
-    canvas.paint({view.left, level - relief, view.right, kStreet}, [&](float x, float y) {
+    canvas.paint({kTownEnd - 8, level - relief, view.right, kStreet}, [&](float x, float y) {
         const float depth = y - level - relief * turbulence(x / 170, level, 6);
         if (canvas.cover(depth) == 0)
             return color.faded(0);
