@@ -15,7 +15,10 @@ struct Ratio {
     bool operator==(const Ratio&) const = default;
 };
 
-/// A frame rate as video files state it: 29.97 becomes 30000/1001. `fps` is from 0.001 to 100000.
+inline constexpr double kMinFps = 0.001;
+inline constexpr double kMaxFps = 1000;
+
+/// A frame rate as video files state it: 29.97 becomes 30000/1001. `fps` is at least kMinFps.
 Ratio frame_rate(double fps);
 
 /// Where chroma samples lie among the luma samples. Filters do not move them, so it is only passed on.

@@ -73,13 +73,14 @@ size_t ClipReader::read_bytes(void* to, size_t size)
     return done;
 }
 
-/// Appends all up to a newline, a byte at a time so that no pixel passes through a buffer of ours.
+/// Appends the rest of a line, a byte at a time so that no pixel passes through a buffer of ours.
 bool ClipReader::read_line(std::string& line)
 {
-    for (char c = 0; read_bytes(&c, 1) == 1; line += c) {
+    for (char c = 0; read_bytes(&c, 1) == 1;) {
+        line += c;
         if (c == '\n')
             return true;
-        if (line.size() == kMaxLine)
+        if (line.size() > kMaxLine)
             throw Error(
                 fmt::format("{} is damaged: a Y4M header runs on for over {} bytes", name_, kMaxLine));
     }

@@ -92,7 +92,7 @@ ClipFormat parse_y4m_header(std::string_view line, std::string_view name)
     std::string_view sampling;
     for (size_t end = kY4mMagic.size(); end < line.size();) {
         const size_t start = end + 1;
-        end = line.find_first_of(" \r", start);
+        end = line.find_first_of(" \r\n", start);
         const std::string_view tag = line.substr(start, end - start);
         if (tag.starts_with('W'))
             size.width = parse_side(tag, name);

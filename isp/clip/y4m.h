@@ -16,7 +16,7 @@ inline constexpr size_t kY4mMaxWrittenHeader = 96;
 /// The line that opens a Y4M stream, with its newline. Of the layout, only the size counts.
 std::string y4m_header(const ClipFormat& format);
 
-/// Reads that line, without its newline. Throws an Error about the file `name` unless it is 8-bit 4:2:0.
+/// Reads that line. Throws an Error about the file `name` unless it is 8-bit 4:2:0.
 ClipFormat parse_y4m_header(std::string_view line, std::string_view name);
 
 } // namespace ungrain

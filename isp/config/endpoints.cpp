@@ -8,8 +8,6 @@ namespace ungrain::config {
 
 namespace {
 
-constexpr double kMinRate = 0.001;
-constexpr double kMaxRate = 1000;
 constexpr std::string_view kTextSchema = R"({"type": "string", "minLength": 1})";
 
 std::string print_size(const std::optional<Size>& size)
@@ -65,7 +63,7 @@ void read_mode(const Node& node, SinkConfig& sink)
     const bool has_rate = at != std::string::npos;
     sink.mode = parse_size(node.text.substr(0, at));
     if (has_rate)
-        sink.refresh = parse_number(node.text.substr(at + 1), 1, kMaxRate);
+        sink.refresh = parse_number(node.text.substr(at + 1), 1, kMaxFps);
     if (!sink.mode || (has_rate && !sink.refresh))
         fail_value(node, "a mode such as 1920x1080 or 1920x1080@60");
 }
@@ -133,7 +131,7 @@ const Endpoint<SourceConfig>& source_endpoint()
          .initial = "the camera's own; unpaced for a file; 30 for the pattern",
          .help = "Frames a second, from 0.001 to 1000.",
          .schema = R"({"type": "number", "minimum": 0.001, "maximum": 1000})",
-         .read = [](const Node& node, Source& source) { source.fps = read_number(node, kMinRate, kMaxRate); },
+         .read = [](const Node& node, Source& source) { source.fps = read_number(node, kMinFps, kMaxFps); },
          .print = [](const Source& source) { return source.fps ? print_number(*source.fps) : ""; }},
         {.name = "camera",
          .types = {"libcamera"},
@@ -155,7 +153,8 @@ const Endpoint<SourceConfig>& source_endpoint()
         {.name = "path",
          .types = {"file"},
          .required = true,
-         .help = "The clip to read: a file, a FIFO, or `\"-\"` for standard input.",
+         .help = "The clip to read: a file, a FIFO, or `\"-\"` for standard input. It is Y4M, unless its "
+                 "name ends in .nv12, .i420 or .yuv (I420).",
          .schema = kTextSchema,
          .read = [](const Node& node, Source& source) { source.path = read_text(node, "a file's name"); },
          .print = [](const Source& source) { return print_text(source.path); }},
@@ -214,9 +213,9 @@ const Endpoint<SinkConfig>& sink_endpoint()
         {.name = "path",
          .types = {"file"},
          .required = true,
-         .help =
-             "Where to write: a file, a FIFO, or `\"-\"` for standard output. A name that ends in .nv12 "
-             "gets raw NV12, and others Y4M. If a regular file exists there, the next free number is used.",
+         .help = "Where to write: a file, a FIFO, or `\"-\"` for standard output. It gets Y4M, unless its "
+                 "name ends in .nv12, .i420 or .yuv (I420). If a regular file exists there, the next free "
+                 "number is used.",
          .schema = kTextSchema,
          .read = [](const Node& node, Sink& sink) { sink.path = read_text(node, "a file's name"); },
          .print = [](const Sink& sink) { return print_text(sink.path); }},

@@ -155,9 +155,23 @@ Node parse(const std::string& text, std::string_view name, bool positions)
     }
 }
 
-/// yaml-cpp takes some lines that are indented by tabs as not indented at all.
-void refuse_tabs(const std::string& text, std::string_view name)
+/// yaml-cpp ends no line at a lone CR, so one comment could swallow the whole file.
+std::string with_newlines(std::string_view text)
 {
+    std::string result(text);
+    // Zero bytes mean UTF-16, which yaml-cpp decodes itself.
+    if (text.find('\0') != std::string_view::npos)
+        return result;
+    for (size_t i = 0; i < result.size(); ++i)
+        if (result[i] == '\r' && result[i + 1] != '\n')
+            result[i] = '\n';
+    return result;
+}
+
+/// These look like spaces, and yaml-cpp would misread them or complain of something else.
+void refuse_false_spaces(const std::string& text, std::string_view name)
+{
+    constexpr std::string_view kNoBreakSpace = "\xc2\xa0";
     std::istringstream stream(text);
     int number = 1;
     for (std::string line; std::getline(stream, line); ++number) {
@@ -166,8 +180,12 @@ void refuse_tabs(const std::string& text, std::string_view name)
             continue;
         if (line[0] == '{') // JSON, where indentation means nothing
             return;
-        if (const size_t tab = line.find('\t'); tab < start)
-            fail(fmt::format("{}:{}:{}", name, number, tab + 1), "YAML is indented with spaces, not tabs");
+        const auto at = [&](size_t column) { return fmt::format("{}:{}:{}", name, number, column + 1); };
+        if (const size_t tab = line.find('	'); tab < start)
+            fail(at(tab), "YAML is indented with spaces, not tabs");
+        const size_t space = line.find(kNoBreakSpace);
+        if (space < line.find_first_of("#\"'"))
+            fail(at(space), "this is a no-break space, as copied from a web page; type a plain one");
     }
 }
 
@@ -204,8 +222,8 @@ void fail(std::string_view where, std::string_view message)
 
 Node parse_yaml(std::string_view text, std::string_view name)
 {
-    const std::string copy(text);
-    refuse_tabs(copy, name);
+    const std::string copy = with_newlines(text);
+    refuse_false_spaces(copy, name);
     return parse(copy, name, true);
 }
 

@@ -22,7 +22,7 @@ a file's, so write a file called `fast` as `./fast`.
 device: auto
 source: {type: libcamera, size: 1920x1080, fps: 30}
 chain:
-  - wavelet: {luma: 0, chroma: 6}
+  - wavelet: {luma: 0, chroma: 4}
   - nlmeans: {luma: 8, chroma: 0, search: 3}
   - edge:
 sinks:

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,18 +14,18 @@ struct ChainOptions {
     std::string schedule; ///< Empty: the one that suits the device.
 };
 
-/// A clip to read. Empty or 0 stands for an option that was not given.
+/// A clip to read. Empty stands for an option that was not given.
 struct InputOptions {
     std::string path;
     std::string size;
     std::string format;
-    double fps = 0;
 };
 
 struct ReplayOptions {
     ChainOptions chain;
     InputOptions input;
     std::string output;
+    std::optional<double> fps;
     int64_t frames = 0; ///< 0: all.
     bool side_by_side = false;
 };

@@ -53,9 +53,7 @@ void add_replay(CLI::App& app, ReplayOptions& options)
     add_chain_options(command, options.chain);
     command.add_option("--size", options.input.size, "The size of raw frames")->type_name("WxH");
     add_format(command, options.input);
-    command
-        .add_option("--fps", options.input.fps, "The rate to state; by default the clip's own, or 30 if raw")
-        ->check(CLI::Range(0.001, 1000.0).description(""));
+    command.add_option("--fps", options.fps, "The rate to state; by default the clip's own, or 30 if raw");
     command.add_option("--frames", options.frames, "Stop after this many frames")
         ->check(CLI::Range(1, 1'000'000'000).description(""));
     command.add_flag("--side-by-side", options.side_by_side,

@@ -40,10 +40,15 @@ int right_offset(Size size)
 
 ClipFormat output_format(const ReplayOptions& options, ClipFormat format)
 {
-    if (options.input.fps > 0)
-        format.rate = frame_rate(options.input.fps);
+    if (const auto& fps = options.fps) {
+        if (!(*fps >= kMinFps && *fps <= kMaxFps))
+            throw UsageError(fmt::format("--fps must be from {} to {}, not {}", kMinFps, kMaxFps, *fps));
+        format.rate = frame_rate(*fps);
+    }
     if (options.side_by_side)
         format.layout.size.width += right_offset(format.layout.size);
+    if (format.layout.size.width > kMaxSide)
+        throw UsageError(fmt::format("--side-by-side takes clips up to {} wide", kMaxSide / 2));
     return format;
 }
 
