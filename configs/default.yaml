@@ -1,5 +1,4 @@
 # A balance of picture and speed. The strengths suit noise of about 8 code values RMS.
 chain:
-  - wavelet: {luma: 0, chroma: 6}
-  - nlmeans: {luma: 8, chroma: 0, patch: 1, search: 3, floor: 1.5}
-  - edge: {gain: 0.15, threshold: 150, limit: 6}
+  - nlmeans: {luma: 9.5, chroma: 8, patch: 1, search: 3, floor: 1.3}
+  - edge: {gain: 0.1, threshold: 200, limit: 2}

@@ -15,17 +15,17 @@ source:
 # The stages in order, or a preset: fast, default or quality. Try values on a recording:
 #   ungrain replay night.y4m -c FILE --set nlmeans.luma=12 --side-by-side -o - | ffplay -
 chain:
-  # Takes out blotches of colour. A strength of 0 leaves a plane alone, at no cost.
-  - wavelet: {luma: 0, chroma: 6}
-  # Takes out grain. Start with luma at the noise's RMS, in code values.
+  # Takes out grain. Start with strengths a little over the noise's RMS, in code values.
   - nlmeans:
-      luma: 8
-      chroma: 0
+      luma: 9.5
+      chroma: 8
       patch: 1
       search: 3 # the time grows with its square
-      floor: 1.5
+      floor: 1.3
+  # Takes out coarse blotches of colour. A strength of 0 leaves a plane alone, at no cost.
+  # - wavelet: {luma: 0, chroma: 2}
   # Sharpens what stands out from the noise that is left.
-  - edge: {gain: 0.15, threshold: 150, limit: 6}
+  - edge: {gain: 0.1, threshold: 200, limit: 2}
 
 sinks:
   - type: drm # the first connected display

@@ -1,5 +1,5 @@
 # For a GPU, or for clips. The strengths suit noise of about 8 code values RMS.
 chain:
-  - nlmeans: {luma: 7, chroma: 4, patch: 2, search: 5, floor: 2}
-  - wavelet: {luma: 0, chroma: 2}
-  - edge: {gain: 0.15, threshold: 150, limit: 6}
+  - nlmeans: {luma: 9, chroma: 7, patch: 1, search: 5, floor: 1}
+  - wavelet: {luma: 0, chroma: 0.7}
+  - edge: {gain: 0.1, threshold: 200, limit: 2}
