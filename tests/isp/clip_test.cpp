@@ -1,0 +1,185 @@
+#include <sys/eventfd.h>
+#include <sys/stat.h>
+
+#include <climits>
+#include <thread>
+
+#include <gmock/gmock.h>
+
+#include "isp/clip/reader.h"
+#include "isp/clip/writer.h"
+#include "isp/clip/y4m.h"
+#include "isp/error.h"
+#include "tests/isp/scratch.h"
+
+namespace ungrain::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+std::span<uint8_t> bytes(std::string& text)
+{
+    return {reinterpret_cast<uint8_t*>(text.data()), text.size()};
+}
+
+std::vector<std::string> read_all(ClipReader& reader)
+{
+    std::vector<std::string> frames;
+    for (std::string frame(reader.format().layout.bytes(), 0); reader.read(bytes(frame));)
+        frames.push_back(frame);
+    return frames;
+}
+
+class Clip : public testing::Test {
+protected:
+    ClipReader open(const std::string& content) { return ClipReader(scratch.write("clip", content)); }
+
+    std::string error_of(const std::string& content, const std::optional<ClipFormat>& raw = {})
+    {
+        try {
+            ClipReader reader(scratch.write("clip", content), raw);
+            read_all(reader);
+        } catch (const Error& error) {
+            return error.what();
+        }
+        return "no error";
+    }
+
+    Scratch scratch;
+};
+
+TEST_F(Clip, WhatIsWrittenReadsBackAndRewinds)
+{
+    for (unsigned seed = 0; seed < 60; ++seed) {
+        SCOPED_TRACE(seed);
+        std::mt19937 random(seed);
+        const auto below = [&](int limit) { return static_cast<int>(random() % limit); };
+        const bool raw = seed % 3 == 0;
+        const Size size{seed == 1 ? kMaxSide : 2 + below(40), seed == 2 ? kMaxSide : 2 + below(40)};
+        ClipFormat format{Layout::packed(raw && below(2) ? PixelFormat::Nv12 : PixelFormat::I420, size),
+                          {static_cast<Matrix>(below(2)), static_cast<Range>(below(2))}};
+        format.siting = static_cast<Siting>(below(3));
+        if (below(2))
+            format.rate = Ratio{1 + below(60000), 1 + below(1001)};
+        if (below(2))
+            format.pixel_aspect = Ratio{1 + below(99), 1 + below(99)};
+
+        std::vector<std::string> frames;
+        ClipWriter writer(scratch.path("clip"), raw ? Container::Raw : Container::Y4m, format);
+        for (int i = below(4); i >= 0; --i)
+            ASSERT_TRUE(
+                writer.write(bytes(frames.emplace_back(random_bytes(format.layout.bytes(), random())))));
+
+        ClipReader reader(scratch.path("clip"), raw ? std::optional(format) : std::nullopt);
+        EXPECT_TRUE(reader.format() == format);
+        EXPECT_EQ(reader.frame_count(), frames.size());
+        EXPECT_TRUE(read_all(reader) == frames);
+        EXPECT_EQ(reader.leftover(), 0U);
+        reader.rewind();
+        EXPECT_TRUE(read_all(reader) == frames);
+    }
+}
+
+TEST_F(Clip, ReadsHeadersAsOtherProgramsWriteThem)
+{
+    const std::string headers[] = {
+        "W2 H2",
+        "C420mpeg2 H2 W2 It",
+        "W2 H2 F0:0 A0:0 C420",
+        "W2  H2 XYSCSS=420PALDV ",
+        "W2 H2 XLENGTH=9 X" + std::string(300, 'C'),
+    };
+    for (const std::string& header : headers) {
+        ClipReader reader =
+            open("YUV4MPEG2 " + header + "\nFRAME Ip Xa=b\nabcdefFRAME\n\nhijklFRAME \nmnopqr");
+        EXPECT_THAT(read_all(reader), ElementsAre("abcdef", "\nhijkl", "mnopqr")) << header;
+        EXPECT_TRUE(reader.format().color == ColorSpace{}) << header;
+        EXPECT_FALSE(reader.format().rate) << header;
+    }
+}
+
+TEST_F(Clip, RefusesWhatItCannotReadAndSaysWhy)
+{
+    const std::pair<std::string, std::string> cases[] = {
+        {"", "is empty"},
+        {"RIFF....AVI LIST", "not a Y4M clip"},
+        {"YUV4MPEG2 W2 H2", "ends within its Y4M header"},
+        {"YUV4MPEG2 " + std::string(5000, 'X'), "runs on"},
+        {"YUV4MPEG2 W2\n", "lacks its width (W) or height (H)"},
+        {"YUV4MPEG2 W1 H2\n", "from 2 to 16384"},
+        {"YUV4MPEG2 W2 H16385\n", "H16385"},
+        {"YUV4MPEG2 W99999999999 H2\n", "W99999999999"},
+        {"YUV4MPEG2 W2 H2 F29.97\n", "F30:1"},
+        {"YUV4MPEG2 W2 H2 C420p10\n", "C420p10"},
+        {"YUV4MPEG2 W2 H2 XYSCSS=444\n", "ffmpeg -i INPUT -pix_fmt yuv420p"},
+        {"YUV4MPEG2 W2 H2\nFRAME\nabcdefghFRAME\nabcdefgh", "no FRAME mark"},
+    };
+    for (const auto& [content, message] : cases)
+        EXPECT_THAT(error_of(content), HasSubstr(message));
+    EXPECT_THAT(error_of("YUV4MPEG2 W4 H4\nFRAME\n" + std::string(24, 'x'),
+                         ClipFormat{Layout::packed(PixelFormat::Nv12, {4, 4})}),
+                HasSubstr("not raw frames"));
+}
+
+TEST_F(Clip, OurLongestHeaderFitsFfmpegAndKeepsRangeAndRate)
+{
+    const Ratio longest{INT_MAX, INT_MAX - 1};
+    for (const Range range : {Range::Limited, Range::Full}) {
+        const ClipFormat format{Layout::packed(PixelFormat::I420, {kMaxSide, kMaxSide}),
+                                {Matrix::Bt709, range},
+                                longest,
+                                longest,
+                                Siting::Left};
+        const std::string header = y4m_header(format);
+        EXPECT_LE(header.size(), 96U);
+        const ClipFormat read = parse_y4m_header(header, "test");
+        EXPECT_TRUE(read.color == format.color && read.rate == longest) << header;
+    }
+}
+
+TEST_F(Clip, ACutAnywhereKeepsTheWholeFrames)
+{
+    const std::string last = "FRAME Ip\nghijkl";
+    for (size_t kept = 0; kept < last.size(); ++kept) {
+        ClipReader reader = open("YUV4MPEG2 W2 H2\nFRAME\nabcdef" + last.substr(0, kept));
+        EXPECT_THAT(read_all(reader), ElementsAre("abcdef")) << kept;
+        EXPECT_EQ(reader.leftover(), kept);
+    }
+}
+
+TEST_F(Clip, FramesLargerThanAPipeGoThroughIt)
+{
+    const std::string fifo = scratch.path("fifo");
+    ASSERT_EQ(::mkfifo(fifo.c_str(), 0600), 0);
+    const ClipFormat format{Layout::packed(PixelFormat::I420, {1201, 701})};
+    std::string frame = random_bytes(format.layout.bytes(), 1);
+    const std::jthread feeder([&] {
+        ClipWriter writer(fifo, Container::Y4m, format);
+        EXPECT_TRUE(writer.write(bytes(frame)) && writer.write(bytes(frame)));
+    });
+    ClipReader reader(fifo);
+    EXPECT_TRUE(read_all(reader) == std::vector(2, frame));
+    EXPECT_FALSE(reader.frame_count());
+    EXPECT_THROW(reader.rewind(), Error);
+}
+
+TEST_F(Clip, StopEndsAWaitForAPipe)
+{
+    ASSERT_EQ(::mkfifo(scratch.path("fifo").c_str(), 0600), 0);
+    const UniqueFd stop(::eventfd(1, EFD_CLOEXEC));
+    ClipReader reader(scratch.path("fifo"), ClipFormat{Layout::packed(PixelFormat::Nv12, {2, 2})},
+                      stop.get());
+    EXPECT_TRUE(read_all(reader).empty());
+}
+
+TEST_F(Clip, RatesBecomeTheUsualFractions)
+{
+    EXPECT_EQ(frame_rate(30), (Ratio{30, 1}));
+    EXPECT_EQ(frame_rate(29.97), (Ratio{30000, 1001}));
+    EXPECT_EQ(frame_rate(12.5), (Ratio{25, 2}));
+    EXPECT_EQ(frame_rate(0.001), (Ratio{1, 1000}));
+}
+
+} // namespace
+} // namespace ungrain::test
