@@ -95,6 +95,9 @@ Screen::Screen(Device& device, XrgbConverter& converter, Output output, const Fo
 /// Sets plane_ and returns nothing, or says why no plane will do.
 std::string Screen::try_nv12(const Format& format)
 {
+    if (std::ranges::none_of(output_.planes,
+                             [](const Plane& plane) { return plane.supports(DRM_FORMAT_NV12); }))
+        return "no plane takes NV12";
     const auto suits = [&](const Plane& plane) { return shows_nv12(plane, format.color); };
     if (std::ranges::none_of(output_.planes, suits))
         return "no plane takes NV12 in the source's colour space";
