@@ -1,0 +1,58 @@
+# Run by the guest's systemd: installs ungrain, then runs the checks that /share/checks names.
+#
+# A check is a function check_NAME in a file under checks/. It runs in /share, with `set -ex`, and fails
+# at the first command that does.
+exec {SERIAL}>&1
+export SERIAL CHECK JOURNAL_CURSOR
+cd /share || exit
+for file in guest/lib.sh guest/checks/*.sh; do
+  # shellcheck source=/dev/null
+  source "$file"
+done
+
+install_ungrain() {
+  cp -r install/usr /
+  systemd-sysusers
+  mkdir -p /etc/ungrain /var/cache/ungrain
+  # systemd hands the directory to the service's user.
+  cp -r pocl /var/cache/ungrain/
+  systemctl daemon-reload
+  udevadm settle
+}
+
+# Leaves the machine as the next check expects it, however this one ended.
+tidy_up() {
+  systemctl kill --signal=CONT ungrain
+  systemctl stop ungrain
+  systemctl reset-failed ungrain
+  host unplug_webcam
+  rm -rf /var/lib/ungrain/*
+}
+
+# usage: run_logged NAME FUNCTION
+run_logged() {
+  local start=$SECONDS status
+  CHECK=$1
+  JOURNAL_CURSOR=$(journalctl -n 1 -o export | sed -n 's/^__CURSOR=//p')
+  # Not in a condition, where bash would ignore -e.
+  (
+    set -ex -o pipefail
+    "$2"
+  ) &>"$CHECK.log"
+  status=$?
+  tidy_up &>/dev/null
+  journal >"$CHECK.journal"
+  if ((status)); then
+    echo "FAIL $CHECK"
+    tail -n 15 "$CHECK.log" "$CHECK.journal" | sed 's/^/    /'
+  elif [[ $2 == check_* ]]; then
+    echo "PASS $CHECK ($((SECONDS - start)) s)"
+  fi
+}
+
+echo "booted Linux $(uname -r) in $(cut -d. -f1 /proc/uptime) s"
+run_logged install install_ungrain
+for name in $(<checks); do
+  run_logged "$name" "check_$name"
+done
+journalctl -b >journal.log

@@ -1,0 +1,169 @@
+"""A USB Video Class camera that plays a clip in a loop, as NV12, to a QEMU guest's own uvcvideo driver.
+
+Starting it plugs the camera in, and ending it pulls the cable. It has one mode, the clip's size, and no
+controls.
+"""
+
+import argparse
+import struct
+import time
+from collections import deque
+from pathlib import Path
+
+import usbredir
+import y4m
+from usbredir import Control, Kind, Link, Status
+
+# Descriptor types.
+DEVICE, CONFIGURATION, INTERFACE, ENDPOINT, ASSOCIATION, CLASS_SPECIFIC = 1, 2, 4, 5, 11, 0x24
+# The video class and its subclasses.
+VIDEO, VIDEO_CONTROL, VIDEO_STREAMING, VIDEO_COLLECTION = 14, 1, 2, 3
+# Request types, and the requests' arguments.
+STANDARD_READ, CLASS_READ, CLASS_WRITE = 0x80, 0xA1, 0x21
+GET_DESCRIPTOR, COMMIT_CONTROL = 6, 0x200
+# Flags in a payload's header, whose lowest bit toggles with each frame.
+END_OF_FRAME, END_OF_HEADER = 0x02, 0x80
+
+DEVICE_CLASS = (0xEF, 2, 1)  # Its functions are described by interface associations.
+PRODUCT = (0x1209, 0x0001, 0x0100)  # The pid.codes test id, version 1.0.
+CONTROL_INTERFACE, STREAMING_INTERFACE = 0, 1
+CAMERA_TERMINAL, OUTPUT_TERMINAL = 1, 2
+VIDEO_ENDPOINT = 0x81
+PAYLOAD_SIZE, PAYLOAD_HEADER_SIZE = 16384, 2
+NV12_GUID = b"NV12" + bytes.fromhex("00001000800000aa00389b71")
+MATRICES = {"bt709": 1, "bt601": 4}
+
+
+def descriptor(kind: int, layout: str, *fields: int | bytes) -> bytes:
+    data = struct.pack("<" + layout, *fields)
+    return bytes([len(data) + 2, kind]) + data
+
+
+def control_interface() -> bytes:
+    header, input_terminal, output_terminal = 1, 2, 3  # Descriptor subtypes.
+    camera, stream, version, clock = 0x201, 0x101, 0x100, 48_000_000
+    terminals = (
+        # The camera's three bytes of control flags are all clear.
+        descriptor(CLASS_SPECIFIC, "BBH8xB3x", input_terminal, CAMERA_TERMINAL, camera, 3)
+        + descriptor(CLASS_SPECIFIC, "BBHxBx", output_terminal, OUTPUT_TERMINAL, stream, CAMERA_TERMINAL))
+    total = 13 + len(terminals)
+    return (descriptor(INTERFACE, "BxBBB2x", CONTROL_INTERFACE, 0, VIDEO, VIDEO_CONTROL)
+            + descriptor(CLASS_SPECIFIC, "BHHIBB", header, version, total, clock, 1, STREAMING_INTERFACE)
+            + terminals)
+
+
+def streaming_interface(width: int, height: int, interval: int, matrix: str) -> bytes:
+    header, uncompressed_format, uncompressed_frame, color_matching = 1, 4, 5, 13  # Descriptor subtypes.
+    bits_per_pixel, bt709, bulk = 12, 1, 2
+    size = width * height * bits_per_pixel // 8
+    bit_rate = min(size * 8 * 10**7 // interval, 2**32 - 1)
+    mode = (
+        descriptor(CLASS_SPECIFIC, "BBB16sBB4x", uncompressed_format, 1, 1, NV12_GUID, bits_per_pixel, 1)
+        + descriptor(CLASS_SPECIFIC, "BBxHHIIIIBI", uncompressed_frame, 1, width, height,
+                     bit_rate, bit_rate, size, interval, 1, interval)
+        + descriptor(CLASS_SPECIFIC, "4B", color_matching, bt709, bt709, MATRICES[matrix]))
+    total = 14 + len(mode)
+    return (descriptor(INTERFACE, "BxBBB2x", STREAMING_INTERFACE, 1, VIDEO, VIDEO_STREAMING)
+            + descriptor(CLASS_SPECIFIC, "BBHBxB3xBx", header, 1, total, VIDEO_ENDPOINT, OUTPUT_TERMINAL, 1)
+            + mode
+            + descriptor(ENDPOINT, "BBHx", VIDEO_ENDPOINT, bulk, usbredir.BULK_PACKET_SIZE))
+
+
+def standard_descriptors(interfaces: bytes) -> dict[int, bytes]:
+    usb_2, bus_powered, current = 0x200, 0x80, 50
+    function = descriptor(ASSOCIATION, "4B2x", CONTROL_INTERFACE, 2, VIDEO, VIDEO_COLLECTION) + interfaces
+    total = 9 + len(function)
+    return {
+        DEVICE: descriptor(DEVICE, "H4B3H3xB", usb_2, *DEVICE_CLASS, usbredir.CONTROL_PACKET_SIZE,
+                           *PRODUCT, 1),
+        CONFIGURATION: descriptor(CONFIGURATION, "HBBxBB", total, 2, 1, bus_powered, current) + function,
+    }
+
+
+class Stream:
+    """Cuts frames into payloads, and says when the next is due. A slow reader slows the clip."""
+
+    def __init__(self, frames: list[bytes], fps: float) -> None:
+        self._frames = frames
+        self._period = 1 / fps
+        self.rewind()
+
+    def rewind(self) -> None:
+        self._count = 0
+        self._offset = 0
+        self._due = time.monotonic()
+
+    def seconds_to_wait(self) -> float:
+        return max(0.0, self._due - time.monotonic())
+
+    def next_payload(self) -> bytes:
+        frame = self._frames[self._count % len(self._frames)]
+        data = frame[self._offset:self._offset + PAYLOAD_SIZE - PAYLOAD_HEADER_SIZE]
+        flags = END_OF_HEADER | self._count % 2
+        self._offset += len(data)
+        if self._offset == len(frame):
+            flags |= END_OF_FRAME
+            self._count += 1
+            self._offset = 0
+            self._due = max(self._due + self._period, time.monotonic())
+        return bytes([PAYLOAD_HEADER_SIZE, flags]) + data
+
+
+class Webcam:
+    def __init__(self, clip: y4m.Clip, fps: float, matrix: str) -> None:
+        frames = [frame.nv12() for frame in clip.frames]
+        interval = round(10**7 / fps)  # In units of 100 ns.
+        self._stream = Stream(frames, fps)
+        self._descriptors = standard_descriptors(
+            control_interface() + streaming_interface(clip.width, clip.height, interval, matrix))
+        self._stream_parameters = struct.pack("<2xBBI10xII", 1, 1, interval, len(frames[0]), PAYLOAD_SIZE)
+
+    def serve(self, link: Link) -> None:
+        link.plug(struct.pack("<3B3H", *DEVICE_CLASS, *PRODUCT),
+                  [(VIDEO, VIDEO_CONTROL), (VIDEO, VIDEO_STREAMING)], VIDEO_ENDPOINT)
+        reads: deque[int] = deque()  # The guest's unanswered bulk transfers.
+        while True:
+            packet = link.receive(self._stream.seconds_to_wait() if reads else None)
+            if packet is None:
+                link.answer_bulk(reads.popleft(), VIDEO_ENDPOINT, Status.SUCCESS, self._stream.next_payload())
+            elif packet.kind == Kind.BULK:
+                reads.append(packet.ident)
+            elif packet.kind == Kind.CANCEL and packet.ident in reads:
+                reads.remove(packet.ident)
+                link.answer_bulk(packet.ident, VIDEO_ENDPOINT, Status.CANCELLED)
+            elif packet.kind == Kind.CONTROL:
+                link.answer_control(packet, self._control(Control.parse(packet)))
+            elif packet.kind in (Kind.SET_CONFIGURATION, Kind.GET_CONFIGURATION):
+                link.answer_configuration(packet)
+            elif packet.kind in (Kind.SET_ALT_SETTING, Kind.GET_ALT_SETTING):
+                link.answer_alt_setting(packet)
+
+    def _control(self, control: Control) -> bytes | None:
+        if control.request_type == STANDARD_READ:
+            if control.request == GET_DESCRIPTOR:
+                return self._descriptors.get(control.value >> 8)
+            return bytes(2)  # The device's status.
+        if control.request_type == CLASS_READ:
+            # With one mode, the current, default, least and greatest parameters are all the same.
+            return self._stream_parameters if control.interface == STREAMING_INTERFACE else None
+        if control.request_type == CLASS_WRITE and control.value == COMMIT_CONTROL:
+            self._stream.rewind()
+        return b""
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("socket", help="the socket of QEMU's usb-redir device")
+    parser.add_argument("clip", type=Path, help="a Y4M file")
+    parser.add_argument("--fps", type=float, default=10)
+    parser.add_argument("--matrix", choices=MATRICES, default="bt601", help="the one the camera declares")
+    args = parser.parse_args()
+    webcam = Webcam(y4m.read(args.clip), args.fps, args.matrix)
+    try:
+        webcam.serve(Link(args.socket))
+    except ConnectionError as error:
+        raise SystemExit(f"webcam: {error}")
+
+
+if __name__ == "__main__":
+    main()
