@@ -17,8 +17,7 @@ INLINE float gaussian_scale(float sigma) { return sqrt(0.5f * LOG2_E * EXP2_UNIT
 INLINE void filter(local const float* p, int planes, int guides, vfloat scale, float space, vshort* out)
 {
     vfloat centre[3], sum[2] = {(vfloat)0, (vfloat)0}, total = (vfloat)EXP2_ONE;
-    UNROLL
-    for (int i = 0; i < guides; ++i)
+    FOR_UNROLLED (i, guides, 3)
         centre[i] = get_f(p + i * AREA) * scale;
 
     UNROLL
@@ -28,20 +27,17 @@ INLINE void filter(local const float* p, int planes, int guides, vfloat scale, f
             if (dx == 0 && dy == 0)
                 continue;
             vfloat difference[3], exponent = (vfloat)(EXP2_ORIGIN - space * (dx * dx + dy * dy));
-            UNROLL
-            for (int i = 0; i < guides; ++i) {
+            FOR_UNROLLED (i, guides, 3) {
                 difference[i] = get_f(p + i * AREA + dy * STRIDE + dx) * scale - centre[i];
                 exponent -= difference[i] * difference[i];
             }
             vfloat weight = exp2_weight(exponent);
             total += weight;
-            UNROLL
-            for (int i = 0; i < planes; ++i)
+            FOR_UNROLLED (i, planes, 2)
                 sum[i] += weight * difference[i];
         }
     }
-    UNROLL
-    for (int i = 0; i < planes; ++i)
+    FOR_UNROLLED (i, planes, 2)
         out[i] = round_to_short(get_f(p + i * AREA) + sum[i] / (total * scale));
 }
 

@@ -6,7 +6,10 @@
 #define JOIN_(a, b) a##b
 #define JOIN(a, b) JOIN_(a, b)
 #define INLINE static inline __attribute__((always_inline))
+// Only for a literal bound: Clang spends the pragma before it inlines a function.
 #define UNROLL _Pragma("unroll")
+// A loop of at most `most` rounds, whose count is known once its function is inlined.
+#define FOR_UNROLLED(i, count, most) UNROLL for (int i = 0; i < (most); ++i) if (i < (count))
 
 #if LANES == 1
 #define VECTOR(type) type
@@ -69,11 +72,14 @@ typedef VECTOR(float) __attribute__((aligned(4))) unaligned_float;
 #endif
 #endif
 
-// Conversions of eight 32-bit lanes, which fill the register of sixteen short ones.
+// Loads and conversions of eight 32-bit lanes, which fill the register of sixteen short ones.
 #if NATIVE
+typedef float8 __attribute__((aligned(4))) unaligned_float8;
+#define LOAD_HALF(p) (*(local const unaligned_float8*)(p))
 #define HALF_TO_FLOAT(v) __builtin_convertvector(v, float8)
 #define HALF_TO_INT(v) __builtin_convertvector(v, int8)
 #else
+#define LOAD_HALF(p) vload8(0, p)
 #define HALF_TO_FLOAT(v) convert_float8(v)
 #define HALF_TO_INT(v) convert_int8(v)
 #endif

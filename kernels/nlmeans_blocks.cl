@@ -22,8 +22,7 @@ INLINE void accumulate(float sums[3][BLOCK][BLOCK], local const float* p, int of
         UNROLL
         for (int y = 0; y < SPAN; ++y) {
             above[y + 1][x] = above[y][x];
-            UNROLL
-            for (int i = 0; i < 2 * planes - 1; ++i) {
+            FOR_UNROLLED (i, 2 * planes - 1, 3) {
                 local const float* at = p + i * AREA + (y - PATCH) * STRIDE + x - PATCH;
                 float difference = at[0] - at[offset];
                 above[y + 1][x] += difference * difference;
@@ -45,8 +44,7 @@ INLINE void accumulate(float sums[3][BLOCK][BLOCK], local const float* p, int of
             float weight = native_exp2(fmin(floor - distance * scale, 0.0f));
             distance -= column[x];
             sums[0][y][x] += weight;
-            UNROLL
-            for (int i = 0; i < planes; ++i)
+            FOR_UNROLLED (i, planes, 2)
                 sums[i + 1][y][x] += weight * p[i * AREA + y * STRIDE + x + offset];
         }
     }
@@ -74,8 +72,7 @@ INLINE void denoise(local float* samples, Planes p, int planes, Tile t, Settings
             for (int dx = -SEARCH; dx <= SEARCH; ++dx)
                 accumulate(sums, at, dy * STRIDE + dx, planes, scale, set.floor * LOG2_E);
 
-        UNROLL
-        for (int i = 0; i < planes * BLOCK * BLOCK; ++i) {
+        FOR_UNROLLED (i, planes * BLOCK * BLOCK, 2 * BLOCK * BLOCK) {
             int plane = i / (BLOCK * BLOCK), row = i / BLOCK % BLOCK, col = i % BLOCK;
             float sample = at[plane * AREA + row * STRIDE + col];
             sample += set.mix * (sums[plane + 1][row][col] / sums[0][row][col] - sample);

@@ -1,5 +1,5 @@
 // NL-means for one work-item with wide vectors, after Goossens et al. 2010: for each offset q, box-sum the
-// squared differences over the whole tile, and use each distance for both q and -q.
+// squared differences over the whole tile, and use each weight for both q and -q.
 //
 // Distances are 16-bit and saturate where the weight no longer matters. Weights and their sums are floats,
 // for the even and the odd lanes apart, because that split costs no shuffle.
@@ -13,27 +13,35 @@
 #define NEGLIGIBLE 17 // the x from which 2^-x counts for nothing
 
 typedef float8 vhalf;
+#define PAIRED(even, odd) ((ushort16)(even, odd)).s08192a3b4c5d6e7f
 
 typedef struct {
-    local short* samples;    // the planes and then the guide, AREA apart
-    local ushort* columns;   // vertical sums of squared differences
-    local ushort* distances; // BATCH regions
-    local vhalf* sums;       // for each vector: total weight, then each plane's sum; even lanes, then odd
+    local short* samples;  // the planes and then the guide, AREA apart
+    local float* values;   // the planes again; each row holds its even columns and then its odd ones
+    local ushort* columns; // vertical sums of squared differences
+    local ushort* weights; // BATCH regions
+    local vhalf* sums;     // for each vector: total weight, then each plane's sum; even lanes, then odd
 } Scratch;
 
 #define SCRATCH(planes)                                                                                      \
     local short samples[(2 * planes - 1) * AREA] ALIGNED;                                                    \
-    local ushort columns[SUMS_AREA] ALIGNED, distances[BATCH * SUMS_AREA] ALIGNED;                           \
+    local float values[planes * AREA] ALIGNED;                                                               \
+    local ushort columns[SUMS_AREA] ALIGNED, weights[BATCH * SUMS_AREA] ALIGNED;                             \
     local vhalf sums[(planes + 1) * TILE_W * TILE_H / 8] ALIGNED;                                            \
-    Scratch scratch = {samples + HALO * STRIDE + PAD(MARGIN), columns, distances, sums}
+    Scratch scratch = {samples + HALO * STRIDE + PAD(MARGIN), values + HALO * STRIDE + PAD(MARGIN) / 2,      \
+                       columns, weights, sums}
 
 // How distances fit 16 bits: squares are shifted down for a large h, and sums up for a small one.
 typedef struct {
     int down, up;
-    vushort guide; // multiplies the guide's squares, in 65536ths
+    vushort guide;         // multiplies the guide's squares, in 65536ths
+    vushort scale, origin; // of the weights' exponent
 } Scaling;
 
-INLINE vushort get_u(local const ushort* p) { return LOAD(local, ushort, p); }
+INLINE vushort get_u(local const ushort* p)
+{
+    return LOAD(local, ushort, p);
+}
 
 INLINE vushort square(local const short* p, int offset)
 {
@@ -61,7 +69,8 @@ INLINE void sum_columns(local ushort* out, local const short* p, int offset, int
         pairs[i] = add_sat_u(last, next);
         last = next;
     }
-    _Pragma("unroll 4") for (int y = 0; y < rows; ++y) {
+    _Pragma("unroll 4") for (int y = 0; y < rows; ++y)
+    {
         vushort next = squares(p + (y + PATCH) * STRIDE, offset, planes, s, down), sum = next;
         UNROLL
         for (int i = 0; i < SIDE - 2; i += 2)
@@ -75,22 +84,38 @@ INLINE void sum_columns(local ushort* out, local const short* p, int offset, int
     }
 }
 
-INLINE void sum_rows(local ushort* out, local const ushort* columns, int cols, int rows, int up)
+// The sum of SIDE neighbours. Loads two apart hold half of them in each lane, and the other half in the
+// lane's partner; that takes fewer unaligned loads than one for each neighbour.
+INLINE vushort sum_across(local const ushort* p)
+{
+    vushort first = get_u(p), last = get_u(p + 2 * PATCH);
+    vushort own = add_sat_u(first, last), partners = PAIRED(last.even, first.odd);
+    UNROLL
+    for (int i = 1; i < PATCH; ++i) {
+        own = add_sat_u(own, get_u(p + 2 * i));
+        partners = add_sat_u(partners, get_u(p + 2 * i));
+    }
+    return add_sat_u(own, PAIRED(partners.odd, partners.even));
+}
+
+// The top half of a float is enough for exp2_weight()'s trick: 128 units to a power of two.
+#define WEIGHT_UNIT 128
+#define WEIGHT_ONE ((int)(EXP2_ORIGIN / 65536))
+
+INLINE void weigh(local ushort* out, local const ushort* columns, int cols, int rows, Scaling s, int up)
 {
     FOR_BLOCKS (x, y, 0, cols, 0, rows, LANES, 1) {
-        local const ushort* p = columns + y * SUMS_STRIDE + x;
-        vushort sum = get_u(p);
-        UNROLL
-        for (int i = 1; i < SIDE; ++i)
-            sum = add_sat_u(sum, get_u(p + i));
+        vushort sum = sum_across(columns + y * SUMS_STRIDE + x);
         if (up)
             sum = min_u(sum, (vushort)(0xffff >> up)) << (vushort)up;
+        sum = min_u(sub_sat_u(s.origin, mul_high_u(sum, s.scale)), (vushort)WEIGHT_ONE);
         STORE(local, ushort, out + y * SUMS_STRIDE + x, sum);
     }
 }
 
-// Fills `out` with d(p, q) for every p such that p or p + q is in the tile, and returns where p = 0 is.
-INLINE local const ushort* measure(Scratch m, local ushort* out, Tile t, int dx, int dy, int planes, Scaling s)
+// Fills `out` with weight(p, q) for every p such that p or p + q is in the tile, and returns where p = 0 is.
+INLINE local const ushort* measure(Scratch m, local ushort* out, Tile t, int dx, int dy, int planes,
+                                   Scaling s)
 {
     int left = MAX(dx, 0), cols = t.cols + MAX(dx, -dx), rows = t.rows + dy;
     local const short* first = m.samples - dy * STRIDE - left - PATCH;
@@ -102,31 +127,37 @@ INLINE local const ushort* measure(Scratch m, local ushort* out, Tile t, int dx,
             sum_columns(m.columns + x, first + x, dy * STRIDE + dx, rows, planes, s, 0);
     }
     if (s.up)
-        sum_rows(out, m.columns, cols, rows, s.up);
+        weigh(out, m.columns, cols, rows, s, s.up);
     else
-        sum_rows(out, m.columns, cols, rows, 0);
+        weigh(out, m.columns, cols, rows, s, 0);
     return out + dy * SUMS_STRIDE + left;
 }
 
-INLINE vhalf even_floats(vshort v) { return HALF_TO_FLOAT(as_int8(v) & 0xffff); }
-INLINE vhalf odd_floats(vshort v) { return HALF_TO_FLOAT(as_int8(v) >> 16); }
-
-// The top half of a float is enough for exp2_weight()'s trick: 128 units to a power of two.
-#define WEIGHT_UNIT 128
-#define WEIGHT_ONE ((int)(EXP2_ORIGIN / 65536))
-
-INLINE void accumulate(vhalf* sums, local const short* p, int planes, vushort distance, vushort scale,
-                       vushort origin)
+INLINE vhalf even_floats(vshort v)
 {
-    uint8 bits = as_uint8(min_u(sub_sat_u(origin, mul_high_u(distance, scale)), (vushort)WEIGHT_ONE));
+    return HALF_TO_FLOAT(as_int8(v) & 0xffff);
+}
+INLINE vhalf odd_floats(vshort v)
+{
+    return HALF_TO_FLOAT(as_int8(v) >> 16);
+}
+
+// Where every other value from column x on lies in a row of `values`.
+INLINE int every_other(int x)
+{
+    return (x & 1) * (STRIDE / 2) + (x >> 1);
+}
+
+INLINE void accumulate(vhalf* sums, local const float* values, int2 at, int planes,
+                       local const ushort* weights)
+{
+    uint8 bits = as_uint8(get_u(weights));
     vhalf even = as_float8(bits << 16), odd = as_float8(bits & 0xffff0000);
     sums[0] += even;
     sums[1] += odd;
-    UNROLL
-    for (int i = 0; i < planes; ++i) {
-        vshort value = get(p + i * AREA);
-        sums[2 * i + 2] += even * even_floats(value);
-        sums[2 * i + 3] += odd * odd_floats(value);
+    FOR_UNROLLED (i, planes, 2) {
+        sums[2 * i + 2] += even * LOAD_HALF(values + i * AREA + at.x);
+        sums[2 * i + 3] += odd * LOAD_HALF(values + i * AREA + at.y);
     }
 }
 
@@ -134,11 +165,14 @@ INLINE Scaling choose_scaling(Settings set, int planes)
 {
     float scale = exponent_scale(set.h, planes), guide = planes == 2 ? set.guide * set.guide : 0;
     Scaling s = {0, 0};
-    while (s.down < 15 && ((NEGLIGIBLE + set.floor * LOG2_E) / scale > 65535 << s.down || guide > 1 << s.down))
+    while (s.down < 15 &&
+           ((NEGLIGIBLE + set.floor * LOG2_E) / scale > 65535 << s.down || guide > 1 << s.down))
         ++s.down;
     while (s.up < 15 && scale * WEIGHT_UNIT * (1 << s.down) > 1 << s.up)
         ++s.up;
     s.guide = (vushort)MIN(guide * (65536 >> s.down), 65535.0f);
+    s.scale = (vushort)MIN(scale * 65536 * WEIGHT_UNIT * (1 << s.down) / (1 << s.up) + 0.5f, 65535.0f);
+    s.origin = (vushort)(WEIGHT_ONE + set.floor * LOG2_E * WEIGHT_UNIT + 0.5f);
     return s;
 }
 
@@ -159,14 +193,18 @@ INLINE void denoise(Scratch m, Planes p, int planes, Tile t, Settings set)
             put(at + AREA, read_samples(p.in[1], t, x, y));
             put(at + 2 * AREA, shift_round(read_luma_sums(p.guide, p.guide_size, t, x, y), 2));
         }
+        FOR_UNROLLED (i, planes, 2) {
+            local vhalf* value = (local vhalf*)(m.values + i * AREA + y * STRIDE + x / 2);
+            value[0] = even_floats(get(at + i * AREA));
+            value[STRIDE / 16] = odd_floats(get(at + i * AREA));
+        }
     }
 
     int count = 2 * planes + 2;
 #define SUMS(x, y) (m.sums + ((y)*TILE_W + (x)) / LANES * count)
     FOR_VECTORS (x, y, t, 0) {
         SUMS(x, y)[0] = SUMS(x, y)[1] = (vhalf)EXP2_ONE;
-        UNROLL
-        for (int i = 0; i < planes; ++i) {
+        FOR_UNROLLED (i, planes, 2) {
             vshort value = get(m.samples + i * AREA + y * STRIDE + x);
             SUMS(x, y)[2 * i + 2] = EXP2_ONE * even_floats(value);
             SUMS(x, y)[2 * i + 3] = EXP2_ONE * odd_floats(value);
@@ -174,34 +212,30 @@ INLINE void denoise(Scratch m, Planes p, int planes, Tile t, Settings set)
     }
 
     Scaling s = choose_scaling(set, planes);
-    float unit = 65536.0f * WEIGHT_UNIT * (1 << s.down) / (1 << s.up);
-    vushort scale = (vushort)MIN(exponent_scale(set.h, planes) * unit + 0.5f, 65535.0f);
-    vushort origin = (vushort)(WEIGHT_ONE + set.floor * LOG2_E * WEIGHT_UNIT + 0.5f);
 
     // The offsets that follow the centre in reading order; the others are their mirror images.
     const int window = 2 * SEARCH + 1;
     for (int first = SEARCH + 1; first < (SEARCH + 1) * window; first += BATCH) {
         local const ushort *ahead[BATCH], *behind[BATCH];
-        int offset[BATCH];
+        int2 after[BATCH], before[BATCH];
         for (int i = 0; i < BATCH; ++i) {
             int dx = (first + i) % window - SEARCH, dy = (first + i) / window;
-            ahead[i] = measure(m, m.distances + i * SUMS_AREA, t, dx, dy, planes, s);
+            ahead[i] = measure(m, m.weights + i * SUMS_AREA, t, dx, dy, planes, s);
             behind[i] = ahead[i] - dy * SUMS_STRIDE - dx;
-            offset[i] = dy * STRIDE + dx;
+            after[i] = (int2)(every_other(dx), every_other(dx + 1)) + dy * STRIDE;
+            before[i] = (int2)(every_other(-dx), every_other(1 - dx)) - dy * STRIDE;
         }
         FOR_VECTORS (x, y, t, 0) {
-            local const short* at = m.samples + y * STRIDE + x;
+            local const float* at = m.values + y * STRIDE + x / 2;
             vhalf sums[6];
-            UNROLL
-            for (int i = 0; i < count; ++i)
+            FOR_UNROLLED (i, count, 6)
                 sums[i] = SUMS(x, y)[i];
             UNROLL
             for (int i = 0; i < BATCH; ++i) {
-                accumulate(sums, at + offset[i], planes, get_u(ahead[i] + y * SUMS_STRIDE + x), scale, origin);
-                accumulate(sums, at - offset[i], planes, get_u(behind[i] + y * SUMS_STRIDE + x), scale, origin);
+                accumulate(sums, at, after[i], planes, ahead[i] + y * SUMS_STRIDE + x);
+                accumulate(sums, at, before[i], planes, behind[i] + y * SUMS_STRIDE + x);
             }
-            UNROLL
-            for (int i = 0; i < count; ++i)
+            FOR_UNROLLED (i, count, 6)
                 SUMS(x, y)[i] = sums[i];
         }
     }

@@ -15,8 +15,8 @@ size_t scratch_bytes(const Schedule& schedule, Size tile, int halo)
 {
     if (schedule.group > 1)
         return 3 * sizeof(float) * tile_area(tile, halo, schedule.lanes);
-    const size_t padded = Size{tile.width + 4 * schedule.lanes, tile.height + halo}.area();
-    return sizeof(short) * (9 * padded) + 3 * sizeof(float) * tile.area();
+    const size_t padded = Size{tile.width + 4 * schedule.lanes, tile.height + 2 * halo}.area();
+    return (8 * sizeof(short) + 2 * sizeof(float)) * padded + 3 * sizeof(float) * tile.area();
 }
 
 class NlMeans : public Stage {
