@@ -1,0 +1,49 @@
+# tools/dev lint: formatters and linters, on the given files or on all that git does not ignore.
+
+project_files() {
+  local file
+  git ls-files --cached --others --exclude-standard | while read -r file; do
+    [[ ! -f $file ]] || echo "$file"
+  done
+}
+
+# Headers are checked through the sources that include them.
+tidy() {
+  configure "$UNGRAIN_PRESET"
+  printf '%s\n' "$@" | xargs -d '\n' -n 1 -P "$JOBS" clang-tidy -p build --quiet 2>&1 |
+    sed -E '/^[0-9]+ warnings? generated\.$/d'
+}
+
+# usage: run_on ARRAY_NAME COMMAND...    Notes a failure and goes on, so that one run shows them all.
+run_on() {
+  local -n selected=$1
+  ((${#selected[@]})) || return 0
+  say "$2: ${#selected[@]} files"
+  "${@:2}" "${selected[@]}" || failed+=("$2")
+}
+
+main() {
+  local file files=() formatted=() sources=() shell=() python=() failed=()
+  need_packages git clang-format clang-tidy shellcheck flake8 mypy
+  for file; do
+    files+=("$(user_path "$file")")
+  done
+  (($#)) || mapfile -t files < <(project_files)
+  ((${#files[@]})) || die "found no files; outside a git checkout, name them"
+
+  for file in "${files[@]}"; do
+    case $file in
+      *.cpp) formatted+=("$file") sources+=("$file") ;;
+      *.h | *.cl) formatted+=("$file") ;;
+      *.py) python+=("$file") ;;
+      *.sh | *tools/dev | *.ci/run) shell+=("$file") ;;
+    esac
+  done
+
+  run_on formatted clang-format --dry-run --Werror
+  run_on shell shellcheck
+  run_on python flake8
+  run_on python mypy --strict --cache-dir build/mypy
+  run_on sources tidy
+  ((${#failed[@]} == 0)) || die "failed: ${failed[*]}"
+}

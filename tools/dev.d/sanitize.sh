@@ -1,0 +1,8 @@
+# tools/dev sanitize: the suite under ASan and UBSan, built into build/asan.
+
+main() {
+  build asan build/asan
+  export UBSAN_OPTIONS=print_stacktrace=1
+  export LSAN_OPTIONS=suppressions=$PWD/tools/dev.d/leaks.supp:print_suppressions=0
+  run_suite build/asan "$@"
+}

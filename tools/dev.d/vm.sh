@@ -1,0 +1,52 @@
+# tools/dev vm: the installed service against real libcamera, DRM and systemd, in a Debian 13 guest.
+
+list_checks() { sed -n 's/^check_\([a-z0-9_]*\)() {$/\1/p' tests/vm/guest/checks/*.sh; }
+
+# usage: need_image DIRECTORY
+need_image() {
+  [[ ! -e $1/root.img ]] || return 0
+  need_packages debootstrap e2fsprogs xz-utils
+  mkdir -p "$1"
+  say "building the guest, which takes some minutes and 4 GB; see $1/build.log"
+  as_root apt-get update -qq
+  as_root tests/vm/build-image.sh "$1" &>"$1/build.log" || {
+    tail "$1/build.log" >&2
+    die "could not build the guest"
+  }
+}
+
+main() {
+  local clip='' checks=() share=build/vm/share cache=${XDG_CACHE_HOME:-$HOME/.cache}/ungrain image
+  while (($#)); do
+    case $1 in
+      --list)
+        list_checks
+        return
+        ;;
+      --clip)
+        clip=$(user_path "${2:?--clip takes a Y4M file}")
+        shift
+        ;;
+      *)
+        grep -qFx -- "$1" <(list_checks) || die "no check is named $1; see tools/dev vm --list"
+        checks+=("$1")
+        ;;
+    esac
+    shift
+  done
+  ((${#checks[@]})) || mapfile -t checks < <(list_checks)
+  [[ $(uname -m) == x86_64 ]] || die "the guest's programs are built by chroot, which needs an x86-64 host"
+
+  need_packages qemu-system-x86 python3
+  image=vm-$(sha256sum <tests/vm/build-image.sh | cut -c1-12)
+  need_image "$cache/$image"
+
+  rm -rf "$share"
+  mkdir -p "$share" "$cache/$image-work"
+  cp -r tests/vm/guest "$share/"
+  printf '%s\n' "${checks[@]}" >"$share/checks"
+  [[ -z $clip ]] || install -m 644 "$clip" "$share/clip.y4m"
+  as_root tests/vm/in-guest-tree.sh "$cache/$image/root" "$cache/$image-work" "$(id -u):$(id -g)" \
+    tests/vm/prepare.sh "$share" "build/vm/$image" "$JOBS"
+  tests/vm/boot.sh "$cache/$image" "$share"
+}
