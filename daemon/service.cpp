@@ -109,7 +109,12 @@ void Service::on_frame(Lease<InputBuffer> frame, uint64_t missed)
 
 void Service::on_end(std::exception_ptr error)
 {
-    loop_.post([this, error] { error ? fail(error) : pipeline_.drain(); });
+    loop_.post([this, error] {
+        if (error)
+            report(error);
+        // The frames before the damage in a clip are good, and none of them may be lost.
+        error && source_->live() ? hurry() : pipeline_.drain();
+    });
 }
 
 void Service::start(const Format& format)
@@ -133,7 +138,7 @@ void Service::check_sinks()
         throw Error("stopping, as no sink is left");
 }
 
-void Service::fail(const std::exception_ptr& error)
+void Service::report(const std::exception_ptr& error)
 {
     int status = 1;
     try {
@@ -146,6 +151,11 @@ void Service::fail(const std::exception_ptr& error)
     }
     if (status_ == 0)
         status_ = status;
+}
+
+void Service::fail(const std::exception_ptr& error)
+{
+    report(error);
     hurry();
 }
 
@@ -178,7 +188,7 @@ void Service::advance_stop()
     for (const auto& sink : sinks_)
         sink->stop();
     if (sinks_stopped()) {
-        hurry(); // For a source that is blocked on a pipe.
+        hurry(); // For a source that is stuck in a driver or on a disk.
         done_ = worker != Kind::Ended || source_->stopped();
     }
     done_ = done_ || (deadline_ && now > *deadline_);

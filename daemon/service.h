@@ -29,6 +29,7 @@ private:
 
     void start(const Format& format);
     void check_sinks();
+    void report(const std::exception_ptr& error);
     void fail(const std::exception_ptr& error);
     void stop();
     void hurry();

@@ -1,5 +1,8 @@
+#include <sys/eventfd.h>
+
 #include "daemon/log.h"
 #include "daemon/sources/threaded_source.h"
+#include "daemon/system_error.h"
 #include "isp/clip/reader.h"
 #include "isp/error.h"
 
@@ -8,20 +11,22 @@ namespace {
 
 class ClipGenerator final : public Generator {
 public:
-    explicit ClipGenerator(SourceConfig config) : config_(std::move(config))
+    explicit ClipGenerator(SourceConfig config) : config_(std::move(config)), stop_(eventfd(0, EFD_CLOEXEC))
     {
+        if (!stop_)
+            throw SystemError("cannot make an eventfd");
         const auto format = raw_format_of(config_.path);
         if (format && !config_.size)
             throw ConfigError(fmt::format("{} has no header, so source.size must give its size, as in "
                                           "'size: 1920x1080'",
                                           config_.path));
         if (format)
-            raw_ = ClipFormat{Layout::packed(*format, *config_.size)};
+            raw_ = ClipFormat{.layout = Layout::packed(*format, *config_.size), .rate = kRawRate};
     }
 
     ClipFormat open() override
     {
-        reader_.emplace(config_.path, raw_);
+        reader_.emplace(config_.path, raw_, stop_.get());
         const Size size = reader_->format().layout.size;
         if (config_.size && *config_.size != size)
             throw ConfigError(fmt::format("{} is {}x{}, and clips are not scaled; remove source.size",
@@ -35,6 +40,8 @@ public:
     {
         if (reader_->read(frame))
             return true;
+        if (interrupted_)
+            return false;
         if (number == 0)
             throw Error(fmt::format("{} holds no whole frame", reader_->name()));
         if (reader_->leftover() != 0)
@@ -46,8 +53,16 @@ public:
         return reader_->read(frame);
     }
 
+    void interrupt() noexcept override
+    {
+        interrupted_ = true;
+        eventfd_write(stop_.get(), 1);
+    }
+
 private:
     const SourceConfig config_;
+    const UniqueFd stop_;
+    std::atomic<bool> interrupted_ = false;
     std::optional<ClipFormat> raw_;
     std::optional<ClipReader> reader_;
     log::Once cut_off_;

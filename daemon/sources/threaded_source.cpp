@@ -43,11 +43,14 @@ void ThreadedSource::open(SourceListener& listener)
     running_ = true;
     thread_ = std::jthread([this, &listener](const std::stop_token& stop) {
         pthread_setname_np(pthread_self(), "source");
+        const std::stop_callback wake(stop, [this] { generator_->interrupt(); });
         std::exception_ptr error;
         try {
             run(listener, stop);
         } catch (...) {
-            error = std::current_exception();
+            // To an interrupted generator, its input looks empty or cut off.
+            if (!stop.stop_requested())
+                error = std::current_exception();
         }
         listener.on_end(error);
         running_ = false;

@@ -10,6 +10,9 @@
 
 namespace ungrain {
 
+/// The rate that raw frames are taken to have, unless the user states one.
+constexpr Ratio kRawRate{30, 1};
+
 /// Reads a clip from a file, a pipe or standard input ("-"). One thread uses it at a time.
 class ClipReader {
 public:

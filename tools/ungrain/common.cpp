@@ -14,8 +14,6 @@ namespace ungrain::tool {
 
 namespace {
 
-constexpr double kRawFps = 30;
-
 PixelFormat raw_pixel_format(const InputOptions& options)
 {
     if (options.format.empty()) {
@@ -67,8 +65,7 @@ ClipReader open_input(const InputOptions& options, int stop)
         return ClipReader(options.path, std::nullopt, stop);
     }
     const Size size = size_option(options.size);
-    const ClipFormat raw{.layout = Layout::packed(raw_pixel_format(options), size),
-                         .rate = frame_rate(kRawFps)};
+    const ClipFormat raw{.layout = Layout::packed(raw_pixel_format(options), size), .rate = kRawRate};
     return ClipReader(options.path, raw, stop);
 }
 
