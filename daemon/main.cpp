@@ -5,6 +5,8 @@
 #include "daemon/log.h"
 #include "daemon/probe.h"
 #include "daemon/run.h"
+#include "daemon/system_error.h"
+#include "isp/clip/standard_streams.h"
 #include "isp/error.h"
 
 namespace ungrain {
@@ -39,7 +41,8 @@ int run(int argc, char** argv)
         throw UsageError(fmt::format("--frames takes a number from 1 up, not {}", frames));
 
     if (probe) {
-        std::puts(probe_json().c_str());
+        if (std::puts(probe_json().c_str()) == EOF || std::fflush(stdout) != 0)
+            throw SystemError("cannot write to standard output");
         return 0;
     }
     return run_daemon(*has_config ? load_config(config, overrides)
@@ -52,6 +55,7 @@ int run(int argc, char** argv)
 
 int main(int argc, char** argv)
 {
+    ungrain::reserve_standard_streams();
     try {
         return ungrain::run(argc, argv);
     } catch (const ungrain::Error& error) {

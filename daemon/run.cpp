@@ -1,13 +1,44 @@
 #include "daemon/run.h"
 
+#include <map>
+
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include "daemon/service.h"
 #include "daemon/sinks/drm_sink.h"
 #include "daemon/sinks/file_sink.h"
 #include "daemon/sources/camera_source.h"
 #include "daemon/sources/threaded_source.h"
+#include "isp/error.h"
 
 namespace ungrain {
 namespace {
+
+/// Two sinks on one stream would mix their frames, and a sink on the source's would feed it.
+void refuse_shared_streams(const Config& config)
+{
+    std::map<std::pair<dev_t, ino_t>, std::string> users;
+    const auto claim = [&](const std::string& path, bool sink) {
+        struct stat status {};
+        const int standard = sink ? STDOUT_FILENO : STDIN_FILENO;
+        if ((path == "-" ? fstat(standard, &status) : stat(path.c_str(), &status)) != 0)
+            return;
+        // A sink leaves a named file alone, a socket serves both ways, and /dev/null takes any number.
+        if (S_ISCHR(status.st_mode) ||
+            (sink ? S_ISREG(status.st_mode) && path != "-" : S_ISSOCK(status.st_mode)))
+            return;
+        const std::string name = fmt::format("the {} '{}'", sink ? "sink" : "source", path);
+        if (const auto [other, added] = users.try_emplace({status.st_dev, status.st_ino}, name); !added)
+            throw ConfigError(
+                fmt::format("{} and {} are the same stream; give each its own path", other->second, name));
+    };
+    if (config.source.type == SourceConfig::Type::File)
+        claim(config.source.path, false);
+    for (const SinkConfig& sink : config.sinks)
+        if (sink.type == SinkConfig::Type::File)
+            claim(sink.path, true);
+}
 
 std::unique_ptr<Source> make_source(Device& device, EventLoop& loop, const SourceConfig& config)
 {
@@ -32,6 +63,7 @@ std::unique_ptr<Sink> make_sink(Device& device, EventLoop& loop, const SinkConfi
 
 int run_daemon(const Config& config, std::optional<uint64_t> frame_limit)
 {
+    refuse_shared_streams(config);
     Service::block_signals();
     Device device(config.device);
     log::info("device {} ({}), {} schedule", device.info().name, device.info().platform,

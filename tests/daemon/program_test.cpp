@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 #include <spawn.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
@@ -19,6 +20,7 @@ namespace {
 
 using testing::AllOf;
 using testing::HasSubstr;
+using testing::Not;
 
 constexpr size_t kFrameBytes = 64 * 48 * 3 / 2;
 constexpr const char* kHeader = "YUV4MPEG2 W64 H48 F25:1 Ip A1:1 C420mpeg2 XCOLORRANGE=FULL\n";
@@ -107,6 +109,32 @@ TEST_F(Ungraind, FileToFilesEqualsReplayThoughTheDisplayIsAbsent)
     }
 }
 
+TEST_F(Ungraind, EveryKindOfClipEndsAsInReplay)
+{
+    write_clip(40);
+    const std::string clip = scratch_.read("in.y4m");
+    const std::string raw = noise(40 * kFrameBytes);
+    const std::tuple<std::string, std::string, int> clips[] = {
+        {"cut.y4m", clip + "FRAME\nabc", 0},
+        {"damaged.y4m", clip + "something else", 1},
+        {"endless-mark.y4m", clip + "FRAME " + std::string(5000, 'x'), 1},
+        {"whole.nv12", raw, 0},
+        {"cut.i420", raw + "abc", 0},
+    };
+    for (const auto& [name, content, status] : clips) {
+        SCOPED_TRACE(name);
+        scratch_.write(name, content);
+        const bool sized = !name.ends_with(".y4m");
+        configure("type: file, path: " + name + (sized ? ", size: 64x48" : ""),
+                  "{type: file, path: live-" + name + ".y4m}", "[{bilateral: {}}]");
+        EXPECT_EQ(run("ungraind -c c.yaml"), status) << log();
+        EXPECT_THAT(log(), HasSubstr("processed 40 frames"));
+        EXPECT_EQ(run("ungrain replay -c c.yaml -o replay.y4m " + name + (sized ? " --size 64x48" : "")),
+                  status);
+        EXPECT_TRUE(scratch_.read("live-" + name + ".y4m") == scratch_.read("replay.y4m"));
+    }
+}
+
 TEST_F(Ungraind, LoopsARawClipUpToTheFrameLimit)
 {
     const std::string clip = noise(2 * kFrameBytes);
@@ -150,6 +178,30 @@ TEST_F(Ungraind, ASignalEndsAWaitForAReader)
     EXPECT_EQ(daemon.end(SIGTERM), 0) << log();
 }
 
+TEST_F(Ungraind, ASignalEndsAWaitForInputWithoutComplaint)
+{
+    const std::string header = kHeader;
+    const std::string frame = "FRAME\n" + noise(kFrameBytes);
+    ASSERT_EQ(mkfifo((scratch_ / "fifo").c_str(), 0600), 0);
+    for (const std::string path : {"fifo", "'-'"}) {
+        configure("type: file, path: " + path, "{type: file, path: /dev/null}");
+        for (const std::string& input :
+             {header.substr(0, 20), header + "FRA", header + frame, header + frame + frame.substr(0, 99)}) {
+            SCOPED_TRACE(fmt::format("{} after {} bytes", path, input.size()));
+            const UniqueFd fifo(open((scratch_ / "fifo").c_str(), O_RDWR | O_CLOEXEC));
+            ASSERT_EQ(write(fifo.get(), input.data(), input.size()), std::ssize(input));
+            Process daemon(scratch_, "ungraind -c c.yaml <fifo");
+            ASSERT_TRUE(eventually([&] {
+                int unread = 0;
+                return ioctl(fifo.get(), FIONREAD, &unread) == 0 && unread == 0;
+            })) << log();
+            EXPECT_EQ(daemon.end(SIGTERM), 0) << log();
+            EXPECT_THAT(log(), AllOf(HasSubstr("processed"), Not(HasSubstr("ungraind: warning")),
+                                     Not(HasSubstr("ungraind: error"))));
+        }
+    }
+}
+
 TEST_F(Ungraind, IsReadyAndFeedsTheWatchdogWhileItWaitsForACamera)
 {
     const UniqueFd manager(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0));
@@ -189,6 +241,46 @@ TEST_F(Ungraind, ExitStatusTellsTheKindOfFailure)
     configure("type: pattern, size: 64x48", "{type: file, path: /dev/full}");
     EXPECT_EQ(run("ungraind -c c.yaml"), 1);
     EXPECT_THAT(log(), HasSubstr("No space left"));
+
+    EXPECT_EQ(run("ungraind --probe >/dev/full"), 1);
+    EXPECT_THAT(log(), HasSubstr("No space left"));
+}
+
+TEST_F(Ungraind, AStreamHasOnlyOneUser)
+{
+    write_clip(2);
+    const std::string clip = scratch_.read("in.y4m");
+    ASSERT_EQ(mkfifo((scratch_ / "fifo").c_str(), 0600), 0);
+    const std::tuple<std::string, std::string, std::string, std::string, int> cases[] = {
+        {"in.y4m", "-", "-", ">out", 78},
+        {"in.y4m", "fifo", "./fifo", "", 78},
+        {"in.y4m", "fifo", "-", "1<>fifo", 78},
+        {"fifo", "fifo", "/dev/null", "", 78},
+        {"in.y4m", "-", "/dev/null", ">>in.y4m", 78},
+        {"-", "-", "/dev/null", "<in.y4m >>in.y4m", 78},
+        {"in.y4m", "in.y4m", "in.y4m", "", 0},
+        {"in.y4m", "/dev/null", "/dev/null", "", 0},
+    };
+    for (const auto& [source, first, second, redirection, status] : cases) {
+        configure(fmt::format("type: file, path: '{}'", source),
+                  fmt::format("{{type: file, path: '{}'}}, {{type: file, path: '{}'}}", first, second));
+        EXPECT_EQ(run("ungraind -c c.yaml " + redirection), status) << scratch_.read("c.yaml") << log();
+        EXPECT_TRUE(scratch_.read("in.y4m") == clip);
+    }
+}
+
+TEST_F(Ungraind, AClosedStandardStreamIsNotTakenForAnother)
+{
+    write_clip(2);
+    configure("type: file, path: '-'", "{type: file, path: '-'}");
+    for (const std::string redirection : {"<&- >out", "<in.y4m >&-"}) {
+        EXPECT_EQ(run("ungraind -c c.yaml " + redirection), 1);
+        EXPECT_THAT(log(), HasSubstr("Bad file descriptor"));
+    }
+
+    configure("type: pattern, size: 64x48", "{type: file, path: out.nv12}");
+    EXPECT_EQ(run("sh -c 'exec ungraind -c c.yaml --frames 2 <&- >&- 2>&-'"), 0);
+    EXPECT_EQ(scratch_.read("out.nv12").size(), 2 * kFrameBytes);
 }
 
 TEST_F(Ungraind, ProbeListsCamerasAndDisplays)

@@ -195,6 +195,8 @@ TEST_F(Tool, FailuresHaveTheirStatusAndNameTheCause)
         {"bench --set edge.gain=9", 78, "from 0 to 8"},
         {"check >/dev/full", 1, "No space left"},
         {"replay missing.y4m -o out.y4m", 1, "cannot open missing.y4m"},
+        {"replay - -o out.y4m <&-", 1, "cannot read standard input"},
+        {"replay in.y4m -c copy.yaml -o - >&-", 1, "standard output: Bad file descriptor"},
         {"replay short.y4m -o out.y4m", 1, "no whole frame"},
         {"replay in.y4m -c copy.yaml -o missing/out.y4m", 1, "cannot write missing/out.y4m"},
         {"replay in.y4m -c copy.yaml -o /dev/full", 1, "No space left"},

@@ -4,6 +4,7 @@
 // Slow to compile, so no other file includes it.
 #include <CLI/CLI.hpp>
 
+#include "isp/clip/standard_streams.h"
 #include "isp/error.h"
 #include "tools/ungrain/commands.h"
 
@@ -145,6 +146,7 @@ void run(int argc, char** argv)
 
 int main(int argc, char** argv)
 {
+    ungrain::reserve_standard_streams();
     // A player that quits, or a file size limit, then shows as a failed write.
     std::signal(SIGPIPE, SIG_IGN);
     std::signal(SIGXFSZ, SIG_IGN);
