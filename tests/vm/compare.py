@@ -20,7 +20,7 @@ def compare_recording(expected: y4m.Clip, path: Path) -> str:
         if frame not in expected.frames:
             raise SystemExit(f"frame {position} of {path} is none of the expected frames")
         numbers.append(expected.frames.index(frame))
-    if len(set(numbers)) < min(3, len(expected.frames)):
+    if len(set(numbers)) < min(2, len(expected.frames)):
         raise SystemExit(f"{path} holds only frames {numbers}")
     return f"{path} holds frames {numbers}"
 

@@ -27,8 +27,9 @@ run_daemon() {
   }
 }
 
+# A prime number of frames, so that a reader which drops most of them still sees several.
 record_pattern() {
-  run_daemon --frames 12 <<YAML
+  run_daemon --frames 13 <<YAML
 source: {type: pattern, size: 640x360}
 chain: []
 sinks: [{type: file, path: $share/clip.y4m}]

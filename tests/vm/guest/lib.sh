@@ -49,11 +49,11 @@ export RECORDING=/var/lib/ungrain/out.y4m
 # The clips are at most 640x480.
 has_recorded() { [[ -e $RECORDING ]] && (($(stat -c %s "$RECORDING") > $1 * 640 * 480 * 3 / 2)); }
 
-# Stops the service. Every frame that it recorded must be whole, and one of expected.y4m's.
+# Stops the service. Every frame that it recorded must be whole, and one of the given clip's.
 verify_recording() {
   systemctl stop ungrain
   cp "$RECORDING" "$CHECK.y4m"
-  host compare expected.y4m "$CHECK.y4m"
+  host compare "$1" "$CHECK.y4m"
 }
 
 # ---- The camera ----

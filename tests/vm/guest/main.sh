@@ -50,6 +50,8 @@ run_logged() {
   fi
 }
 
+# The daemon takes all the CPU there is, and would slow the checks that watch it.
+renice --priority -10 $$ >/dev/null
 echo "booted Linux $(uname -r) in $(cut -d. -f1 /proc/uptime) s"
 run_logged install install_ungrain
 for name in $(<checks); do

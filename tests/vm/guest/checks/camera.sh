@@ -10,7 +10,7 @@ YAML
   plug_webcam bt601
   systemctl start ungrain
   eventually has_recorded 8
-  verify_recording
+  verify_recording expected.y4m
   logged '^camera to device: host pointer'
 }
 

@@ -40,7 +40,7 @@ YAML
   eventually has_recorded 8
   verify_plane expected.y4m
   display_state_has "$VKMS_CARD" 'color-encoding=ITU-R BT.601 YCbCr'
-  verify_recording
+  verify_recording expected.y4m
 }
 
 # The webcam cannot declare full range, but a file can.
