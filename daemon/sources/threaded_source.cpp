@@ -85,9 +85,9 @@ void ThreadedSource::run(SourceListener& listener, const std::stop_token& stop)
     for (uint64_t expected = 0, number = 0;; expected = ++number) {
         if (options_.live)
             number = std::max(number, static_cast<uint64_t>((Clock::now() - origin) / period));
-        const auto time = std::chrono::duration_cast<std::chrono::nanoseconds>(period * number);
+        const FrameInfo info = format.frame_info(number);
         if (options_.fps)
-            wait_until(origin + time, [] { return false; });
+            wait_until(origin + std::chrono::nanoseconds(info.timestamp_ns), [] { return false; });
         pool->wait(stop);
         if (stop.stop_requested())
             return;
@@ -95,7 +95,7 @@ void ThreadedSource::run(SourceListener& listener, const std::stop_token& stop)
         Lease<HostFrame> buffer = pool->take();
         if (!generator_->fill(number, buffer->pixels.memory()))
             return;
-        buffer->frame.info = {number, time.count()};
+        buffer->frame.info = info;
         listener.on_frame(std::move(buffer).as<InputBuffer>(), number - expected);
     }
 }

@@ -35,6 +35,13 @@ Ratio frame_rate(double fps)
     return {thousandths / common, 1000 / common};
 }
 
+FrameInfo ClipFormat::frame_info(uint64_t number) const
+{
+    const double seconds = static_cast<double>(number) / rate.value_or(Ratio{30, 1}).value();
+    // A header may state a rate so slow that the time would overflow.
+    return {number, std::llround(std::min(seconds * 1e9, 9e18))};
+}
+
 bool has_extension(std::string_view path, std::string_view extension)
 {
     return path.size() >= extension.size() &&

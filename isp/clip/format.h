@@ -32,6 +32,9 @@ struct ClipFormat {
     std::optional<Ratio> pixel_aspect;
     Siting siting = Siting::Center;
 
+    /// The sequence number and time of frame `number`, from 0. A clip without a rate runs at 30 frames a
+    /// second. Stages act on both, so all that feed a clip to a chain take them from here.
+    FrameInfo frame_info(uint64_t number) const;
     bool operator==(const ClipFormat&) const = default;
 };
 

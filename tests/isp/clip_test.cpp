@@ -173,6 +173,17 @@ TEST_F(Clip, StopEndsAWaitForAPipe)
     EXPECT_TRUE(read_all(reader).empty());
 }
 
+TEST_F(Clip, TimestampsFollowTheRate)
+{
+    const ClipFormat ntsc{.rate = Ratio{30000, 1001}};
+    EXPECT_EQ(ntsc.frame_info(0).timestamp_ns, 0);
+    EXPECT_EQ(ntsc.frame_info(1).timestamp_ns, 33'366'667);
+    EXPECT_EQ(ntsc.frame_info(30000).timestamp_ns, 1'001'000'000'000);
+    EXPECT_EQ(ntsc.frame_info(30000).sequence, 30000U);
+    EXPECT_EQ(ClipFormat{}.frame_info(3).timestamp_ns, 100'000'000);
+    EXPECT_GT((ClipFormat{.rate = Ratio{1, INT_MAX}}.frame_info(1000).timestamp_ns), 0);
+}
+
 TEST_F(Clip, RatesBecomeTheUsualFractions)
 {
     EXPECT_EQ(frame_rate(30), (Ratio{30, 1}));

@@ -128,7 +128,7 @@ private:
     Frame source(SharedBuffer& in) const
     {
         Frame frame = footage_.format.layout.frame(in.buffer(), footage_.format.color);
-        frame.info.sequence = sequence_;
+        frame.info = footage_.format.frame_info(sequence_);
         return frame;
     }
     Frame target() const { return layout_.frame(out_.buffer(), footage_.format.color); }
