@@ -12,6 +12,10 @@ source:
   # camera: imx708 # part of its id or model; the first camera otherwise
   # controls: {ExposureTime: 20000, AnalogueGain: 8} # by libcamera's own names
 
+# What `sigma` means in a strength such as `luma: 1.2 sigma`. auto measures the noise in the frames;
+# a number is the sigma of white noise, and a path names a profile by analogue gain.
+noise: auto
+
 # The stages in order, or a preset: fast, default or quality. Try values on a recording:
 #   ungrain replay night.y4m -c FILE --set nlmeans.luma=12 --side-by-side -o - | ffplay -
 chain:
@@ -26,6 +30,7 @@ chain:
   # - wavelet: {luma: 0, chroma: 2}
   # Sharpens what stands out from the noise that is left.
   - edge: {gain: 0.1, threshold: 200, limit: 2}
+  # A value may follow the camera's gain, as in gain: {by_gain: {1: 0.4, 16: 0.1}}
 
 sinks:
   - type: drm # the first connected display

@@ -6,9 +6,11 @@ if(NOT TARGET yaml-cpp::yaml-cpp)
 endif()
 
 add_library(isp_config STATIC
+    amount.cpp
     config.cpp
     endpoints.cpp
     node.cpp
+    noise.cpp
     print.cpp
     reference.cpp
     schema.cpp

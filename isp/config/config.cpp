@@ -1,14 +1,11 @@
 #include "isp/config/config.h"
 
-#include <fcntl.h>
-
-#include <cerrno>
-#include <cstring>
+#include <filesystem>
 
 #include <fmt/core.h>
 
-#include "isp/clip/unique_fd.h"
 #include "isp/config/endpoints.h"
+#include "isp/config/noise.h"
 #include "isp/config/presets.h"
 #include "isp/config/stages.h"
 
@@ -18,11 +15,9 @@ using namespace config;
 
 namespace {
 
-constexpr size_t kMaxFileSize = 1 << 20;
-
 Names top_keys()
 {
-    return {"device", "source", "chain", "sinks"};
+    return {"device", "source", "noise", "chain", "sinks"};
 }
 
 struct Override {
@@ -122,21 +117,12 @@ std::vector<SinkConfig> read_sinks(const Node* list)
     return sinks;
 }
 
-std::string read_file(const std::string& path)
+/// Where a profile's relative path starts: beside the file, unless it was typed on the command line.
+std::string profile_folder(std::string_view file, std::span<const Override> settings)
 {
-    const UniqueFd fd(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-    std::string text;
-    char block[4096];
-    for (ssize_t count = 0; fd && text.size() <= kMaxFileSize; text.append(block, count)) {
-        count = TEMP_FAILURE_RETRY(::read(fd.get(), block, sizeof block));
-        if (count == 0)
-            return text;
-        if (count < 0)
-            break;
-    }
-    const char* cause = text.size() > kMaxFileSize ? "it is over 1 MiB long" : std::strerror(errno);
-    fail(path, fmt::format("cannot read the configuration: {}. Name a YAML file or a preset ({})", cause,
-                           list_names(preset_names())));
+    const bool typed =
+        std::ranges::any_of(settings, [](const Override& setting) { return setting.path[0] == "noise"; });
+    return typed ? "" : std::filesystem::path(file).parent_path();
 }
 
 } // namespace
@@ -145,7 +131,12 @@ Config load_config(const std::string& file_or_preset, std::span<const std::strin
 {
     if (const auto preset = find_preset(file_or_preset))
         return parse_config(*preset, "preset " + file_or_preset, overrides);
-    return parse_config(read_file(file_or_preset), file_or_preset, overrides);
+    const FileText file = read_file(file_or_preset);
+    if (!file.error.empty())
+        fail(file_or_preset,
+             fmt::format("cannot read the configuration: {}. Name a YAML file or a preset ({})", file.error,
+                         list_names(preset_names())));
+    return parse_config(file.text, file_or_preset, overrides);
 }
 
 Config parse_config(std::string_view text, std::string_view name, std::span<const std::string> overrides)
@@ -179,6 +170,8 @@ Config parse_config(std::string_view text, std::string_view name, std::span<cons
     if (const Node* source = root.find("source"))
         result.source = read_source(*source);
     result.chain = read_chain(chain, keys);
+    if (const Node* noise = root.find("noise"))
+        result.chain.noise = read_noise(*noise, profile_folder(name, settings));
     result.sinks = read_sinks(root.find("sinks"));
     return result;
 }

@@ -68,7 +68,8 @@ struct Config {
 /// is allowed.
 Config load_config(const std::string& file_or_preset, std::span<const std::string> overrides = {});
 
-/// As load_config(), for text in memory. Messages call it `name`.
+/// As load_config(), for text in memory. Messages call it `name`, and a noise profile is looked
+/// for beside a file of that name.
 Config parse_config(std::string_view text, std::string_view name,
                     std::span<const std::string> overrides = {});
 

@@ -1,7 +1,11 @@
 #include "isp/config/node.h"
 
+#include <fcntl.h>
+
 #include <algorithm>
 #include <cctype>
+#include <cerrno>
+#include <cstring>
 #include <map>
 #include <optional>
 #include <sstream>
@@ -11,6 +15,7 @@
 #include <yaml-cpp/exceptions.h>
 #include <yaml-cpp/parser.h>
 
+#include "isp/clip/unique_fd.h"
 #include "isp/error.h"
 
 namespace ungrain::config {
@@ -20,6 +25,7 @@ namespace {
 /// Far more than any configuration has. Nesting and aliases could otherwise exhaust the memory.
 constexpr size_t kMaxDepth = 16;
 constexpr size_t kMaxNodes = 20000;
+constexpr size_t kMaxFileSize = 1 << 20;
 
 size_t count_nodes(const Node& node)
 {
@@ -218,6 +224,21 @@ void Node::assign(Node value)
 void fail(std::string_view where, std::string_view message)
 {
     throw ConfigError(fmt::format("{}: {}", where, message));
+}
+
+FileText read_file(const std::string& path)
+{
+    const UniqueFd fd(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    std::string text;
+    char block[4096];
+    for (ssize_t count = 0; fd && text.size() <= kMaxFileSize; text.append(block, count)) {
+        count = TEMP_FAILURE_RETRY(::read(fd.get(), block, sizeof block));
+        if (count == 0)
+            return {.text = std::move(text)};
+        if (count < 0)
+            break;
+    }
+    return {.error = text.size() > kMaxFileSize ? "it is over 1 MiB long" : std::strerror(errno)};
 }
 
 Node parse_yaml(std::string_view text, std::string_view name)

@@ -2,6 +2,7 @@
 
 #include "isp/config/config.h"
 #include "isp/config/endpoints.h"
+#include "isp/config/noise.h"
 #include "isp/config/stages.h"
 
 namespace ungrain {
@@ -44,6 +45,7 @@ std::string to_yaml(const Config& config)
 {
     std::string yaml = fmt::format("device: {}\nsource:\n", quote(config.device));
     yaml += print_endpoint(config.source, source_endpoint(), "  ");
+    yaml += print_noise(config.chain.noise);
     yaml += config.chain.stages.empty() ? "chain: []\n" : "chain:\n";
     for (const StageConfig& stage : config.chain.stages)
         yaml += print_stage(stage);

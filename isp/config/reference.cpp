@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "isp/config/amount.h"
 #include "isp/config/config.h"
 #include "isp/config/endpoints.h"
 #include "isp/config/presets.h"
@@ -21,9 +22,10 @@ a file's, so write a file called `fast` as `./fast`.
 ```yaml
 device: auto
 source: {type: libcamera, size: 1920x1080, fps: 30}
+noise: auto
 chain:
-  - wavelet: {luma: 0, chroma: 4}
-  - nlmeans: {luma: 8, chroma: 0, search: 3}
+  - wavelet: {luma: 0, chroma: 1.5 sigma}
+  - nlmeans: {luma: 1 sigma, chroma: 0, search: 3}
   - edge:
 sinks:
   - type: drm
@@ -39,6 +41,7 @@ and check one.
 |---|---|---|
 | `device` | `auto` | The OpenCL device: `auto` (a GPU if there is one), `gpu`, `cpu` or part of a device's name. |
 | [`source`](#source) | the first camera | Where the daemon's frames come from. |
+| [`noise`](#noise) | `auto` | What `sigma` stands for: measured, a number or a profile. |
 | [`chain`](#chain) | `default` | A list of stages, `[]` to pass frames on unchanged, or a preset's name. |
 | [`sinks`](#sinks) | the first display | A list of where the daemon's frames go, or `[]`. |
 
@@ -50,9 +53,46 @@ and check one.
 |---|---|
 | `--set nlmeans.luma=12` | a parameter of the stage with that id |
 | `--set 'wavelet.luma=[8, 4, 2, 1]'` | a list |
-| `--set chain=fast`, `--set device=cpu` | a top-level key |
+| `--set 'nlmeans.luma=1.2 sigma'`, `--set nlmeans.luma=1.2sigma` | a multiple of the noise |
+| `--set 'edge.gain={by_gain: {1: 0.6, 16: 0.1}}'` | a curve |
+| `--set chain=fast`, `--set device=cpu`, `--set noise=5` | a top-level key |
 | `--set source.fps=15`, `--set source.controls.ExposureTime=20000` | a key of the source |
 | `--set source.type=pattern` | the source's type, and drops the file's keys that do not apply to it |
+)";
+
+constexpr std::string_view kNoise = R"(
+## Noise
+
+`noise` says where the chain's description of the noise comes from. Strengths in `sigma` are multiples of it.
+
+| value | meaning |
+|---|---|
+| `auto` | Measured from the frames themselves. |
+| a number, 0 to 255 | White noise of that sigma, in code values, on every plane. |
+| a path | A profile in a YAML file. A relative path starts in the configuration's folder, or with `--set` in the current one. |
+| a map | The same profile, written in place. |
+
+A profile gives the noise at one or more analogue gains, in any order.
+
+```yaml
+version: 1
+gains:
+  1:
+    luma: {sigma: 2}
+    chroma: {sigma: 1.5}
+  8:
+    luma:
+      sigma: [9, 8.5, 7.6, 7, 6.4, 6, 5.7, 5.5]
+      bands: [1.6, 1.2, 0.8, 0.4, 2.1, 1.9, 1.7, 1.3]
+    chroma: {sigma: 4}
+```
+
+| key | default | meaning |
+|---|---|---|
+| `version` | required | 1. Any other is refused. |
+| `gains` | required | For each gain above 0, the noise of `luma` and of `chroma`, which is U and V alike. |
+| `sigma` | required | 0 to 255, in code values: one number, or eight for where luma is 16, 48 and so on to 240. |
+| `bands` | all 1 | Eight numbers, 0 to 64: the noise by frequency, relative to white noise of that sigma. The first four are the 4x4 DCT's coefficients whose indices sum to 1, 2, 3 and more; the others are the same at half size. |
 )";
 
 constexpr std::string_view kChain = R"(
@@ -61,7 +101,16 @@ constexpr std::string_view kChain = R"(
 Stages run in the order of the list. Each is its name, with any parameters below it. A stage that appears twice
 needs an `id` to tell the two apart; the id is otherwise the stage's name.
 
-Strengths are in 8-bit code values. A `luma` or `chroma` of 0 leaves that plane as it is, and costs nothing.
+| a value written as | is | allowed for |
+|---|---|---|
+| `8` | a constant; strengths are in 8-bit code values | every number |
+| `1.2 sigma` | a multiple of the [noise](#noise) that reaches the stage, within the same range | those marked "or in sigma" |
+| `{by_gain: {1: 0.6, 16: 0.1}}` | a curve over analogue gain: linear between its points, level beyond them | every number not marked "whole" |
+
+A curve's points are all in sigma or none. Where the source reports no gain, curves and profiles are read at
+gain 1, with a warning. Each element of a list may take any of the three forms.
+
+A `luma` or `chroma` of 0 leaves that plane as it is, and costs nothing.
 )";
 
 template <class T>
@@ -84,6 +133,8 @@ std::string allowed_values(const ParamSpec& spec)
     std::string text = fmt::format("{} to {}", spec.min, spec.max);
     if (spec.type == ParamType::Integer)
         text += ", whole";
+    if (takes_sigma(spec))
+        text += ", or in sigma";
     if (spec.type == ParamType::Strengths)
         text += fmt::format(", or a list as long as `{}`", spec.length);
     return text;
@@ -107,6 +158,7 @@ std::string config_reference()
     std::string text(kIntroduction);
     text += endpoint_section("Source", source_endpoint());
     text += endpoint_section("Sinks", sink_endpoint());
+    text += kNoise;
     text += kChain;
     for (const StageType* type : stage_types())
         text += stage_section(*type);

@@ -1,7 +1,10 @@
+#include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include "isp/config/amount.h"
 #include "isp/config/config.h"
 #include "isp/config/endpoints.h"
+#include "isp/config/noise.h"
 #include "isp/config/presets.h"
 #include "isp/config/stages.h"
 
@@ -26,33 +29,129 @@ Json number(double value)
     return Json::parse(print_number(value));
 }
 
-Json param_schema(const ParamSpec& spec)
+Json any_of(std::initializer_list<Json> forms)
 {
-    Json schema = {{"description", spec.help}};
-    if (spec.type == ParamType::Choice) {
-        schema["enum"] = spec.choices;
-        schema["default"] = print_param(spec.initial);
-        return schema;
-    }
-    const Json one = {{"type", spec.type == ParamType::Integer ? "integer" : "number"},
-                      {"minimum", number(spec.min)},
-                      {"maximum", number(spec.max)}};
-    if (spec.type == ParamType::Strengths)
-        schema["anyOf"] = Json::array({one, {{"type", "array"}, {"items", one}}});
-    else
-        schema.update(one);
-    schema["default"] = Json::parse(print_param(spec.initial));
+    return {{"anyOf", std::vector<Json>(forms)}};
+}
+
+Json ranged(std::string_view type, double min, double max)
+{
+    return {{"type", type}, {"minimum", number(min)}, {"maximum", number(max)}};
+}
+
+Json record(const Json& properties, const Names& required)
+{
+    Json schema = closed_map(properties);
+    schema.update({{"type", "object"}, {"required", required}});
     return schema;
 }
 
-Json chain_schema()
+constexpr std::string_view kNumberPattern = R"(\+?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?)";
+
+Json gain_map(const Json& value)
+{
+    return {{"type", "object"},
+            {"minProperties", 1},
+            {"propertyNames", {{"pattern", fmt::format("^{}$", kNumberPattern)}}},
+            {"additionalProperties", value}};
+}
+
+/// Many parameters share a range, so each range is defined once and referred to.
+Json amount_schema(const ParamSpec& spec, Json& definitions)
+{
+    const Json plain = ranged("number", spec.min, spec.max);
+    const Json sigma = {{"type", "string"}, {"pattern", fmt::format("^{} *sigma$", kNumberPattern)}};
+    const auto curve = [](const Json& point) { return record({{"by_gain", gain_map(point)}}, {"by_gain"}); };
+    const std::string name =
+        fmt::format("{}-{}-to-{}", takes_sigma(spec) ? "strength" : "real", spec.min, spec.max);
+    definitions[name] = takes_sigma(spec) ? any_of({plain, sigma, curve(plain), curve(sigma)})
+                                          : any_of({plain, curve(plain)});
+    return {{"$ref", "#/definitions/" + name}};
+}
+
+Json choice_schema(const Names& choices)
+{
+    Json values = choices;
+    // A YAML 1.1 parser hands these two to the validator as booleans.
+    for (const std::string_view choice : choices)
+        if (choice == "on" || choice == "off")
+            values.push_back(choice == "on");
+    return {{"enum", values}};
+}
+
+Json amount_json(const Amount& amount)
+{
+    if (amount.by_gain.empty())
+        return amount.in_sigma ? Json(print_amount(amount)) : number(amount.value);
+    Json points;
+    for (const Amount::Point& point : amount.by_gain)
+        points[print_number(point.gain)] = amount_json(Amount{point.value, amount.in_sigma});
+    return {{"by_gain", points}};
+}
+
+Json default_of(const ParamSpec& spec)
+{
+    if (const auto* integer = std::get_if<int>(&spec.initial))
+        return *integer;
+    if (const auto* choice = std::get_if<std::string>(&spec.initial))
+        return *choice;
+    if (const auto* amount = std::get_if<Amount>(&spec.initial))
+        return amount_json(*amount);
+    Json list = Json::array();
+    for (const Amount& amount : std::get<std::vector<Amount>>(spec.initial))
+        list.push_back(amount_json(amount));
+    return list;
+}
+
+Json param_schema(const ParamSpec& spec, Json& definitions)
+{
+    Json schema = {{"description", spec.help}};
+    if (spec.type == ParamType::Choice) {
+        schema.update(choice_schema(spec.choices));
+    } else if (spec.type == ParamType::Integer) {
+        schema.update(ranged("integer", spec.min, spec.max));
+    } else {
+        const Json one = amount_schema(spec, definitions);
+        schema.update(spec.type == ParamType::Strengths ? any_of({one, {{"type", "array"}, {"items", one}}})
+                                                        : any_of({one}));
+    }
+    schema["default"] = default_of(spec);
+    return schema;
+}
+
+Json noise_schema(Json& definitions)
+{
+    const auto eight = [](const Json& item) -> Json {
+        return {{"type", "array"}, {"items", item}, {"minItems", 8}, {"maxItems", 8}};
+    };
+    const Json sigma = ranged("number", 0, kMaxSigma);
+    definitions["plane-noise"] =
+        record({{"sigma", any_of({sigma, eight(sigma)})}, {"bands", eight(ranged("number", 0, kMaxBand))}},
+               {"sigma"});
+    const Json plane = {{"$ref", "#/definitions/plane-noise"}};
+    definitions["noise-profile"] =
+        record({{"version", {{"const", kProfileVersion}}},
+                {"gains", gain_map(record({{"luma", plane}, {"chroma", plane}}, {"luma", "chroma"}))}},
+               {"version", "gains"});
+
+    Json schema = {
+        {"description", "What 'sigma' means: auto, the sigma of white noise, or a profile or its file."}};
+    schema.update(any_of({{{"const", "auto"}},
+                          sigma,
+                          {{"type", "string"}, {"minLength", 1}},
+                          {{"$ref", "#/definitions/noise-profile"}}}));
+    schema["default"] = "auto";
+    return schema;
+}
+
+Json chain_schema(Json& definitions)
 {
     Names names;
     Json stages;
     for (const StageType* type : stage_types()) {
         Json params;
         for (const ParamSpec& spec : type->table)
-            params[std::string(spec.name)] = param_schema(spec);
+            params[std::string(spec.name)] = param_schema(spec, definitions);
         params["id"] = {{"description", "Tells two stages of one type apart."},
                         {"type", "string"},
                         {"pattern", "^[A-Za-z0-9_-]+$"}};
@@ -104,15 +203,18 @@ std::string config_schema()
     Json schema = {{"$schema", "http://json-schema.org/draft-07/schema#"},
                    {"$comment", "Generated by `ungrain check --schema`."},
                    {"title", "ungrain configuration"}};
+    Json definitions;
     schema.update(closed_map({
         {"device",
          {{"description", "The OpenCL device: auto, gpu, cpu or part of a device's name."},
           {"type", "string"},
           {"default", Config{}.device}}},
         {"source", endpoint_schema(source_endpoint())},
-        {"chain", chain_schema()},
+        {"noise", noise_schema(definitions)},
+        {"chain", chain_schema(definitions)},
         {"sinks", {{"type", "array"}, {"items", endpoint_schema(sink_endpoint())}}},
     }));
+    schema["definitions"] = definitions;
     return schema.dump(2) + '\n';
 }
 

@@ -5,22 +5,16 @@
 
 #include <fmt/core.h>
 
+#include "isp/config/amount.h"
+
 namespace ungrain::config {
 
 namespace {
 
-Amount read_amount(const Node& node, const ParamSpec& spec)
-{
-    return {read_number(node, spec.min, spec.max)};
-}
-
-std::string print_amount(const Amount& amount)
-{
-    return print_number(amount.value);
-}
-
 ParamValue read_param(const Node& node, const ParamSpec& spec)
 {
+    if (spec.type == ParamType::Integer || spec.type == ParamType::Choice)
+        refuse_amount(node, spec);
     if (spec.type == ParamType::Integer)
         return read_integer(node, static_cast<int>(spec.min), static_cast<int>(spec.max));
     if (spec.type == ParamType::Choice)

@@ -14,14 +14,6 @@ namespace {
 
 constexpr double kHuge = 1e300;
 
-std::string lower(std::string_view text)
-{
-    std::string result(text);
-    for (char& c : result)
-        c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-    return result;
-}
-
 /// Levenshtein's.
 size_t edit_distance(std::string_view a, std::string_view b)
 {
@@ -61,7 +53,7 @@ std::string_view likely_slip(std::string_view text)
 {
     std::string pointed(text);
     std::ranges::replace(pointed, ',', '.');
-    if (pointed != text && parse_number(pointed, -kHuge, kHuge))
+    if (pointed != text && parse_number(pointed.substr(0, pointed.find("sigma")), -kHuge, kHuge))
         return " (write decimals with a point, and thousands with no comma)";
     if (text.find_first_of(":=") != std::string_view::npos)
         return " (a colon and a space part a key from its value)";
@@ -70,12 +62,22 @@ std::string_view likely_slip(std::string_view text)
     return "";
 }
 
+std::optional<bool> parse_bool(std::string_view spelling)
+{
+    const std::string text = lower(spelling);
+    if (text == "true" || text == "yes" || text == "on")
+        return true;
+    if (text == "false" || text == "no" || text == "off")
+        return false;
+    return std::nullopt;
+}
+
 std::string describe(const Node& node)
 {
     switch (node.kind) {
     case Node::Kind::Null: return "empty";
     case Node::Kind::List: return fmt::format("a list of {}", node.children.size());
-    case Node::Kind::Map: return "a map";
+    case Node::Kind::Map: return node.children.empty() ? "empty" : "a map";
     case Node::Kind::Scalar: break;
     }
     constexpr size_t kShown = 60;
@@ -84,6 +86,14 @@ std::string describe(const Node& node)
 }
 
 } // namespace
+
+std::string lower(std::string_view text)
+{
+    std::string result(text);
+    for (char& c : result)
+        c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+    return result;
+}
 
 std::string list_names(const Names& names)
 {
@@ -96,18 +106,19 @@ std::string list_names(const Names& names)
 void fail_unknown(std::string_view where, std::string_view what, std::string_view name, const Names& names)
 {
     // Within braces, "luma: 1,5" ends at the comma and leaves the key "5".
-    const std::string_view slip =
-        parse_number(name, 0, kHuge) ? " (write decimals with a point, not a comma)" : likely_slip(name);
+    const std::string_view slip = parse_number(name.substr(0, name.find("sigma")), 0, kHuge)
+                                      ? " (write decimals with a point, not a comma)"
+                                      : likely_slip(name);
     const std::string_view near = nearest(name, names);
     fail(where,
          fmt::format("unknown {} '{}'{}{} Allowed: {}", what, name, slip,
                      near.empty() ? "." : fmt::format("; did you mean '{}'?", near), list_names(names)));
 }
 
-void fail_value(const Node& node, std::string_view allowed)
+void fail_value(const Node& node, std::string_view allowed, std::string_view detail)
 {
-    fail(node.where, fmt::format("{} must be {}, but is {}", node.key.empty() ? "this" : node.key, allowed,
-                                 describe(node)));
+    fail(node.where, fmt::format("{} must be {}, but is {}{}", node.key.empty() ? "this" : node.key, allowed,
+                                 describe(node), detail));
 }
 
 void require_map(const Node& node)
@@ -160,12 +171,10 @@ int read_integer(const Node& node, int min, int max)
 
 bool read_bool(const Node& node)
 {
-    const std::string text = lower(node.text);
-    if (text == "true" || text == "yes" || text == "on")
-        return true;
-    if (text == "false" || text == "no" || text == "off")
-        return false;
-    fail_value(node, "true or false");
+    const auto value = parse_bool(node.text);
+    if (!value)
+        fail_value(node, "true or false");
+    return *value;
 }
 
 std::string read_text(const Node& node, std::string_view allowed)
@@ -178,7 +187,10 @@ std::string read_text(const Node& node, std::string_view allowed)
 size_t read_choice(const Node& node, const Names& choices)
 {
     const std::string text = read_text(node, list_names(choices));
-    const auto found = std::ranges::find(choices, text);
+    auto found = std::ranges::find(choices, text);
+    // YAML 1.1 tools take "off" for a boolean, and write it back as "false".
+    if (const auto flag = parse_bool(text); flag && found == choices.end())
+        found = std::ranges::find(choices, std::string_view(*flag ? "on" : "off"));
     if (found == choices.end())
         fail_unknown(node.where, node.key, text, choices);
     return found - choices.begin();

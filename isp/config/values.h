@@ -11,14 +11,15 @@ namespace ungrain::config {
 
 using Names = std::vector<std::string_view>;
 
+std::string lower(std::string_view text);
 /// As "a, b or c".
 std::string list_names(const Names& names);
 
 /// Says that `name` is no `what`, which of `names` is nearest, and what they all are.
 [[noreturn]] void fail_unknown(std::string_view where, std::string_view what, std::string_view name,
                                const Names& names);
-/// Says that the node's key takes `allowed`, and not what it has.
-[[noreturn]] void fail_value(const Node& node, std::string_view allowed);
+/// Says that the node's key takes `allowed`, and not what it has. `detail` ends the message.
+[[noreturn]] void fail_value(const Node& node, std::string_view allowed, std::string_view detail = "");
 
 /// Passes a map, and a null node as an empty one.
 void require_map(const Node& node);
@@ -34,7 +35,7 @@ int read_integer(const Node& node, int min, int max);
 bool read_bool(const Node& node);
 /// Not empty.
 std::string read_text(const Node& node, std::string_view allowed);
-/// The position among `choices`.
+/// The position among `choices`. "on" and "off" may be spelled as any boolean.
 size_t read_choice(const Node& node, const Names& choices);
 
 } // namespace ungrain::config

@@ -8,39 +8,16 @@
 
 #include "isp/config/endpoints.h"
 #include "isp/config/presets.h"
-#include "isp/error.h"
+#include "tests/isp/config_support.h"
 #include "tests/isp/scratch.h"
 
-namespace ungrain {
-
-void PrintTo(const Config& config, std::ostream* out)
-{
-    *out << '\n' << to_yaml(config);
-}
-
-namespace test {
+namespace ungrain::test {
 namespace {
 
 using testing::AllOf;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::StartsWith;
-using Settings = std::vector<std::string>;
-
-Config parse(std::string_view text, const Settings& overrides = {})
-{
-    return parse_config(text, "my.yaml", overrides);
-}
-
-std::string error_of(std::string_view text, const Settings& overrides = {})
-{
-    try {
-        parse(text, overrides);
-    } catch (const ConfigError& error) {
-        return error.what();
-    }
-    return "no error";
-}
 
 constexpr std::string_view kSample = R"(# A comment.
 device: cpu
@@ -49,8 +26,9 @@ source:
   fps: 29.97
   camera: 2
   controls: {ExposureTime: 20000, ColourGains: [1.8, 1.5]}
+noise: {version: 1, gains: {2: {luma: {sigma: 3}, chroma: {sigma: 1.5}}}}
 chain:
-  - wavelet: {luma: [8, 4], levels: 2}
+  - wavelet: {luma: [8, 4], chroma: {by_gain: {1: 1 sigma, 8: 2 sigma}}, levels: 2}
   - nlmeans
   - nlmeans:
       id: second
@@ -111,7 +89,7 @@ TEST(Config, OtherSpellingsMeanTheSame)
 TEST(Config, AMistakeIsPlacedAndExplained)
 {
     const std::array<std::string, 3> cases[] = {
-        {"chian: []", "1:1", "did you mean 'chain'? Allowed: device, source, chain or sinks"},
+        {"chian: []", "1:1", "did you mean 'chain'? Allowed: device, source, noise, chain or sinks"},
         {"device: cpu\ndevice: gpu", "2:1", "duplicate key 'device'; it is already set at my.yaml:1:1"},
         {"chain:\n  - nlmean:", "2:5", "unknown stage 'nlmean'; did you mean 'nlmeans'?"},
         {"chain:\n  - edge: {gian: 1}", "2:12", "did you mean 'gain'? Allowed: gain, threshold"},
@@ -275,5 +253,4 @@ TEST(Config, GeneratedFilesAreCurrent)
 }
 
 } // namespace
-} // namespace test
-} // namespace ungrain
+} // namespace ungrain::test

@@ -1,0 +1,132 @@
+#include "isp/config/noise.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <limits>
+
+#include <fmt/core.h>
+
+#include "isp/config/amount.h"
+#include "isp/config/values.h"
+
+namespace ungrain::config {
+
+namespace {
+
+using Eight = decltype(PlaneNoise::sigma);
+
+const Node& require_key(const Node& map, std::string_view key, std::string_view owner)
+{
+    const Node* found = map.find(key);
+    if (!found)
+        fail(map.key.empty() ? map.where : map.key_where, fmt::format("{} needs '{}'", owner, key));
+    return *found;
+}
+
+Eight read_eight(const Node& list, int max, std::string_view allowed)
+{
+    Eight values{};
+    if (list.kind != Node::Kind::List || list.children.size() != values.size())
+        fail_value(list, allowed);
+    std::ranges::transform(list.children, values.begin(), [&](Node element) {
+        element.key = fmt::format("each of {}", list.key);
+        return static_cast<float>(read_number(element, 0, max));
+    });
+    return values;
+}
+
+PlaneNoise read_plane(const Node& node)
+{
+    check_keys(node, "key", {"sigma", "bands"});
+    PlaneNoise plane;
+    const Node& sigma = require_key(node, "sigma", node.key);
+    if (sigma.kind == Node::Kind::Scalar)
+        plane.sigma.fill(static_cast<float>(read_number(sigma, 0, kMaxSigma)));
+    else
+        plane.sigma = read_eight(sigma, kMaxSigma, "a number, or a list of 8 from dark to bright");
+    if (const Node* bands = node.find("bands"))
+        plane.bands = read_eight(*bands, kMaxBand, "a list of 8");
+    return plane;
+}
+
+std::vector<NoiseConfig::Point> read_profile(const Node& root)
+{
+    require_map(root);
+    // The version comes first, since another one may have other keys.
+    const Node* version = root.find("version");
+    if (!version)
+        fail(root.where, fmt::format("a noise profile needs 'version: {}'", kProfileVersion));
+    if (!parse_number(version->text, kProfileVersion, kProfileVersion))
+        fail(version->where, fmt::format("unknown noise profile version '{}'; this ungrain reads version {}",
+                                         version->text, kProfileVersion));
+    check_keys(root, "profile key", {"version", "gains"});
+
+    std::vector<NoiseConfig::Point> profile;
+    for (const auto& [gain, node] : read_gains(require_key(root, "gains", "a noise profile"),
+                                               "{1: {luma: {sigma: 3}, chroma: {sigma: 2}}}")) {
+        check_keys(*node, "plane", {"luma", "chroma"});
+        const std::string owner = "gain " + node->key;
+        profile.push_back({gain,
+                           {read_plane(require_key(*node, "luma", owner)),
+                            read_plane(require_key(*node, "chroma", owner))}});
+    }
+    return profile;
+}
+
+std::string print_eight(const Eight& values)
+{
+    std::string list;
+    for (const float value : values)
+        list += fmt::format("{}{}", list.empty() ? "" : ", ", value);
+    return fmt::format("[{}]", list);
+}
+
+std::string print_plane(std::string_view name, const PlaneNoise& plane)
+{
+    const bool even = std::ranges::count(plane.sigma, plane.sigma[0]) == std::ssize(plane.sigma);
+    return fmt::format("      {}:\n        sigma: {}\n        bands: {}\n", name,
+                       even ? fmt::format("{}", plane.sigma[0]) : print_eight(plane.sigma),
+                       print_eight(plane.bands));
+}
+
+} // namespace
+
+NoiseConfig read_noise(const Node& node, const std::string& folder)
+{
+    if (node.kind == Node::Kind::Map)
+        return {.profile = read_profile(node)};
+    const std::string allowed =
+        fmt::format("auto, a sigma from 0 to {}, or a profile or its file", kMaxSigma);
+    const std::string text = read_text(node, allowed);
+    if (text == "auto")
+        return {};
+    constexpr double kAny = std::numeric_limits<double>::max();
+    if (parse_number(text, -kAny, kAny))
+        return {.sigma = read_number(node, 0, kMaxSigma)};
+
+    const std::string path = std::filesystem::absolute(std::filesystem::path(folder) / text);
+    const FileText file = read_file(path);
+    if (!file.error.empty())
+        fail_value(node, allowed, fmt::format("; cannot read {}: {}", path, file.error));
+    Node root = parse_yaml(file.text, path);
+    if (root.where.empty())
+        root.where = path;
+    return {.profile = read_profile(root), .path = path};
+}
+
+std::string print_noise(const NoiseConfig& noise)
+{
+    if (noise.sigma)
+        return fmt::format("noise: {}\n", print_number(*noise.sigma));
+    if (!noise.path.empty())
+        return fmt::format("noise: {}\n", quote(noise.path));
+    if (noise.profile.empty())
+        return "noise: auto\n";
+    std::string yaml = fmt::format("noise:\n  version: {}\n  gains:\n", kProfileVersion);
+    for (const NoiseConfig::Point& point : noise.profile)
+        yaml += fmt::format("    {}:\n{}{}", point.gain, print_plane("luma", point.noise.luma),
+                            print_plane("chroma", point.noise.chroma));
+    return yaml;
+}
+
+} // namespace ungrain::config
