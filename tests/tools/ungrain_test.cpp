@@ -1,11 +1,8 @@
-#include <sys/wait.h>
-
-#include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
 #include <png.h>
 
-#include "isp/frame.h"
-#include "tests/isp/scratch.h"
+#include "isp/pattern/pattern.h"
+#include "tests/tools/fixture.h"
 
 namespace ungrain::test {
 namespace {
@@ -13,46 +10,6 @@ namespace {
 using testing::AllOf;
 using testing::HasSubstr;
 using testing::StartsWith;
-
-constexpr Size kSize{33, 19};
-const size_t kFrameBytes = Layout::packed(PixelFormat::I420, kSize).bytes();
-const std::string kHeader = "YUV4MPEG2 W33 H19 F25:1 Ip C420mpeg2 XCOLORRANGE=FULL\n";
-
-/// More frames than replay's ring holds.
-std::string make_clip(unsigned frames = 9)
-{
-    std::string clip = kHeader;
-    for (unsigned seed = 0; seed < frames; ++seed)
-        clip += "FRAME\n" + random_bytes(kFrameBytes, seed);
-    return clip;
-}
-
-class Tool : public testing::Test {
-protected:
-    Tool()
-    {
-        scratch.write("in.y4m", make_clip());
-        const char* selector = std::getenv("UNGRAIN_TEST_DEVICE");
-        const std::string device = std::string("device: ") + (selector ? selector : "auto") + "\n";
-        scratch.write("copy.yaml", device + "chain: []");
-        scratch.write("edge.yaml", device + "chain: [edge]");
-    }
-
-    /// Runs a shell command in the scratch folder. Returns its exit status.
-    int run(const std::string& command)
-    {
-        const std::string line = "cd '" + scratch.path() + "' && PATH='" UNGRAIN_BIN_DIR "':$PATH && { " +
-                                 command + "\n} </dev/null >stdout 2>stderr";
-        const int status = std::system(line.c_str());
-        out = scratch.read("stdout");
-        err = scratch.read("stderr");
-        return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
-    }
-
-    Scratch scratch;
-    std::string out;
-    std::string err;
-};
 
 TEST_F(Tool, AnEmptyChainCopiesThroughFilesAndPipes)
 {
@@ -84,6 +41,44 @@ TEST_F(Tool, SetReachesTheStage)
     ASSERT_EQ(run("ungrain replay --set edge.gain=1 in.y4m -c edge.yaml -o -"), 0) << err;
     EXPECT_EQ(out.size(), make_clip().size());
     EXPECT_FALSE(out == make_clip());
+}
+
+TEST_F(Tool, GainPicksThePlaceOnACurve)
+{
+    const std::string replay = "ungrain replay in.y4m -c edge.yaml -o - --set ";
+    const std::string curve = "'edge.gain={by_gain: {1: 1, 5: 0}}'";
+    ASSERT_EQ(run(replay + "edge.gain=1"), 0) << err;
+    EXPECT_THAT(err, testing::Not(HasSubstr("gain 1")));
+    const std::string at_one = out;
+    ASSERT_EQ(run(replay + curve), 0) << err;
+    EXPECT_TRUE(out == at_one);
+    EXPECT_THAT(err, HasSubstr("read at gain 1"));
+    EXPECT_EQ(err.find("gain 1"), err.rfind("gain 1"));
+
+    ASSERT_EQ(run(replay + "edge.gain=0.5"), 0) << err;
+    const std::string at_three = out;
+    ASSERT_EQ(run(replay + curve + " --gain 3"), 0) << err;
+    EXPECT_TRUE(out == at_three);
+    EXPECT_THAT(err, testing::Not(HasSubstr("gain 1")));
+}
+
+TEST_F(Tool, PatternWritesTheScene)
+{
+    const Pattern scene(kSize);
+    const auto frames = [&](PixelFormat format, double sigma, const std::string& marker) {
+        std::string clip;
+        std::vector<uint8_t> frame(kFrameBytes);
+        for (int number = 0; number < 3; ++number) {
+            scene.render(number, sigma, Layout::packed(format, kSize), frame);
+            clip.append(marker).append(frame.begin(), frame.end());
+        }
+        return clip;
+    };
+    ASSERT_EQ(run("ungrain pattern --size 33x19 --frames 3 -o -"), 0) << err;
+    EXPECT_THAT(out, StartsWith("YUV4MPEG2 W33 H19 F30:1 "));
+    EXPECT_TRUE(out.substr(out.find('\n') + 1) == frames(PixelFormat::I420, 8, "FRAME\n"));
+    ASSERT_EQ(run("ungrain pattern --size 33x19 --frames 3 --sigma 0 -o clean.nv12"), 0) << err;
+    EXPECT_TRUE(scratch.read("clean.nv12") == frames(PixelFormat::Nv12, 0, ""));
 }
 
 TEST_F(Tool, SideBySideHasTheInputLeftAndTheResultRight)
@@ -184,6 +179,18 @@ TEST_F(Tool, FailuresHaveTheirStatusAndNameTheCause)
         {"replay in.y4m -o out.y4m --frames 0", 64, "--frames"},
         {"replay in.y4m -o out.y4m --fps nan", 64, "--fps"},
         {"replay in.y4m -o out.y4m --schedule none", 64, "gpu"},
+        {"replay in.y4m -o out.y4m --gain 0", 64, "--gain"},
+        {"replay in.y4m -o out.y4m --gain nan", 64, "--gain"},
+        {"pattern", 64, "--output"},
+        {"pattern -o out.y4m --sigma 65", 64, "from 0 to 64"},
+        {"pattern -o out.y4m --sigma nan", 64, "from 0 to 64"},
+        {"pattern -o out.y4m --size 1x1", 64, "--size"},
+        {"pattern -o out.png", 64, "%04d"},
+        {"compare - -", 64, "only one"},
+        {"compare in.y4m in.nv12", 64, "--size"},
+        {"compare in.y4m in.y4m --size 8x8", 64, "both clips are Y4M"},
+        {"compare in.y4m short.y4m", 1, "short.y4m holds no whole frame"},
+        {"compare in.y4m bad.yaml --size 8x4", 1, "in.y4m is 33x19 but bad.yaml is 8x4"},
         {"replay in.y4m -o out.mp4", 64, "ffmpeg -i - out.mp4"},
         {"replay in.y4m -o out.png", 64, "%04d"},
         {"replay in.nv12 -o out.y4m", 64, "--size"},
@@ -210,7 +217,7 @@ TEST_F(Tool, FailuresHaveTheirStatusAndNameTheCause)
 
 TEST_F(Tool, EveryHelpHasAnExample)
 {
-    for (const std::string command : {"", "replay", "check", "probe", "bench"}) {
+    for (const std::string command : {"", "replay", "compare", "pattern", "check", "probe", "bench"}) {
         EXPECT_EQ(run("ungrain " + command + " --help"), 0);
         EXPECT_THAT(out, AllOf(HasSubstr("Example"), HasSubstr("  ungrain " + command)));
     }

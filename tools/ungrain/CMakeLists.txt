@@ -6,15 +6,18 @@ add_executable(ungrain
     bench.cpp
     check.cpp
     common.cpp
+    compare.cpp
     main.cpp
     output.cpp
+    pattern.cpp
     png_writer.cpp
     probe.cpp
     progress.cpp
     replay.cpp
 )
 target_link_libraries(ungrain PRIVATE
-    isp_clip isp_config isp_pattern CLI11::CLI11 nlohmann_json::nlohmann_json PNG::PNG Threads::Threads)
+    isp_clip isp_config isp_metrics isp_pattern
+    CLI11::CLI11 nlohmann_json::nlohmann_json PNG::PNG Threads::Threads)
 # Parsing a command line takes no time, but optimising the parser takes most of the build's.
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O1)
 

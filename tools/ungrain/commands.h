@@ -26,8 +26,24 @@ struct ReplayOptions {
     InputOptions input;
     std::string output;
     std::optional<double> fps;
+    std::optional<double> gain;
     int64_t frames = 0; ///< 0: all.
     bool side_by_side = false;
+};
+
+struct CompareOptions {
+    std::string a;
+    std::string b;
+    InputOptions raw;   ///< Without a path: it describes either clip that is not Y4M.
+    int64_t frames = 0; ///< 0: all.
+    bool json = false;
+};
+
+struct PatternOptions {
+    std::string output;
+    std::string size = "1280x720";
+    int64_t frames = 60;
+    double sigma = 8;
 };
 
 struct CheckOptions {
@@ -50,6 +66,8 @@ struct BenchOptions {
 
 /// Each prints its result, or throws an Error.
 void replay(const ReplayOptions& options);
+void compare(const CompareOptions& options);
+void pattern(const PatternOptions& options);
 void check(const CheckOptions& options);
 void probe(const ProbeOptions& options);
 void bench(const BenchOptions& options);

@@ -40,23 +40,34 @@ void add_format(CLI::App& command, InputOptions& options)
         ->type_name("nv12|i420");
 }
 
+void add_output(CLI::App& command, std::string& output)
+{
+    command
+        .add_option("-o,--output", output, "A .y4m, .nv12, .i420 or %04d.png name, or - for Y4M on a pipe")
+        ->type_name("FILE")
+        ->required();
+}
+
+CLI::Option* add_frames(CLI::App& command, int64_t& frames)
+{
+    return command.add_option("--frames", frames, "Stop after this many frames")
+        ->check(CLI::Range(1, 1'000'000'000).description(""));
+}
+
 void add_replay(CLI::App& app, ReplayOptions& options)
 {
     CLI::App& command = *app.add_subcommand("replay", "Run a clip through a chain");
     command.add_option("input", options.input.path, "A Y4M clip, raw frames, or - for standard input")
         ->type_name("FILE")
         ->required();
-    command
-        .add_option("-o,--output", options.output,
-                    "A .y4m, .nv12, .i420 or %04d.png name, or - for Y4M on a pipe")
-        ->type_name("FILE")
-        ->required();
+    add_output(command, options.output);
     add_chain_options(command, options.chain);
     command.add_option("--size", options.input.size, "The size of raw frames")->type_name("WxH");
     add_format(command, options.input);
-    command.add_option("--fps", options.fps, "The rate to state; by default the clip's own, or 30 if raw");
-    command.add_option("--frames", options.frames, "Stop after this many frames")
-        ->check(CLI::Range(1, 1'000'000'000).description(""));
+    command.add_option("--fps", options.fps, "The frame rate; by default the clip's own, or 30 if raw");
+    command.add_option("--gain", options.gain,
+                       "The analogue gain at which to read curves and noise profiles");
+    add_frames(command, options.frames);
     command.add_flag("--side-by-side", options.side_by_side,
                      "Write the input on the left, the result on the right");
     command.footer("Examples:\n"
@@ -64,6 +75,40 @@ void add_replay(CLI::App& app, ReplayOptions& options)
                    "  ungrain replay night.y4m --set nlmeans.luma=12 --side-by-side -o - | ffplay -\n"
                    "  ungrain replay dump.nv12 --size 1920x1080 --frames 3 -o frame%04d.png");
     command.callback([&options] { replay(options); });
+}
+
+void add_compare(CLI::App& app, CompareOptions& options)
+{
+    CLI::App& command = *app.add_subcommand("compare", "Measure the PSNR and SSIM between two clips");
+    command.add_option("a", options.a, "A Y4M clip, raw frames, or - for standard input")
+        ->type_name("FILE")
+        ->required();
+    command.add_option("b", options.b, "The other; the order does not matter")->type_name("FILE")->required();
+    command.add_option("--size", options.raw.size, "The size of raw frames")->type_name("WxH");
+    add_format(command, options.raw);
+    add_frames(command, options.frames);
+    command.add_flag("--json", options.json, "Print JSON");
+    command.footer("Examples:\n"
+                   "  ungrain compare denoised.y4m clean.y4m\n"
+                   "  ungrain replay noisy.y4m -o - | ungrain compare - clean.y4m --json");
+    command.callback([&options] { compare(options); });
+}
+
+void add_pattern(CLI::App& app, PatternOptions& options)
+{
+    CLI::App& command = *app.add_subcommand("pattern", "Write the synthetic test scene as a clip");
+    add_output(command, options.output);
+    command.add_option("--size", options.size, "The size of its frames")
+        ->type_name("WxH")
+        ->capture_default_str();
+    add_frames(command, options.frames)->capture_default_str();
+    command
+        .add_option("--sigma", options.sigma, "Its noise in mid-grey, in code values; 0 is the clean twin")
+        ->capture_default_str();
+    command.footer("Examples:\n"
+                   "  ungrain pattern -o noisy.y4m\n"
+                   "  ungrain pattern --sigma 0 -o clean.y4m");
+    command.callback([&options] { pattern(options); });
 }
 
 void add_check(CLI::App& app, CheckOptions& options)
@@ -116,10 +161,14 @@ void run(int argc, char** argv)
     app.set_version_flag("--version", "ungrain " UNGRAIN_VERSION);
     app.require_subcommand(0, 1);
     ReplayOptions replay_options;
+    CompareOptions compare_options;
+    PatternOptions pattern_options;
     CheckOptions check_options;
     ProbeOptions probe_options;
     BenchOptions bench_options;
     add_replay(app, replay_options);
+    add_compare(app, compare_options);
+    add_pattern(app, pattern_options);
     add_check(app, check_options);
     add_probe(app, probe_options);
     add_bench(app, bench_options);

@@ -23,11 +23,11 @@ std::string numbered(const std::string& pattern, uint64_t number)
     return pattern;
 }
 
-void refuse_input(const std::string& path, const ClipReader& input)
+void refuse_input(const std::string& path, const ClipReader* input)
 {
-    if (input.is_same_file(path))
+    if (input && input->is_same_file(path))
         throw UsageError(fmt::format("the output {} is the same file as the input {}; choose another name",
-                                     path, input.name()));
+                                     path, input->name()));
 }
 
 /// Devices and FIFOs may have any name.
@@ -40,7 +40,7 @@ bool takes_y4m(const std::filesystem::path& path)
 } // namespace
 
 Output::Output(std::string path, const ClipFormat& format, std::optional<uint64_t> frames,
-               const ClipReader& input)
+               const ClipReader* input)
     : path_(std::move(path)), format_(format)
 {
     const auto raw = raw_format_of(path_);
@@ -50,13 +50,13 @@ Output::Output(std::string path, const ClipFormat& format, std::optional<uint64_
         if (numbered(path_, 1) == path_ && frames != 1U)
             throw UsageError(fmt::format(
                 "{} holds one frame: number the names, as frame%04d.png, or give --frames 1", path_));
-        for (uint64_t number = 1; input.can_rewind() && number <= frames; ++number)
+        for (uint64_t number = 1; input && input->can_rewind() && number <= frames; ++number)
             refuse_input(numbered(path_, number), input);
         png_.emplace(format_.layout, format_.color);
     } else if (!raw && !takes_y4m(path_)) {
         throw UsageError(
             fmt::format("cannot tell what to write to {0}: end its name in .y4m, .nv12, .i420 or .png. "
-                        "For other formats:\n  ungrain replay ... -o - | ffmpeg -i - {0}",
+                        "For other formats:\n  ungrain ... -o - | ffmpeg -i - {0}",
                         path_));
     }
 }

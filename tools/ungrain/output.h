@@ -13,9 +13,9 @@ namespace ungrain::tool {
 class Output {
 public:
     /// Keeps all of `format` but its pixel format. `frames` is how many there will be at most, if known.
-    /// Throws a UsageError if the name is of no known kind, or is that of `input`.
+    /// Throws a UsageError if the name is of no known kind, or is that of `input`, if there is one.
     Output(std::string path, const ClipFormat& format, std::optional<uint64_t> frames,
-           const ClipReader& input);
+           const ClipReader* input = nullptr);
 
     const Layout& layout() const { return format_.layout; }
 

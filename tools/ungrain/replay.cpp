@@ -1,6 +1,7 @@
 #include <sys/eventfd.h>
 
 #include <cerrno>
+#include <cmath>
 #include <cstring>
 #include <future>
 
@@ -38,13 +39,19 @@ int right_offset(Size size)
     return round_up(size.width, 2);
 }
 
-ClipFormat output_format(const ReplayOptions& options, ClipFormat format)
+/// The clip's own format, at the rate that the user states.
+ClipFormat input_format(const ReplayOptions& options, ClipFormat format)
 {
     if (const auto& fps = options.fps) {
         if (!(*fps >= kMinFps && *fps <= kMaxFps))
             throw UsageError(fmt::format("--fps must be from {} to {}, not {}", kMinFps, kMaxFps, *fps));
         format.rate = frame_rate(*fps);
     }
+    return format;
+}
+
+ClipFormat output_format(const ReplayOptions& options, ClipFormat format)
+{
     if (options.side_by_side)
         format.layout.size.width += right_offset(format.layout.size);
     if (format.layout.size.width > kMaxSide)
@@ -55,16 +62,18 @@ ClipFormat output_format(const ReplayOptions& options, ClipFormat format)
 /// Passes a ring of frames from a reading thread, through the device, to a writing thread.
 class Replay {
 public:
-    Replay(Device& device, const ChainConfig& config, ClipReader& input, Output& output, bool side_by_side)
-        : device_(device), input_(input), output_(output), chain_(device, config, input.format().layout.size)
+    Replay(Device& device, const ChainConfig& config, ClipReader& input, Output& output,
+           const ReplayOptions& options)
+        : device_(device), input_(input), output_(output), format_(input_format(options, input.format())),
+          gain_(options.gain), chain_(device, config, format_.layout.size)
     {
-        if (side_by_side)
+        if (options.side_by_side)
             copier_.emplace(device);
         for (int i = 0; i < kSlots; ++i) {
-            Slot& slot = slots_.emplace_back(SharedBuffer(device, input.format().layout.bytes()),
+            Slot& slot = slots_.emplace_back(SharedBuffer(device, format_.layout.bytes()),
                                              SharedBuffer(device, output.layout().bytes()));
             // No kernel writes the column between two pictures of odd width.
-            if (side_by_side)
+            if (options.side_by_side)
                 slot.out.buffer().clear();
             free_.push(slot);
         }
@@ -119,10 +128,10 @@ private:
 
     void enqueue(Slot& slot, uint64_t sequence)
     {
-        const ClipFormat& format = input_.format();
-        Frame in = format.layout.frame(slot.in.buffer(), format.color);
-        in.info.sequence = sequence;
-        Frame out = output_.layout().frame(slot.out.buffer(), format.color);
+        Frame in = format_.layout.frame(slot.in.buffer(), format_.color);
+        in.info = format_.frame_info(sequence);
+        in.info.gain = gain_;
+        Frame out = output_.layout().frame(slot.out.buffer(), format_.color);
         out.size = in.size;
 
         slot.in.to_device();
@@ -154,6 +163,8 @@ private:
     Device& device_;
     ClipReader& input_;
     Output& output_;
+    const ClipFormat format_;
+    const std::optional<double> gain_;
     std::deque<Slot> slots_;
     std::optional<FrameCopier> copier_;
     Chain chain_; ///< Destroyed before the slots, as it waits for the work that uses them.
@@ -166,6 +177,8 @@ private:
 
 void replay(const ReplayOptions& options)
 {
+    if (options.gain && !(*options.gain > 0 && std::isfinite(*options.gain)))
+        throw UsageError(fmt::format("--gain must be a factor above 0, not {}", *options.gain));
     const Config config = load_config(options.chain.config, options.chain.overrides);
     const UniqueFd stop(::eventfd(0, EFD_CLOEXEC));
     if (!stop)
@@ -178,14 +191,16 @@ void replay(const ReplayOptions& options)
     const uint64_t limit = options.frames > 0 ? options.frames : UINT64_MAX;
     if (options.frames > 0)
         total = std::min(total.value_or(limit), limit);
-    Output output(options.output, output_format(options, input.format()), total, input);
+    Output output(options.output, output_format(options, input_format(options, input.format())), total,
+                  &input);
+    if (config.chain.follows_gain() && !options.gain)
+        warn("a clip reports no gain, so curves and noise profiles are read at gain 1; --gain sets another");
 
     const auto device = open_device(config.device, options.chain.schedule);
     std::optional<uint64_t> written;
     {
         Progress progress(total);
-        written = Replay(*device, config.chain, input, output, options.side_by_side)
-                      .run(limit, stop.get(), progress);
+        written = Replay(*device, config.chain, input, output, options).run(limit, stop.get(), progress);
     }
     if (written == 0U)
         fail_no_frames(input);
