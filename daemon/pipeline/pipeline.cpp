@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include "daemon/log.h"
 #include "daemon/pipeline/processor.h"
 
 namespace ungrain {
@@ -153,12 +154,14 @@ void Pipeline::process(Lease<InputBuffer> input, const std::stop_token& stop)
     const auto start = Clock::now();
     for (size_t i = 0; i < sinks_.size(); ++i)
         outputs_[i] = sinks_[i]->acquire();
-    processor_->process(*input, outputs_);
+    const FrameInfo info = processor_->process(*input, outputs_);
     input = {}; // Cameras have few buffers, so this one goes back first.
     const auto end = Clock::now();
     for (size_t i = 0; i < sinks_.size(); ++i)
         if (outputs_[i])
             sinks_[i]->submit(std::move(outputs_[i]));
+    if (!info.gain && std::exchange(expects_gain_, false))
+        log::warning("the source reports no gain, so curves and noise profiles are read at gain 1");
 
     const std::lock_guard lock(mutex_);
     if (statistics_.frames++ == 0)

@@ -78,6 +78,7 @@ private:
     // The worker's own.
     std::unique_ptr<Processor> processor_;
     std::vector<Lease<OutputBuffer>> outputs_;
+    bool expects_gain_ = chain_.follows_gain(); ///< Until the log has said that there is none.
 
     mutable std::mutex mutex_;
     std::condition_variable_any changed_;

@@ -18,20 +18,23 @@ Processor::Processor(Device& device, const ChainConfig& config, Size size, size_
     chain_.set_timing(true);
 }
 
-void Processor::process(InputBuffer& input, std::span<const Lease<OutputBuffer>> outputs)
+FrameInfo Processor::process(InputBuffer& input, std::span<const Lease<OutputBuffer>> outputs)
 {
+    FrameInfo info;
     try {
-        enqueue(input, outputs);
+        const Frame& in = input.enqueue_upload();
+        info = in.info;
+        enqueue(in, outputs);
     } catch (...) {
         device_.finish(); // What was queued before the failure still uses the leased memory.
         throw;
     }
     device_.finish();
+    return info;
 }
 
-void Processor::enqueue(InputBuffer& input, std::span<const Lease<OutputBuffer>> outputs)
+void Processor::enqueue(const Frame& in, std::span<const Lease<OutputBuffer>> outputs)
 {
-    const Frame& in = input.enqueue_upload();
     const Frame& target = choose_target(outputs);
     Frame picture = target;
     picture.color = in.color;

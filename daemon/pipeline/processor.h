@@ -22,10 +22,11 @@ public:
     std::vector<Chain::Cost> costs() const { return chain_.costs(); }
 
     /// The device is done with every buffer when this returns or throws. Empty leases are skipped.
-    void process(InputBuffer& input, std::span<const Lease<OutputBuffer>> outputs);
+    /// Returns what the source knew of the frame.
+    FrameInfo process(InputBuffer& input, std::span<const Lease<OutputBuffer>> outputs);
 
 private:
-    void enqueue(InputBuffer& input, std::span<const Lease<OutputBuffer>> outputs);
+    void enqueue(const Frame& in, std::span<const Lease<OutputBuffer>> outputs);
     const Frame& choose_target(std::span<const Lease<OutputBuffer>> outputs) const;
 
     Device& device_;

@@ -109,6 +109,18 @@ TEST_F(Ungraind, FileToFilesEqualsReplayThoughTheDisplayIsAbsent)
     }
 }
 
+TEST_F(Ungraind, SaysOnceThatASourceReportsNoGain)
+{
+    constexpr std::string_view kWarning = "read at gain 1";
+    write_clip(5);
+    configure("type: file, path: in.y4m", "", "[edge: {gain: {by_gain: {1: 0.6, 16: 0.1}}}]");
+    ASSERT_EQ(run("ungraind -c c.yaml"), 0) << log();
+    EXPECT_THAT(log(), HasSubstr(kWarning));
+    EXPECT_EQ(log().find(kWarning), log().rfind(kWarning)) << log();
+    ASSERT_EQ(run("ungraind -c c.yaml --set edge.gain=0.6"), 0) << log();
+    EXPECT_THAT(log(), Not(HasSubstr(kWarning)));
+}
+
 TEST_F(Ungraind, EveryKindOfClipEndsAsInReplay)
 {
     write_clip(40);
