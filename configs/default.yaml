@@ -1,4 +1,5 @@
-# A balance of picture and speed. The strengths suit noise of about 8 code values RMS.
+# A balance of picture and speed, for any light.
 chain:
-  - nlmeans: {luma: 9.5, chroma: 8, patch: 1, search: 3, floor: 1.3}
-  - edge: {gain: 0.1, threshold: 200, limit: 2}
+  - temporal:
+  - dct:
+  - edge: {gain: 0.1, threshold: 120 sigma, limit: 3}

@@ -19,18 +19,16 @@ noise: auto
 # The stages in order, or a preset: fast, default or quality. Try values on a recording:
 #   ungrain replay night.y4m -c FILE --set nlmeans.luma=12 --side-by-side -o - | ffplay -
 chain:
-  # Takes out grain. Start with strengths a little over the noise's RMS, in code values.
-  - nlmeans:
-      luma: 9.5
-      chroma: 8
-      patch: 1
-      search: 3 # the time grows with its square
-      floor: 1.3
-  # Takes out coarse blotches of colour. A strength of 0 leaves a plane alone, at no cost.
-  # - wavelet: {luma: 0, chroma: 2}
-  # Sharpens what stands out from the noise that is left.
-  - edge: {gain: 0.1, threshold: 200, limit: 2}
-  # A value may follow the camera's gain, as in gain: {by_gain: {1: 0.4, 16: 0.1}}
+  # Averages frames along motion. Lower `tolerance` if moving things leave a trail.
+  - temporal:
+      tolerance: 1
+      motion: blocks # `none` is quicker, and enough for a fixed camera
+  # Takes out the grain that is left. A strength in sigma follows the noise; a plain number is in code values.
+  - dct:
+      luma: 1.1 sigma
+      chroma: 1.1 sigma
+  # Sharpens clear edges a little. `gain: 0` turns it off.
+  - edge: {gain: 0.1, threshold: 120 sigma, limit: 3}
 
 sinks:
   - type: drm # the first connected display

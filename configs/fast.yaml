@@ -1,5 +1,5 @@
-# For small boards and CPUs. The strengths suit noise of about 8 code values RMS.
+# For small boards and CPUs. It does not follow motion, so it is at its best on a fixed camera.
 chain:
-  - wavelet: {luma: 0, chroma: 4, levels: 3}
-  - bilateral: {luma: 20, chroma: 0, radius: 1, sigma_space: 1.2}
-  - edge: {gain: 0.1, threshold: 200, limit: 2}
+  - temporal: {motion: none, effort: 1}
+  - dct: {effort: 1, luma_levels: 1, chroma_levels: 2}
+  - edge: {gain: 0.1, threshold: 120 sigma, limit: 3}

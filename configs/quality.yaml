@@ -1,5 +1,5 @@
-# For a GPU, or for clips. The strengths suit noise of about 8 code values RMS.
+# The cleanest picture, for a GPU or for replays.
 chain:
-  - nlmeans: {luma: 9, chroma: 7, patch: 1, search: 5, floor: 1}
-  - wavelet: {luma: 0, chroma: 0.7}
-  - edge: {gain: 0.1, threshold: 200, limit: 2}
+  - temporal: {motion: overlapped, effort: 3}
+  - dct: {luma: 1.02 sigma, chroma: 1.05 sigma, luma_levels: 3, effort: 4}
+  - edge: {gain: 0.1, threshold: 120 sigma, limit: 3}

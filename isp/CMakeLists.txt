@@ -5,15 +5,19 @@ add_library(isp_core STATIC
     frame.cpp
     frame_copier.cpp
     params.cpp
+    noise/model.cpp
     opencl/buffer.cpp
     opencl/device.cpp
     opencl/kernel.cpp
     opencl/schedule.cpp
     stages/bilateral.cpp
     stages/color_map.cpp
+    stages/dct.cpp
     stages/edge.cpp
+    stages/motion.cpp
     stages/nlmeans.cpp
     stages/registry.cpp
+    stages/temporal.cpp
     stages/wavelet.cpp
 )
 target_link_libraries(isp_core PUBLIC fmt::fmt PRIVATE OpenCL::OpenCL)
@@ -25,4 +29,5 @@ ungrain_embed(isp_core kernel_files ${kernels})
 add_subdirectory(clip)
 add_subdirectory(config)
 add_subdirectory(display)
+add_subdirectory(metrics)
 add_subdirectory(pattern)

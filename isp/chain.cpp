@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <stdexcept>
+#include <utility>
 
 #include "isp/frame_copier.h"
+#include "isp/noise/model.h"
 #include "isp/opencl/buffer.h"
 
 namespace ungrain {
@@ -41,16 +43,41 @@ struct Step {
     Planes planes; ///< What it writes in the current frame.
 };
 
+/// Whether a frame has nothing to do with the one before, as far as their metadata tell.
+bool starts_afresh(const FrameInfo& last, const FrameInfo& next)
+{
+    constexpr int64_t kLongGapNs = 1'000'000'000;
+    constexpr double kLargeStep = 1.5;
+    // Long exposures are far apart too, but then no frames are missing.
+    if (next.sequence < last.sequence ||
+        (next.sequence - last.sequence > 2 && next.timestamp_ns - last.timestamp_ns > kLongGapNs))
+        return true;
+    const auto exposure = [](const FrameInfo& info) {
+        return info.gain.value_or(1) * info.exposure_us.value_or(1);
+    };
+    return exposure(next) > kLargeStep * exposure(last) || exposure(last) > kLargeStep * exposure(next);
+}
+
 } // namespace
+
+bool ChainConfig::follows_gain() const
+{
+    return noise.profile.size() > 1 ||
+           std::any_of(stages.begin(), stages.end(),
+                       [](const StageConfig& stage) { return stage.params.follows_gain(); });
+}
 
 struct Chain::Impl {
     Device& device;
     Size size;
+    NoiseModel noise_model;
     std::vector<Step> steps;
     /// Stages write these in turn. A chain of n stages needs at most n - 1.
     std::vector<std::unique_ptr<ScratchFrame>> scratch;
     std::optional<FrameCopier> copier;
+    Meter noise_meter;
     Meter copy_meter;
+    FrameInfo last;
     bool timing = false;
 
     void run(const Frame& in, const Frame& out);
@@ -72,6 +99,14 @@ void Chain::Impl::run(const Frame& in, const Frame& out)
         return steps_left == 0 ? out : scratch[(steps_left - 1) % 2]->frame();
     };
 
+    // The noise is followed as far as the last stage that asks for it.
+    const auto follows_noise = [](const Step& step) {
+        return (step.planes.luma || step.planes.chroma) && step.config.params.follows_noise();
+    };
+    auto followers = std::count_if(steps.begin(), steps.end(), follows_noise);
+    device.charge(&noise_meter, timing);
+    Noise noise = followers > 0 ? noise_model.describe(in) : noise_model.unused();
+
     Frame current = in;
     for (Step& step : steps) {
         Frame next = current;
@@ -83,7 +118,11 @@ void Chain::Impl::run(const Frame& in, const Frame& out)
             next.v = frame.v;
         }
         device.charge(&step.meter, timing);
-        step.stage->enqueue({step.config.params, step.planes, current, next});
+        step.stage->enqueue({step.config.params, step.planes, current, next, noise});
+        followers -= follows_noise(step);
+        device.charge(&noise_meter, timing);
+        if (followers > 0)
+            noise = noise_model.pass_on(noise, step.stage->effect(step.config.params));
         current = next;
     }
     if (untouched.luma || untouched.chroma)
@@ -99,7 +138,8 @@ void Chain::Impl::copy(const Frame& in, const Frame& out, Planes planes)
     copier->enqueue(in, out, planes);
 }
 
-Chain::Chain(Device& device, const ChainConfig& config, Size size) : impl_(new Impl{device, size})
+Chain::Chain(Device& device, const ChainConfig& config, Size size)
+    : impl_(new Impl{device, size, {device, config.noise, size}})
 {
     for (const StageConfig& stage : config.stages)
         impl_->steps.push_back({stage, stage.type->make(device, stage.params, size)});
@@ -122,12 +162,15 @@ void Chain::warm_up()
     ScratchFrame in(impl_->device, impl_->size);
     ScratchFrame out(impl_->device, impl_->size);
     // Planes whose strength is 0 run too, so that raising it later compiles nothing.
+    const Noise noise = impl_->noise_model.warm_up(in.frame());
     for (Step& step : impl_->steps)
-        step.stage->enqueue({step.config.params, {true, true}, in.frame(), out.frame()});
+        step.stage->warm_up({step.config.params, {true, true}, in.frame(), out.frame(), noise});
     impl_->copy(in.frame(), out.frame(), {true, true});
     impl_->device.charge(nullptr);
     impl_->device.finish();
 
+    reset();
+    impl_->noise_meter = {};
     impl_->copy_meter = {};
     for (Step& step : impl_->steps)
         step.meter = {};
@@ -137,14 +180,32 @@ void Chain::enqueue(const Frame& in, const Frame& out)
 {
     if (in.size != impl_->size || out.size != impl_->size)
         throw std::logic_error("the frame is not of the chain's size");
-    for (Step& step : impl_->steps)
+    if (starts_afresh(std::exchange(impl_->last, in.info), in.info))
+        reset();
+    for (Step& step : impl_->steps) {
+        step.config.params.follow(in.info.gain.value_or(1));
         step.planes = step.stage->planes(step.config.params);
+    }
     impl_->run(in, out);
+}
+
+void Chain::reset()
+{
+    impl_->noise_model.reset();
+    for (Step& step : impl_->steps)
+        step.stage->reset();
+}
+
+FrameNoise Chain::noise() const
+{
+    return impl_->noise_model.read();
 }
 
 std::vector<Chain::Cost> Chain::costs() const
 {
     std::vector<Cost> costs;
+    if (impl_->noise_meter.launches > 0)
+        costs.push_back({"noise", impl_->noise_meter});
     for (const Step& step : impl_->steps)
         costs.push_back({step.config.id, step.meter});
     if (impl_->copy_meter.launches > 0)

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "isp/frame.h"
+#include "isp/noise/profile.h"
 #include "isp/opencl/device.h"
 #include "isp/stage.h"
 
@@ -20,7 +21,10 @@ struct StageConfig {
 
 struct ChainConfig {
     std::vector<StageConfig> stages;
+    NoiseConfig noise;
 
+    /// Whether anything depends on the gain that the source reports.
+    bool follows_gain() const;
     bool operator==(const ChainConfig&) const = default;
 };
 
@@ -28,7 +32,7 @@ struct ChainConfig {
 class Chain {
 public:
     struct Cost {
-        std::string id; ///< A stage's, or that of work the chain adds itself, such as "copy".
+        std::string id; ///< A stage's, or that of work the chain adds itself, "noise" and "copy".
         Meter meter;
     };
 
@@ -41,6 +45,12 @@ public:
     /// Queues the work that turns `in` into `out`; Device::finish() or a Fence tells when it is done.
     /// The two must not overlap. `in` is only read and `out` only written, each by the stages themselves.
     void enqueue(const Frame& in, const Frame& out);
+
+    /// Forgets all earlier frames.
+    void reset();
+
+    /// Waits for the device, and returns the noise in the last input. Zero if no strength is in sigma.
+    FrameNoise noise() const;
 
     /// Totals since the chain was made or warmed up. Times accrue in Device::finish(), while timing is on.
     std::vector<Cost> costs() const;

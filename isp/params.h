@@ -10,8 +10,19 @@ namespace ungrain {
 
 /// A real number that may change from frame to frame without a rebuild.
 struct Amount {
-    double value = 0;
+    struct Point {
+        double gain;
+        double value;
 
+        bool operator==(const Point&) const = default;
+    };
+
+    double value = 0;           ///< With a curve, its value at the current gain, which is 1 at first.
+    bool in_sigma = false;      ///< A multiple of the noise, which only strengths can be.
+    std::vector<Point> by_gain; ///< By rising gain. Linear between the points, and level beyond them.
+
+    /// Reads the curve, if there is one, into `value`.
+    void follow(double gain);
     bool operator==(const Amount&) const = default;
 };
 
@@ -19,7 +30,7 @@ enum class ParamType {
     Integer,   ///< Holds an int. A change rebuilds the stage.
     Choice,    ///< Holds one of `choices`. A change rebuilds the stage.
     Real,      ///< Holds an Amount.
-    Strength,  ///< Holds an Amount in code values.
+    Strength,  ///< Holds an Amount in code values, or in sigma.
     Strengths, ///< As Strength, or a list of them with one for each level.
 };
 
@@ -52,7 +63,13 @@ public:
     int integer(std::string_view name) const { return std::get<int>(get(name)); }
     /// The position of a Choice's value among its choices.
     int choice(std::string_view name) const;
-    float real(std::string_view name) const { return static_cast<float>(std::get<Amount>(get(name)).value); }
+    const Amount& amount(std::string_view name) const { return std::get<Amount>(get(name)); }
+    float real(std::string_view name) const { return static_cast<float>(amount(name).value); }
+
+    /// Reads every curve at this analogue gain.
+    void follow(double gain);
+    bool follows_gain() const;
+    bool follows_noise() const;
 
     bool operator==(const Params& other) const { return values_ == other.values_; }
 

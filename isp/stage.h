@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "isp/frame.h"
+#include "isp/noise/noise.h"
 #include "isp/params.h"
 
 namespace ungrain {
@@ -17,6 +18,7 @@ struct Job {
     Planes planes; ///< The planes to write.
     Frame in;
     Frame out;
+    Noise noise; ///< What is left of it in `in`.
 };
 
 /// One filter. It allocates and compiles when it is made; for a frame it only enqueues.
@@ -27,6 +29,13 @@ public:
     /// The planes that these parameters change. The chain passes the others on without a copy.
     virtual Planes planes(const Params& params) const = 0;
     virtual void enqueue(const Job& job) = 0;
+
+    /// What the last enqueue() did to the noise, for the stages that follow.
+    virtual NoiseEffect effect(const Params& /*params*/) const { return {}; }
+    /// Forgets earlier frames.
+    virtual void reset() {}
+    /// Runs every kernel once. The job has both planes, whatever the strengths.
+    virtual void warm_up(const Job& job) { enqueue(job); }
 };
 
 struct StageType {

@@ -5,18 +5,19 @@
 //
 // U and V share one weight, whose squared difference also counts `guide` times the half-size luma.
 
-#include "tile.cl"
+#include "strength.cl"
 
 #define STRIDE PITCH(RADIUS)
 #define AREA TILE_AREA(RADIUS)
 
 // Multiplies a difference so that its square is an exponent for exp2_weight().
-INLINE float gaussian_scale(float sigma) { return sqrt(0.5f * LOG2_E * EXP2_UNIT) / MAX(sigma, 0.01f); }
+#define GAUSSIAN sqrt(0.5f * LOG2_E * EXP2_UNIT)
+INLINE vfloat gaussian_scale(vfloat sigma) { return GAUSSIAN / max_f(sigma, (vfloat)0.01f); }
 
 // `p` points into the first of `guides` tiles, AREA apart. The first `planes` of them are filtered.
 INLINE void filter(local const float* p, int planes, int guides, vfloat scale, float space, vshort* out)
 {
-    vfloat centre[3], sum[2] = {(vfloat)0, (vfloat)0}, total = (vfloat)EXP2_ONE;
+    vfloat centre[3], sum[2] = {(vfloat)0, (vfloat)0}, weights = (vfloat)EXP2_ONE;
     FOR_UNROLLED (i, guides, 3)
         centre[i] = get_f(p + i * AREA) * scale;
 
@@ -32,16 +33,16 @@ INLINE void filter(local const float* p, int planes, int guides, vfloat scale, f
                 exponent -= difference[i] * difference[i];
             }
             vfloat weight = exp2_weight(exponent);
-            total += weight;
+            weights += weight;
             FOR_UNROLLED (i, planes, 2)
                 sum[i] += weight * difference[i];
         }
     }
     FOR_UNROLLED (i, planes, 2)
-        out[i] = round_to_short(get_f(p + i * AREA) + sum[i] / (total * scale));
+        out[i] = round_to_short(get_f(p + i * AREA) + sum[i] / (weights * scale));
 }
 
-kernel void bilateral_luma(SOURCE(in), TARGET(out), int2 size, float sigma, float sigma_space)
+kernel void bilateral_luma(SOURCE(in), TARGET(out), int2 size, STRENGTH(sigma), float sigma_space)
 {
     local float tile[AREA] ALIGNED;
     local float* p = ORIGIN(tile, RADIUS);
@@ -50,16 +51,17 @@ kernel void bilateral_luma(SOURCE(in), TARGET(out), int2 size, float sigma, floa
         put_f(p + y * STRIDE + x, to_float(read_samples(source(in), t, x, y)));
     sync();
 
-    float scale = gaussian_scale(sigma), space = gaussian_scale(sigma_space);
+    Strength sigma = strength(sigma);
+    float space = GAUSSIAN / sigma_space;
     FOR_VECTORS (x, y, t, 0) {
         vshort luma;
-        filter(p + y * STRIDE + x, 1, 1, (vfloat)scale, space * space, &luma);
+        filter(p + y * STRIDE + x, 1, 1, gaussian_scale(strength_at(sigma, t, x, y)), space * space, &luma);
         write_samples(target(out), t, x, y, luma);
     }
 }
 
-kernel void bilateral_chroma(SOURCE(in_u), SOURCE(in_v), TARGET(out_u), TARGET(out_v), int2 size, SOURCE(luma),
-                             int2 luma_size, float sigma, float sigma_space, float guide)
+kernel void bilateral_chroma(SOURCE(in_u), SOURCE(in_v), TARGET(out_u), TARGET(out_v), int2 size,
+                             SOURCE(luma), int2 luma_size, STRENGTH(sigma), float sigma_space, float guide)
 {
     local float tiles[3 * AREA] ALIGNED;
     local float* p = ORIGIN(tiles, RADIUS);
@@ -72,10 +74,11 @@ kernel void bilateral_chroma(SOURCE(in_u), SOURCE(in_v), TARGET(out_u), TARGET(o
     }
     sync();
 
-    float scale = gaussian_scale(sigma), space = gaussian_scale(sigma_space);
+    Strength sigma = strength(sigma);
+    float space = GAUSSIAN / sigma_space;
     FOR_VECTORS (x, y, t, 0) {
         vshort uv[2];
-        filter(p + y * STRIDE + x, 2, 3, (vfloat)scale, space * space, uv);
+        filter(p + y * STRIDE + x, 2, 3, gaussian_scale(strength_at(sigma, t, x, y)), space * space, uv);
         write_chroma(target(out_u), target(out_v), t, x, y, uv[0], uv[1]);
     }
 }

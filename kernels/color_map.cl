@@ -18,8 +18,8 @@ INLINE vfloat unit(vfloat v) { return clamp_f(v, 0, 255); }
 
 INLINE vfloat opponency(vfloat r, vfloat g, vfloat b, float dark)
 {
-    vfloat total = r + g + b;
-    vfloat scale = total >= 3 * dark ? 255 / max_f(total, (vfloat)1e-9f) : (vfloat)0;
+    vfloat sum = r + g + b;
+    vfloat scale = sum >= 3 * dark ? 255 / max_f(sum, (vfloat)1e-9f) : (vfloat)0;
     r *= scale;
     g *= scale;
     b *= scale;

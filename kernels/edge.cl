@@ -7,14 +7,17 @@
 //
 //   out = in + clamp((gain * bend across the edge - smooth * bend along it) / 16, -limit, limit)
 
-#include "tile.cl"
+#include "strength.cl"
 
 #define HALO 2
 #define STRIDE PITCH(HALO)
 
 #define AT(dx, dy) get(p + (dy)*STRIDE + (dx))
 
-INLINE vshort bend_at(local const short* p, int sx, int sy) { return AT(0, 0) + AT(0, 0) - AT(sx, sy) - AT(-sx, -sy); }
+INLINE vshort bend_at(local const short* p, int sx, int sy)
+{
+    return AT(0, 0) + AT(0, 0) - AT(sx, sy) - AT(-sx, -sy);
+}
 #define BEND(sx, sy) bend_at(p, sx, sy)
 
 // The sum of |bend| with one step, over the 3x3 neighbourhood.
@@ -57,7 +60,8 @@ INLINE vshort enhance(local const short* p, vshort gain, vshort smooth, vshort t
 
 INLINE vshort fixed(float value, int bits) { return splat((int)MIN(value * (1 << bits) + 0.5f, 32767.0f)); }
 
-kernel void edge(SOURCE(in), TARGET(out), int2 size, float gain, float smooth, float threshold, float limit)
+kernel void edge(SOURCE(in), TARGET(out), int2 size, float gain, float smooth, STRENGTH(threshold),
+                 float limit)
 {
     local short tile[TILE_AREA(HALO)] ALIGNED;
     local short* p = ORIGIN(tile, HALO);
@@ -67,7 +71,10 @@ kernel void edge(SOURCE(in), TARGET(out), int2 size, float gain, float smooth, f
     sync();
 
     vshort gain_q12 = fixed(gain, 12), smooth_q12 = fixed(smooth, 12), limit_q3 = fixed(limit, 3);
-    vshort doubled = splat((int)(2 * threshold));
-    FOR_VECTORS (x, y, t, 0)
-        write_samples(target(out), t, x, y, enhance(p + y * STRIDE + x, gain_q12, smooth_q12, doubled, limit_q3));
+    Strength threshold = strength(threshold);
+    FOR_VECTORS (x, y, t, 0) {
+        vshort doubled = to_short(2 * strength_at(threshold, t, x, y));
+        write_samples(target(out), t, x, y,
+                      enhance(p + y * STRIDE + x, gain_q12, smooth_q12, doubled, limit_q3));
+    }
 }

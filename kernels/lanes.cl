@@ -9,7 +9,10 @@
 // Only for a literal bound: Clang spends the pragma before it inlines a function.
 #define UNROLL _Pragma("unroll")
 // A loop of at most `most` rounds, whose count is known once its function is inlined.
-#define FOR_UNROLLED(i, count, most) UNROLL for (int i = 0; i < (most); ++i) if (i < (count))
+#define FOR_UNROLLED(i, count, most)                                                                         \
+    UNROLL                                                                                                   \
+    for (int i = 0; i < (most); ++i)                                                                         \
+        if (i < (count))
 
 #if LANES == 1
 #define VECTOR(type) type
@@ -54,6 +57,7 @@ typedef VECTOR(uchar) __attribute__((aligned(1))) unaligned_uchar;
 typedef VECTOR(short) __attribute__((aligned(1))) unaligned_short;
 typedef VECTOR(ushort) __attribute__((aligned(1))) unaligned_ushort;
 typedef VECTOR(float) __attribute__((aligned(4))) unaligned_float;
+typedef VECTOR(uint) __attribute__((aligned(1))) unaligned_uint;
 #define CONVERT(type, v) __builtin_convertvector(v, VECTOR(type))
 #define LOAD(space, type, p) ((VECTOR(type)) * (space const unaligned_##type*)(p))
 #define STORE(space, type, p, v) (*(space unaligned_##type*)(p) = (v))
@@ -77,12 +81,16 @@ typedef VECTOR(float) __attribute__((aligned(4))) unaligned_float;
 typedef float8 __attribute__((aligned(4))) unaligned_float8;
 #define LOAD_HALF(p) (*(local const unaligned_float8*)(p))
 #define HALF_TO_FLOAT(v) __builtin_convertvector(v, float8)
+#define BYTES_TO_FLOAT8(v) __builtin_convertvector(v, float8)
 #define HALF_TO_INT(v) __builtin_convertvector(v, int8)
 #else
 #define LOAD_HALF(p) vload8(0, p)
 #define HALF_TO_FLOAT(v) convert_float8(v)
+#define BYTES_TO_FLOAT8(v) convert_float8(v)
 #define HALF_TO_INT(v) convert_int8(v)
 #endif
+
+#define CLAMP(v, low, high) MIN(MAX(v, low), high)
 
 INLINE vshort splat(int value) { return (vshort)((SHORT)value); }
 INLINE vshort min_s(vshort a, vshort b) { return MIN(a, b); }
@@ -119,12 +127,79 @@ INLINE vshort mul_q15(vshort a, vshort b)
 #endif
 }
 
+// Sums of squares in 32 bits, of which only the total means anything.
+#if AVX2
+typedef int8 Squares;
+INLINE Squares add_squares(Squares sum, vshort v) { return sum + __builtin_ia32_pmaddwd256(v, v); }
+#else
+typedef vint Squares;
+INLINE Squares add_squares(Squares sum, vshort v) { return sum + CONVERT(int, v) * CONVERT(int, v); }
+#endif
+
+INLINE int total(Squares sum)
+{
+#if LANES == 1
+    return sum;
+#else
+#if LANES == 4
+    int4 four = sum;
+#elif LANES == 8 || AVX2
+    int4 four = sum.lo + sum.hi;
+#else
+    int4 four = sum.lo.lo + sum.lo.hi + sum.hi.lo + sum.hi.hi;
+#endif
+    return four.x + four.y + four.z + four.w;
+#endif
+}
+
+// unzip() parts the even lanes of two vectors from the odd ones, and zip() undoes that.
+INLINE void unzip(vshort first, vshort second, vshort* even, vshort* odd)
+{
+#if LANES == 1
+    *even = first;
+    *odd = second;
+#else
+    *even = (vshort)(first.even, second.even);
+    *odd = (vshort)(first.odd, second.odd);
+#endif
+}
+
+INLINE void zip(vshort even, vshort odd, vshort* first, vshort* second)
+{
+#if LANES == 1
+    *first = even;
+    *second = odd;
+#else
+    vshort low, high;
+    low.even = even.lo;
+    low.odd = odd.lo;
+    high.even = even.hi;
+    high.odd = odd.hi;
+    *first = low;
+    *second = high;
+#endif
+}
+
+INLINE vfloat root(vfloat v)
+{
+#if AVX2
+    return (vfloat)(__builtin_ia32_sqrtps256(v.lo), __builtin_ia32_sqrtps256(v.hi));
+#else
+    return native_sqrt(v);
+#endif
+}
+
 // v / 2^bits, rounded to nearest.
 INLINE vshort shift_round(vshort v, int bits) { return (v + splat(1 << bits >> 1)) >> splat(bits); }
 
 INLINE vfloat to_float(vshort v) { return CONVERT(float, v); }
-// For values from 0 up.
-INLINE vshort round_to_short(vfloat v) { return CONVERT(SHORT, CONVERT(int, v + 0.5f)); }
+// For values from 0 up. They stop at the type's largest.
+INLINE vshort to_short(vfloat v) { return CONVERT(SHORT, CONVERT(int, min_f(v, (vfloat)32767))); }
+INLINE vshort round_to_short(vfloat v) { return to_short(v + 0.5f); }
+INLINE vushort round_to_ushort(vfloat v)
+{
+    return CONVERT(USHORT, CONVERT(int, min_f(v + 0.5f, (vfloat)65535)));
+}
 
 // Weights fall off as 2^-x. exp2_weight(EXP2_ORIGIN - x * EXP2_UNIT) is EXP2_ONE * 2^-x.
 //

@@ -8,13 +8,13 @@
 //
 // There are two bodies. Each defines SCRATCH(planes), and denoise() for one tile.
 
-#include "tile.cl"
+#include "strength.cl"
 
 #define SIDE (2 * PATCH + 1)
 #define HALO (PATCH + SEARCH)
 
 typedef struct {
-    float h, floor, mix, guide;
+    float floor, mix, guide;
 } Settings;
 
 // Luma fills the first of each pair; chroma both, and `guide`.
@@ -25,7 +25,7 @@ typedef struct {
 } Planes;
 
 // Turns the sum of squared differences over a patch into the x of the weight 2^-x.
-INLINE float exponent_scale(float h, int planes) { return LOG2_E / (SIDE * SIDE * planes * MAX(h * h, 1e-4f)); }
+#define EXPONENT_SCALE(h, planes) (LOG2_E / (SIDE * SIDE * (planes) * ((h) * (h) + 1e-4f)))
 
 #if SOLO
 #include "nlmeans_vectors.cl"
@@ -33,17 +33,17 @@ INLINE float exponent_scale(float h, int planes) { return LOG2_E / (SIDE * SIDE 
 #include "nlmeans_blocks.cl"
 #endif
 
-kernel void nlmeans_luma(SOURCE(in), TARGET(out), int2 size, Settings settings)
+kernel void nlmeans_luma(SOURCE(in), TARGET(out), int2 size, STRENGTH(h), Settings settings)
 {
     SCRATCH(1);
     Planes p = {{source(in), source(in)}, source(in), {target(out), target(out)}, size};
-    denoise(scratch, p, 1, this_tile(size), settings);
+    denoise(scratch, p, 1, this_tile(size), strength(h), settings);
 }
 
 kernel void nlmeans_chroma(SOURCE(in_u), SOURCE(in_v), TARGET(out_u), TARGET(out_v), int2 size, SOURCE(luma),
-                           int2 luma_size, Settings settings)
+                           int2 luma_size, STRENGTH(h), Settings settings)
 {
     SCRATCH(2);
     Planes p = {{source(in_u), source(in_v)}, source(luma), {target(out_u), target(out_v)}, luma_size};
-    denoise(scratch, p, 2, this_tile(size), settings);
+    denoise(scratch, p, 2, this_tile(size), strength(h), settings);
 }

@@ -1,7 +1,7 @@
 // NL-means for many work-items: each keeps the sums of a block of samples in registers and visits every
 // offset by itself, so that no barrier follows the first. Floats hold these sums of squares exactly.
 
-#define BLOCK 4
+#define BLOCK CELL
 #define SPAN (BLOCK + 2 * PATCH) // the samples under a block's patches, each way
 #define STRIDE PITCH(HALO)
 #define AREA TILE_AREA(HALO)
@@ -50,7 +50,7 @@ INLINE void accumulate(float sums[3][BLOCK][BLOCK], local const float* p, int of
     }
 }
 
-INLINE void denoise(local float* samples, Planes p, int planes, Tile t, Settings set)
+INLINE void denoise(local float* samples, Planes p, int planes, Tile t, Strength h, Settings set)
 {
     FOR_BLOCKS (x, y, -PAD(HALO), t.cols + PAD(HALO), -HALO, ROUND_UP(t.rows, BLOCK) + HALO, LANES, 1) {
         local float* at = samples + y * STRIDE + x;
@@ -64,10 +64,10 @@ INLINE void denoise(local float* samples, Planes p, int planes, Tile t, Settings
     }
     sync();
 
-    float scale = exponent_scale(set.h, planes);
     FOR_BLOCKS (x, y, 0, t.cols, 0, t.rows, BLOCK, BLOCK) {
         local const float* at = samples + y * STRIDE + x;
         float sums[3][BLOCK][BLOCK] = {{{0}}};
+        float scale = EXPONENT_SCALE(strength_in_cell(h, (t.x + x) / CELL, (t.y + y) / CELL), planes);
         for (int dy = -SEARCH; dy <= SEARCH; ++dy)
             for (int dx = -SEARCH; dx <= SEARCH; ++dx)
                 accumulate(sums, at, dy * STRIDE + dx, planes, scale, set.floor * LOG2_E);

@@ -20,6 +20,7 @@ typedef struct {
     local float* values;   // the planes again; each row holds its even columns and then its odd ones
     local ushort* columns; // vertical sums of squared differences
     local ushort* weights; // BATCH regions
+    local ushort* scales;  // of the weights' exponent, for each row of cells
     local vhalf* sums;     // for each vector: total weight, then each plane's sum; even lanes, then odd
 } Scratch;
 
@@ -27,21 +28,24 @@ typedef struct {
     local short samples[(2 * planes - 1) * AREA] ALIGNED;                                                    \
     local float values[planes * AREA] ALIGNED;                                                               \
     local ushort columns[SUMS_AREA] ALIGNED, weights[BATCH * SUMS_AREA] ALIGNED;                             \
+    local ushort scales[TILE_W * TILE_H / CELL] ALIGNED;                                                     \
     local vhalf sums[(planes + 1) * TILE_W * TILE_H / 8] ALIGNED;                                            \
-    Scratch scratch = {samples + HALO * STRIDE + PAD(MARGIN), values + HALO * STRIDE + PAD(MARGIN) / 2,      \
-                       columns, weights, sums}
+    Scratch scratch = {samples + HALO * STRIDE + PAD(MARGIN),                                                \
+                       values + HALO * STRIDE + PAD(MARGIN) / 2,                                             \
+                       columns,                                                                              \
+                       weights,                                                                              \
+                       scales,                                                                               \
+                       sums}
 
 // How distances fit 16 bits: squares are shifted down for a large h, and sums up for a small one.
 typedef struct {
     int down, up;
+    int varies;            // h differs within the tile, so a pair shares its distance and not its weight
     vushort guide;         // multiplies the guide's squares, in 65536ths
     vushort scale, origin; // of the weights' exponent
 } Scaling;
 
-INLINE vushort get_u(local const ushort* p)
-{
-    return LOAD(local, ushort, p);
-}
+INLINE vushort get_u(local const ushort* p) { return LOAD(local, ushort, p); }
 
 INLINE vushort square(local const short* p, int offset)
 {
@@ -102,14 +106,19 @@ INLINE vushort sum_across(local const ushort* p)
 #define WEIGHT_UNIT 128
 #define WEIGHT_ONE ((int)(EXP2_ORIGIN / 65536))
 
-INLINE void weigh(local ushort* out, local const ushort* columns, int cols, int rows, Scaling s, int up)
+INLINE vushort weight_bits(vushort distance, vushort scale, vushort origin)
+{
+    return min_u(sub_sat_u(origin, mul_high_u(distance, scale)), (vushort)WEIGHT_ONE);
+}
+
+INLINE void weigh(local ushort* out, local const ushort* columns, int cols, int rows, Scaling s, int up,
+                  int varies)
 {
     FOR_BLOCKS (x, y, 0, cols, 0, rows, LANES, 1) {
         vushort sum = sum_across(columns + y * SUMS_STRIDE + x);
         if (up)
             sum = min_u(sum, (vushort)(0xffff >> up)) << (vushort)up;
-        sum = min_u(sub_sat_u(s.origin, mul_high_u(sum, s.scale)), (vushort)WEIGHT_ONE);
-        STORE(local, ushort, out + y * SUMS_STRIDE + x, sum);
+        STORE(local, ushort, out + y * SUMS_STRIDE + x, varies ? sum : weight_bits(sum, s.scale, s.origin));
     }
 }
 
@@ -126,32 +135,22 @@ INLINE local const ushort* measure(Scratch m, local ushort* out, Tile t, int dx,
         else
             sum_columns(m.columns + x, first + x, dy * STRIDE + dx, rows, planes, s, 0);
     }
-    if (s.up)
-        weigh(out, m.columns, cols, rows, s, s.up);
+    if (s.up || s.varies)
+        weigh(out, m.columns, cols, rows, s, s.up, s.varies);
     else
-        weigh(out, m.columns, cols, rows, s, 0);
+        weigh(out, m.columns, cols, rows, s, 0, 0);
     return out + dy * SUMS_STRIDE + left;
 }
 
-INLINE vhalf even_floats(vshort v)
-{
-    return HALF_TO_FLOAT(as_int8(v) & 0xffff);
-}
-INLINE vhalf odd_floats(vshort v)
-{
-    return HALF_TO_FLOAT(as_int8(v) >> 16);
-}
+INLINE vhalf even_floats(vshort v) { return HALF_TO_FLOAT(as_int8(v) & 0xffff); }
+INLINE vhalf odd_floats(vshort v) { return HALF_TO_FLOAT(as_int8(v) >> 16); }
 
 // Where every other value from column x on lies in a row of `values`.
-INLINE int every_other(int x)
-{
-    return (x & 1) * (STRIDE / 2) + (x >> 1);
-}
+INLINE int every_other(int x) { return (x & 1) * (STRIDE / 2) + (x >> 1); }
 
-INLINE void accumulate(vhalf* sums, local const float* values, int2 at, int planes,
-                       local const ushort* weights)
+INLINE void accumulate(vhalf* sums, local const float* values, int2 at, int planes, vushort weights)
 {
-    uint8 bits = as_uint8(get_u(weights));
+    uint8 bits = as_uint8(weights);
     vhalf even = as_float8(bits << 16), odd = as_float8(bits & 0xffff0000);
     sums[0] += even;
     sums[1] += odd;
@@ -161,19 +160,59 @@ INLINE void accumulate(vhalf* sums, local const float* values, int2 at, int plan
     }
 }
 
-INLINE Scaling choose_scaling(Settings set, int planes)
+INLINE Scaling choose_scaling(Scratch m, Tile t, Strength h, Settings set, int planes)
 {
-    float scale = exponent_scale(set.h, planes), guide = planes == 2 ? set.guide * set.guide : 0;
-    Scaling s = {0, 0};
-    while (s.down < 15 &&
-           ((NEGLIGIBLE + set.floor * LOG2_E) / scale > 65535 << s.down || guide > 1 << s.down))
+    float least = INFINITY, most = 0, guide = planes == 2 ? set.guide * set.guide : 0;
+    FOR_BLOCKS (x, y, 0, t.cols, 0, t.rows, CELL, CELL) {
+        float here = strength_in_cell(h, (t.x + x) / CELL, (t.y + y) / CELL);
+        least = MIN(least, here);
+        most = MAX(most, here);
+    }
+    Scaling s = {.varies = least < most};
+    float largest_sum = (NEGLIGIBLE + set.floor * LOG2_E) / EXPONENT_SCALE(most, planes);
+    while (s.down < 15 && (largest_sum > 65535 << s.down || guide > 1 << s.down))
         ++s.down;
-    while (s.up < 15 && scale * WEIGHT_UNIT * (1 << s.down) > 1 << s.up)
+    // Where h is under about a quarter of the tile's largest, it acts as that quarter.
+    while (s.up < 15 && EXPONENT_SCALE(least, planes) * WEIGHT_UNIT * (1 << s.down) > 1 << s.up &&
+           largest_sum * (2 << s.up) <= 65535 << s.down)
         ++s.up;
+
+    float unit = 65536.0f * WEIGHT_UNIT * (1 << s.down) / (1 << s.up);
     s.guide = (vushort)MIN(guide * (65536 >> s.down), 65535.0f);
-    s.scale = (vushort)MIN(scale * 65536 * WEIGHT_UNIT * (1 << s.down) / (1 << s.up) + 0.5f, 65535.0f);
+    s.scale = round_to_ushort((vfloat)(unit * EXPONENT_SCALE(most, planes)));
     s.origin = (vushort)(WEIGHT_ONE + set.floor * LOG2_E * WEIGHT_UNIT + 0.5f);
+    FOR_BLOCKS (x, y, 0, t.cols, 0, t.rows, LANES, CELL) {
+        vfloat here = strength_at(h, t, x, y);
+        STORE(local, ushort, m.scales + y / CELL * TILE_W + x,
+              round_to_ushort(unit * EXPONENT_SCALE(here, planes)));
+    }
     return s;
+}
+
+// A batch of offsets: where their weights are, and their values from a sample's own.
+typedef struct {
+    local const ushort* weights[2 * BATCH];
+    int2 values[2 * BATCH];
+} Batch;
+
+#define SUMS(x, y) (m.sums + ((y)*TILE_W + (x)) / LANES * (2 * planes + 2))
+
+INLINE void add_batch(Scratch m, const Batch* batch, Tile t, int planes, Scaling s, int varies)
+{
+    FOR_VECTORS (x, y, t, 0) {
+        vushort scale = get_u(m.scales + y / CELL * TILE_W + x);
+        vhalf sums[6];
+        FOR_UNROLLED (i, 2 * planes + 2, 6)
+            sums[i] = SUMS(x, y)[i];
+        UNROLL
+        for (int i = 0; i < 2 * BATCH; ++i) {
+            vushort stored = get_u(batch->weights[i] + y * SUMS_STRIDE + x);
+            accumulate(sums, m.values + y * STRIDE + x / 2, batch->values[i], planes,
+                       varies ? weight_bits(stored, scale, s.origin) : stored);
+        }
+        FOR_UNROLLED (i, 2 * planes + 2, 6)
+            SUMS(x, y)[i] = sums[i];
+    }
 }
 
 INLINE vshort finish(vshort sample, local const vhalf* sums, int plane, float mix)
@@ -184,7 +223,7 @@ INLINE vshort finish(vshort sample, local const vhalf* sums, int plane, float mi
     return as_vshort(HALF_TO_INT(even + 0.5f) | HALF_TO_INT(odd + 0.5f) << 16);
 }
 
-INLINE void denoise(Scratch m, Planes p, int planes, Tile t, Settings set)
+INLINE void denoise(Scratch m, Planes p, int planes, Tile t, Strength h, Settings set)
 {
     FOR_BLOCKS (x, y, -PAD(HALO), t.cols + PAD(HALO), -HALO, t.rows + HALO, LANES, 1) {
         local short* at = m.samples + y * STRIDE + x;
@@ -200,8 +239,6 @@ INLINE void denoise(Scratch m, Planes p, int planes, Tile t, Settings set)
         }
     }
 
-    int count = 2 * planes + 2;
-#define SUMS(x, y) (m.sums + ((y)*TILE_W + (x)) / LANES * count)
     FOR_VECTORS (x, y, t, 0) {
         SUMS(x, y)[0] = SUMS(x, y)[1] = (vhalf)EXP2_ONE;
         FOR_UNROLLED (i, planes, 2) {
@@ -211,33 +248,23 @@ INLINE void denoise(Scratch m, Planes p, int planes, Tile t, Settings set)
         }
     }
 
-    Scaling s = choose_scaling(set, planes);
+    Scaling s = choose_scaling(m, t, h, set, planes);
 
     // The offsets that follow the centre in reading order; the others are their mirror images.
     const int window = 2 * SEARCH + 1;
     for (int first = SEARCH + 1; first < (SEARCH + 1) * window; first += BATCH) {
-        local const ushort *ahead[BATCH], *behind[BATCH];
-        int2 after[BATCH], before[BATCH];
+        Batch batch;
         for (int i = 0; i < BATCH; ++i) {
             int dx = (first + i) % window - SEARCH, dy = (first + i) / window;
-            ahead[i] = measure(m, m.weights + i * SUMS_AREA, t, dx, dy, planes, s);
-            behind[i] = ahead[i] - dy * SUMS_STRIDE - dx;
-            after[i] = (int2)(every_other(dx), every_other(dx + 1)) + dy * STRIDE;
-            before[i] = (int2)(every_other(-dx), every_other(1 - dx)) - dy * STRIDE;
+            batch.weights[2 * i] = measure(m, m.weights + i * SUMS_AREA, t, dx, dy, planes, s);
+            batch.weights[2 * i + 1] = batch.weights[2 * i] - dy * SUMS_STRIDE - dx;
+            batch.values[2 * i] = (int2)(every_other(dx), every_other(dx + 1)) + dy * STRIDE;
+            batch.values[2 * i + 1] = (int2)(every_other(-dx), every_other(1 - dx)) - dy * STRIDE;
         }
-        FOR_VECTORS (x, y, t, 0) {
-            local const float* at = m.values + y * STRIDE + x / 2;
-            vhalf sums[6];
-            FOR_UNROLLED (i, count, 6)
-                sums[i] = SUMS(x, y)[i];
-            UNROLL
-            for (int i = 0; i < BATCH; ++i) {
-                accumulate(sums, at, after[i], planes, ahead[i] + y * SUMS_STRIDE + x);
-                accumulate(sums, at, before[i], planes, behind[i] + y * SUMS_STRIDE + x);
-            }
-            FOR_UNROLLED (i, count, 6)
-                SUMS(x, y)[i] = sums[i];
-        }
+        if (s.varies)
+            add_batch(m, &batch, t, planes, s, 1);
+        else
+            add_batch(m, &batch, t, planes, s, 0);
     }
 
     FOR_VECTORS (x, y, t, 0) {

@@ -64,7 +64,7 @@ INLINE Tile this_tile(int2 size)
 #endif
 // The vectors of a tile grown by a halo.
 #define FOR_VECTORS(x, y, tile, halo)                                                                        \
-    FOR_BLOCKS(x, y, -PAD(halo), (tile).cols + PAD(halo), -(halo), (tile).rows + (halo), LANES, 1)
+    FOR_BLOCKS (x, y, -PAD(halo), (tile).cols + PAD(halo), -(halo), (tile).rows + (halo), LANES, 1)
 
 INLINE vshort get(local const short* p) { return CONVERT(SHORT, LOAD(local, short, p)); }
 INLINE void put(local short* p, vshort v) { STORE(local, short, p, CONVERT(short, v)); }
@@ -119,7 +119,8 @@ INLINE vshort read_samples(Source in, Tile t, int x, int y)
 }
 
 // The left and right luma samples under a vector of chroma, in one of their two rows.
-INLINE void read_luma_pairs(Source luma, int2 size, Tile t, int x, int y, int lower, vshort* left, vshort* right)
+INLINE void read_luma_pairs(Source luma, int2 size, Tile t, int x, int y, int lower, vshort* left,
+                            vshort* right)
 {
     global const uchar* row = row_of(luma, 2 * MIN(MAX(t.y + y, 0), t.height - 1) + lower, size.y);
     x += t.x;

@@ -11,10 +11,6 @@
 
 #include "tile.cl"
 
-#if NATIVE
-typedef vuint __attribute__((aligned(4))) unaligned_uint;
-#endif
-
 // Samples carry 7 bits of fraction, and coefficients are divided by 4 to fit Q15, which leaves 5.
 #define SAMPLE_BITS 7
 #define RGB_BITS 5
@@ -132,6 +128,7 @@ kernel void to_xrgb(SOURCE(in_y), SOURCE(in_u), SOURCE(in_v), int2 size, global 
         vuint r = channel(grey + mul_q15(v, splat(chroma.x)), mask);
         vuint g = channel(grey - mul_q15(u, splat(chroma.y)) - mul_q15(v, splat(chroma.z)), mask);
         vuint b = channel(grey + mul_q15(u, splat(chroma.w)), mask);
-        write_pixels(out + (t.y + y) * pitch + t.x + x, t.width - t.x - x, 0xff000000u | r << 16 | g << 8 | b);
+        write_pixels(out + (t.y + y) * pitch + t.x + x, t.width - t.x - x,
+                     0xff000000u | r << 16 | g << 8 | b);
     }
 }

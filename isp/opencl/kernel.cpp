@@ -13,7 +13,7 @@
 namespace ungrain {
 namespace {
 
-constexpr int kMinTileSide = 16;
+constexpr int kTileMultiple = 16;
 
 /// Appends a kernel file, with each file that it includes put in place once: drivers cannot see ours.
 void append_source(std::string& source, std::string_view name, std::set<std::string_view>& seen)
@@ -62,12 +62,12 @@ Size fit_tile(Size tile, const Program::Scratch& scratch, const DeviceInfo& info
     const size_t available = info.local_memory - info.local_memory / 32;
     while (scratch && scratch(tile) > available) {
         int& longer = tile.width > tile.height ? tile.width : tile.height;
-        if (longer / 2 < kMinTileSide)
+        if (longer <= kTileMultiple)
             throw Error(
                 fmt::format("{} needs {} bytes of local memory, and {} has {}. Lower the stage's radius "
                             "or levels, or try 'device: cpu'",
                             file, scratch(tile), info.name, available));
-        longer /= 2;
+        longer = round_up(longer / 2, kTileMultiple);
     }
     return tile;
 }
@@ -75,10 +75,10 @@ Size fit_tile(Size tile, const Program::Scratch& scratch, const DeviceInfo& info
 } // namespace
 
 Program::Program(Device& device, std::string_view file, std::initializer_list<Define> defines,
-                 const Scratch& scratch)
+                 const Scratch& scratch, std::optional<Size> tile)
     : device_(device), schedule_(device.schedule())
 {
-    schedule_.tile = fit_tile(schedule_.tile, scratch, device.info(), file);
+    schedule_.tile = fit_tile(tile.value_or(schedule_.tile), scratch, device.info(), file);
     std::string options = fmt::format(
         "-cl-std=CL1.2 -cl-denorms-are-zero -w -DLANES={} -DLANE_BITS={} -DSOLO={:d} -DTILE_W={} -DTILE_H={}",
         schedule_.lanes, schedule_.lane_bits, schedule_.group == 1, schedule_.tile.width,

@@ -3,7 +3,9 @@
 #include <functional>
 #include <initializer_list>
 #include <memory>
+#include <optional>
 #include <string_view>
+#include <tuple>
 #include <type_traits>
 
 #include "isp/frame.h"
@@ -27,9 +29,9 @@ public:
     /// The local memory that the kernels need for a tile, in bytes.
     using Scratch = std::function<size_t(Size tile)>;
 
-    /// Starts from the schedule's tile and shrinks it until the scratch memory fits the device.
+    /// Starts from `tile`, or else the schedule's, and shrinks it until the scratch memory fits the device.
     Program(Device& device, std::string_view file, std::initializer_list<Define> defines = {},
-            const Scratch& scratch = {});
+            const Scratch& scratch = {}, std::optional<Size> tile = {});
 
 private:
     friend class Kernel;
@@ -50,7 +52,8 @@ public:
     Kernel(const Program& program, const char* name);
 
     /// Queues the kernel over `area`, counting `bytes` of memory traffic. A Plane stands for a SOURCE() or
-    /// TARGET() parameter, a Size for an int2, a Buffer for a pointer, and any other value for itself.
+    /// TARGET() parameter, a Size for an int2, a Buffer for a pointer, a tuple for its elements, and any
+    /// other value for itself.
     template <class... Args>
     void run(Size area, size_t bytes, const Args&... args)
     {
@@ -62,6 +65,11 @@ public:
 private:
     void push(const Buffer& buffer);
     void push(const Plane& plane);
+    template <class... Args>
+    void push(const std::tuple<Args...>& args)
+    {
+        std::apply([this](const auto&... each) { (push(each), ...); }, args);
+    }
     template <class T>
     void push(const T& value)
     {

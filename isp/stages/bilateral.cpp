@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "isp/opencl/device.h"
 #include "isp/opencl/kernel.h"
 #include "isp/stage.h"
@@ -28,12 +30,22 @@ public:
         const Size size = job.in.size;
         const Size half = size.half();
         if (job.planes.luma)
-            luma_.run(size, 2 * size.area(), job.in.y, job.out.y, size, params.real("luma"),
+            luma_.run(size, 2 * size.area(), job.in.y, job.out.y, size, job.noise.luma(params.amount("luma")),
                       params.real("sigma_space"));
         if (job.planes.chroma)
             chroma_.run(half, 4 * half.area() + size.area(), job.in.u, job.in.v, job.out.u, job.out.v, half,
-                        job.in.y, size, params.real("chroma"), params.real("sigma_space"),
+                        job.in.y, size, job.noise.chroma(params.amount("chroma")), params.real("sigma_space"),
                         params.real("guide"));
+    }
+
+    NoiseEffect effect(const Params& params) const override
+    {
+        // A mean over n samples leaves about 1 / sqrt(n) of fine noise, and most of what is coarser than
+        // itself.
+        const float side =
+            std::min(2.0F * static_cast<float>(params.integer("radius")) + 1, 3 * params.real("sigma_space"));
+        return {Reduction::of_mean(params.amount("luma"), 1.25F, side),
+                Reduction::of_mean(params.amount("chroma"), 1.4F, side)};
     }
 
 private:

@@ -22,7 +22,8 @@ public:
         const Size size = job.in.size;
         if (job.planes.luma)
             kernel_.run(size, 2 * size.area(), job.in.y, job.out.y, size, params.real("gain"),
-                        params.real("smooth"), params.real("threshold"), params.real("limit"));
+                        params.real("smooth"), job.noise.luma(params.amount("threshold")),
+                        params.real("limit"));
     }
 
 private:

@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "isp/opencl/device.h"
 #include "isp/opencl/kernel.h"
 #include "isp/stage.h"
@@ -7,7 +9,7 @@ namespace {
 
 /// As in kernels/nlmeans.cl.
 struct Settings {
-    float h, floor, mix, guide;
+    float floor, mix, guide;
 };
 
 /// What SCRATCH(2) takes in the body that this schedule runs, or a little more.
@@ -16,7 +18,7 @@ size_t scratch_bytes(const Schedule& schedule, Size tile, int halo)
     if (schedule.group > 1)
         return 3 * sizeof(float) * tile_area(tile, halo, schedule.lanes);
     const size_t padded = Size{tile.width + 4 * schedule.lanes, tile.height + 2 * halo}.area();
-    return (8 * sizeof(short) + 2 * sizeof(float)) * padded + 3 * sizeof(float) * tile.area();
+    return (9 * sizeof(short) + 2 * sizeof(float)) * padded + 3 * sizeof(float) * tile.area();
 }
 
 class NlMeans : public Stage {
@@ -41,16 +43,30 @@ public:
     void enqueue(const Job& job) override
     {
         const Params& params = job.params;
-        const auto settings = [&](std::string_view h, std::string_view mix) {
-            return Settings{params.real(h), params.real("floor"), params.real(mix), params.real("guide")};
+        const auto settings = [&](std::string_view mix) {
+            return Settings{params.real("floor"), params.real(mix), params.real("guide")};
         };
         const Size size = job.in.size;
         const Size half = size.half();
         if (job.planes.luma)
-            luma_.run(size, 2 * size.area(), job.in.y, job.out.y, size, settings("luma", "luma_mix"));
+            luma_.run(size, 2 * size.area(), job.in.y, job.out.y, size, job.noise.luma(params.amount("luma")),
+                      settings("luma_mix"));
         if (job.planes.chroma)
             chroma_.run(half, 4 * half.area() + size.area(), job.in.u, job.in.v, job.out.u, job.out.v, half,
-                        job.in.y, size, settings("chroma", "chroma_mix"));
+                        job.in.y, size, job.noise.chroma(params.amount("chroma")), settings("chroma_mix"));
+    }
+
+    NoiseEffect effect(const Params& params) const override
+    {
+        const auto reduction = [&](std::string_view h, std::string_view mix) {
+            Reduction result =
+                Reduction::of_mean(params.amount(h), 0.7F / std::sqrt(1 + params.real("floor") / 2),
+                                   2.0F * static_cast<float>(params.integer("search")) + 1);
+            for (float& least : result.least)
+                least = std::lerp(1.0F, least, params.real(mix));
+            return result;
+        };
+        return {reduction("luma", "luma_mix"), reduction("chroma", "chroma_mix")};
     }
 
 private:

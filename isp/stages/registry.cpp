@@ -4,6 +4,8 @@
 
 namespace ungrain {
 
+const StageType& temporal_stage();
+const StageType& dct_stage();
 const StageType& wavelet_stage();
 const StageType& bilateral_stage();
 const StageType& nlmeans_stage();
@@ -13,7 +15,8 @@ const StageType& color_map_stage();
 std::span<const StageType* const> stage_types()
 {
     static const std::array kTypes{
-        &wavelet_stage(), &bilateral_stage(), &nlmeans_stage(), &edge_stage(), &color_map_stage(),
+        &temporal_stage(), &dct_stage(),  &wavelet_stage(),   &bilateral_stage(),
+        &nlmeans_stage(),  &edge_stage(), &color_map_stage(),
     };
     return kTypes;
 }

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "isp/opencl/device.h"
 #include "isp/opencl/kernel.h"
@@ -13,18 +14,36 @@ constexpr std::array<float, kMaxLevels> kLevelFalloff{1.0F, 0.404052F, 0.201943F
 
 /// As in kernels/wavelet.cl.
 struct Shrinkage {
-    std::array<float, kMaxLevels> threshold{};
+    std::array<float, kMaxLevels> fixed{};
+    std::array<float, kMaxLevels> sigmas{};
     float keep = 0;
 
     Shrinkage(const Params& params, std::string_view strength) : keep(params.real("keep"))
     {
         const auto* list = std::get_if<std::vector<Amount>>(&params.get(strength));
-        for (int level = 0; level < params.integer("levels"); ++level)
-            threshold[level] = list ? static_cast<float>(list->at(level).value)
-                                    : params.real(strength) * kLevelFalloff[level];
+        for (int level = 0; level < params.integer("levels"); ++level) {
+            const Amount& amount = list ? list->at(level) : params.amount(strength);
+            (amount.in_sigma ? sigmas : fixed)[level] =
+                static_cast<float>(amount.value) * (list ? 1 : kLevelFalloff[level]);
+        }
     }
 
-    bool acts() const { return keep < 1 && *std::max_element(threshold.begin(), threshold.end()) > 0; }
+    static float largest(const std::array<float, kMaxLevels>& values)
+    {
+        return *std::max_element(values.begin(), values.end());
+    }
+    bool acts() const { return keep < 1 && largest(fixed) + largest(sigmas) > 0; }
+    /// The kernel scales this for each level.
+    Amount noise() const { return {largest(sigmas), true}; }
+
+    Reduction reduction() const
+    {
+        Reduction result{fixed[0], sigmas[0], 0.55F};
+        result.least = {0.35F, 0.25F, 0.15F, 0.1F, 0.45F, 0.4F, 0.35F, 0.25F};
+        for (float& least : result.least)
+            least = std::lerp(least, 1.0F, keep);
+        return result;
+    }
 };
 
 class Wavelet : public Stage {
@@ -49,11 +68,18 @@ public:
     {
         const Size size = job.in.size;
         const Size half = size.half();
+        const Shrinkage luma(job.params, "luma");
+        const Shrinkage chroma(job.params, "chroma");
         if (job.planes.luma)
-            luma_.run(size, 2 * size.area(), job.in.y, job.out.y, size, Shrinkage(job.params, "luma"));
+            luma_.run(size, 2 * size.area(), job.in.y, job.out.y, size, luma, job.noise.luma(luma.noise()));
         if (job.planes.chroma)
-            chroma_.run(half, 4 * half.area(), job.in.u, job.in.v, job.out.u, job.out.v, half,
-                        Shrinkage(job.params, "chroma"));
+            chroma_.run(half, 4 * half.area(), job.in.u, job.in.v, job.out.u, job.out.v, half, chroma,
+                        job.noise.chroma(chroma.noise()));
+    }
+
+    NoiseEffect effect(const Params& params) const override
+    {
+        return {Shrinkage(params, "luma").reduction(), Shrinkage(params, "chroma").reduction()};
     }
 
 private:

@@ -1,0 +1,150 @@
+#include "isp/noise/model.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "isp/gain_curve.h"
+#include "isp/opencl/device.h"
+
+namespace ungrain {
+namespace {
+
+// As in kernels/noise.cl.
+constexpr int kBlockSide = 8;
+constexpr size_t kBlockBytes = 64;
+constexpr Size kItemsInGroup{256, 1};
+
+// Enough for an estimate within a few per cent, whatever the frame's size.
+constexpr double kLumaBlocks = 1600;
+constexpr double kChromaBlocks = 400;
+
+Size choose_grid(Size plane, double most)
+{
+    const Size all{plane.width / kBlockSide, plane.height / kBlockSide};
+    if (all.area() == 0)
+        return {};
+    const double thinning = std::max(std::sqrt(static_cast<double>(all.area()) / most), 1.0);
+    return {static_cast<int>(std::ceil(all.width / thinning)),
+            static_cast<int>(std::ceil(all.height / thinning))};
+}
+
+size_t block_count(Size luma_grid, Size chroma_grid)
+{
+    return std::max<size_t>(luma_grid.area() + 2 * chroma_grid.area(), 1);
+}
+
+PlaneNoise blend(const PlaneNoise& from, const PlaneNoise& to, double fraction)
+{
+    PlaneNoise result;
+    for (size_t i = 0; i < result.sigma.size(); ++i) {
+        result.sigma[i] = std::lerp(from.sigma[i], to.sigma[i], static_cast<float>(fraction));
+        result.bands[i] = std::lerp(from.bands[i], to.bands[i], static_cast<float>(fraction));
+    }
+    return result;
+}
+
+} // namespace
+
+Reduction Reduction::at(const Amount& strength, float halfway, const std::array<float, 8>& least)
+{
+    const auto value = static_cast<float>(strength.value);
+    return {strength.in_sigma ? 0 : value, strength.in_sigma ? value : 0, halfway, least};
+}
+
+Reduction Reduction::of_mean(const Amount& strength, float halfway, float side)
+{
+    // A band's frequency, in units of the coarsest's; a mean passes what is coarser than its window.
+    constexpr std::array kFrequencies{2.0F, 3.5F, 5.0F, 7.0F, 1.0F, 1.75F, 2.5F, 3.5F};
+    std::array<float, 8> least{};
+    for (size_t i = 0; i < least.size(); ++i)
+        least[i] = 0.05F + 0.95F / (1 + std::pow(kFrequencies[i] * side / 6, 2.0F));
+    return at(strength, halfway, least);
+}
+
+NoiseModel::Kernels::Kernels(Device& device)
+    : program(device, "noise.cl", {}, {}, kItemsInGroup), measure(program, "measure"), fit(program, "fit"),
+      assume(program, "assume"), draw_maps(program, "draw_maps"), pass_on(program, "pass_on")
+{
+}
+
+NoiseModel::NoiseModel(Device& device, NoiseConfig config, Size size)
+    : device_(device), config_(std::move(config)), size_(size), luma_grid_(choose_grid(size, kLumaBlocks)),
+      chroma_grid_(choose_grid(size.half(), kChromaBlocks)),
+      samples_(device, block_count(luma_grid_, chroma_grid_) * kBlockSide * kBlockSide),
+      blocks_(device, block_count(luma_grid_, chroma_grid_) * kBlockBytes),
+      bands_(device, sizeof(FrameNoise)), luma_map_(device, MapLayout(size).bytes()),
+      chroma_map_(device, MapLayout(size.half()).bytes()), passed_on_{Buffer(device, sizeof(FrameNoise)),
+                                                                      Buffer(device, sizeof(FrameNoise))}
+{
+    for (Buffer* buffer : {&bands_, &luma_map_, &chroma_map_})
+        buffer->clear();
+}
+
+FrameNoise NoiseModel::configured(double gain) const
+{
+    if (config_.sigma) {
+        PlaneNoise white;
+        white.sigma.fill(static_cast<float>(*config_.sigma));
+        return {white, white};
+    }
+    const Between at = locate(config_.profile, gain);
+    const FrameNoise& from = config_.profile[at.below].noise;
+    const FrameNoise& to = config_.profile[at.above].noise;
+    return {blend(from.luma, to.luma, at.fraction), blend(from.chroma, to.chroma, at.fraction)};
+}
+
+void NoiseModel::measure(const Frame& frame)
+{
+    const size_t blocks = block_count(luma_grid_, chroma_grid_);
+    kernels_->measure.run({static_cast<int>(blocks), 1}, blocks * (3 * kBlockSide * kBlockSide + kBlockBytes),
+                          frame.y, frame.u, frame.v, size_, luma_grid_, chroma_grid_, frames_, samples_,
+                          blocks_);
+    kernels_->fit.run({1, 2}, blocks * kBlockBytes, blocks_, static_cast<int>(luma_grid_.area()),
+                      static_cast<int>(2 * chroma_grid_.area()), frames_, bands_);
+    frames_ = std::min(frames_ + 1, 2);
+}
+
+Noise NoiseModel::describe(const Frame& frame)
+{
+    if (!kernels_)
+        kernels_.emplace(device_);
+    if (config_.sigma || !config_.profile.empty())
+        kernels_->assume.run({1, 1}, 0, configured(frame.info.gain.value_or(1)), bands_);
+    else
+        measure(frame);
+
+    const MapLayout luma(size_);
+    const MapLayout chroma(size_.half());
+    kernels_->draw_maps.run({chroma.cols, chroma.rows}, size_.area() / 4 + luma.bytes() + chroma.bytes(),
+                            frame.y, size_, bands_, luma_map_, luma.pitch, chroma_map_, chroma.pitch);
+    return unused();
+}
+
+Noise NoiseModel::pass_on(const Noise& noise, const NoiseEffect& effect)
+{
+    Noise left = noise;
+    if (effect.luma_map)
+        left.luma_map = effect.luma_map;
+    if (effect.chroma_map)
+        left.chroma_map = effect.chroma_map;
+    if (effect.luma.fixed + effect.luma.sigmas + effect.chroma.fixed + effect.chroma.sigmas > 0) {
+        left.bands = &passed_on_[noise.bands == &passed_on_[0]];
+        kernels_->pass_on.run({1, 1}, 0, *noise.bands, effect.luma, effect.chroma, *left.bands);
+    }
+    return left;
+}
+
+Noise NoiseModel::warm_up(const Frame& frame)
+{
+    return pass_on(describe(frame), {.luma = {.sigmas = 1}});
+}
+
+FrameNoise NoiseModel::read() const
+{
+    FrameNoise noise;
+    bands_.read({reinterpret_cast<uint8_t*>(&noise), sizeof noise});
+    device_.finish();
+    return noise;
+}
+
+} // namespace ungrain

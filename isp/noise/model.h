@@ -1,0 +1,56 @@
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "isp/noise/noise.h"
+#include "isp/noise/profile.h"
+#include "isp/opencl/buffer.h"
+#include "isp/opencl/kernel.h"
+
+namespace ungrain {
+
+/// Describes the noise of a chain's frames. All of it stays on the device, so the queue never waits.
+class NoiseModel {
+public:
+    NoiseModel(Device& device, NoiseConfig config, Size size);
+
+    /// Queues the description of the next frame.
+    Noise describe(const Frame& frame);
+    /// What a stage leaves of `noise`. It is valid until the next call but one.
+    Noise pass_on(const Noise& noise, const NoiseEffect& effect);
+    /// For kernels whose strengths are all in code values. It costs nothing, and means nothing.
+    Noise unused() const { return {size_, &bands_, &luma_map_, &chroma_map_}; }
+
+    Noise warm_up(const Frame& frame);
+    void reset() { frames_ = 0; }
+    /// Waits for the last description.
+    FrameNoise read() const;
+
+private:
+    struct Kernels {
+        explicit Kernels(Device& device);
+
+        Program program;
+        Kernel measure, fit, assume, draw_maps, pass_on;
+    };
+
+    void measure(const Frame& frame);
+    FrameNoise configured(double gain) const;
+
+    Device& device_;
+    NoiseConfig config_;
+    Size size_;
+    Size luma_grid_;
+    Size chroma_grid_;
+    int frames_ = 0; ///< Measured since the last reset, up to 2.
+    std::optional<Kernels> kernels_;
+    Buffer samples_;
+    Buffer blocks_;
+    Buffer bands_;
+    Buffer luma_map_;
+    Buffer chroma_map_;
+    std::array<Buffer, 2> passed_on_;
+};
+
+} // namespace ungrain

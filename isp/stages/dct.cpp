@@ -1,0 +1,113 @@
+#include <algorithm>
+
+#include "isp/opencl/buffer.h"
+#include "isp/opencl/device.h"
+#include "isp/opencl/kernel.h"
+#include "isp/stage.h"
+#include "isp/stages/lapped.h"
+
+namespace ungrain {
+namespace {
+
+Size halved(Size size, int times)
+{
+    return {divide_up(size.width, 1 << times), divide_up(size.height, 1 << times)};
+}
+
+/// As LEVEL_AREA() in kernels/dct.cl, for luma or for U and V.
+size_t level_bytes(Size size, int level)
+{
+    const auto bytes = [&](Size plane) {
+        return sizeof(int16_t) *
+               Size{round_up(halved(plane, level).width, 64), halved(plane, level).height}.area();
+    };
+    return std::max(bytes(size), 2 * bytes(size.half()));
+}
+
+class Dct : public Stage {
+public:
+    Dct(Device& device, const Params& /*params*/, Size size)
+        : program_(
+              device, "dct.cl", {},
+              [&](Size tile) { return 7 * lapped_plane_bytes(tile, device.schedule()) / 2; },
+              lapped_tile(device.schedule())),
+          kernel_(program_, "dct"), half_(device, level_bytes(size, 1)),
+          quarter_(device, level_bytes(size, 2))
+    {
+    }
+
+    Planes planes(const Params& params) const override
+    {
+        return {params.real("luma") > 0, params.real("chroma") > 0};
+    }
+
+    void enqueue(const Job& job) override
+    {
+        const Params& params = job.params;
+        if (job.planes.luma)
+            run({job.in.y, job.in.y, job.out.y, job.out.y}, job.in.size, 1,
+                job.noise.luma(params.amount("luma")), params.integer("effort"),
+                params.integer("luma_levels"));
+        if (job.planes.chroma)
+            run({job.in.u, job.in.v, job.out.u, job.out.v}, job.in.size.half(), 2,
+                job.noise.chroma(params.amount("chroma")), params.integer("effort"),
+                params.integer("chroma_levels"));
+    }
+
+    NoiseEffect effect(const Params& params) const override
+    {
+        const auto reduction = [&](std::string_view strength, std::string_view levels) {
+            const bool coarse = params.integer(levels) > 1;
+            return Reduction::at(params.amount(strength), 0.5F,
+                                 {coarse ? 0.15F : 0.3F, 0.1F, 0.1F, 0.1F, coarse ? 0.2F : 0.65F,
+                                  coarse ? 0.15F : 0.4F, 0.15F, 0.1F});
+        };
+        return {reduction("luma", "luma_levels"), reduction("chroma", "chroma_levels")};
+    }
+
+private:
+    void run(const std::tuple<Plane, Plane, Plane, Plane>& planes, Size size, int count,
+             const Noise::Arguments& sigma, int effort, int levels)
+    {
+        for (int level = levels - 1; level >= 0; --level) {
+            const Size area = halved(size, level);
+            const size_t coarser = level + 1 < levels ? 2 * area.half().area() : 0;
+            const size_t bytes =
+                count * (size.area() + (level > 0 ? 2 : 1) * area.area() + coarser) + area.area() / 8;
+            kernel_.run(area, bytes, planes, size, count, sigma, effort, level, levels,
+                        level == 1 ? quarter_ : half_, level == 1 ? half_ : quarter_);
+        }
+    }
+
+    Program program_;
+    Kernel kernel_;
+    Buffer half_; ///< The noise found at half size.
+    Buffer quarter_;
+};
+
+} // namespace
+
+const StageType& dct_stage()
+{
+    static const StageType kType{
+        "dct",
+        "Shrinks the DCT of overlapping blocks, at several scales. The best picture for its time among the "
+        "spatial stages, and the one that knows correlated noise.",
+        {
+            {"luma", ParamType::Strength, 0, 255, Amount{1.1, true}, "code values",
+             "The noise to remove. Higher is smoother and loses faint texture; lower leaves grain. 0 leaves "
+             "luma "
+             "alone."},
+            {"chroma", ParamType::Strength, 0, 255, Amount{1.1, true}, "code values", "The same for colour."},
+            {"luma_levels", ParamType::Integer, 1, 3, 2, "",
+             "Each level reaches noise twice as coarse as the last, for a third more time at most."},
+            {"chroma_levels", ParamType::Integer, 1, 3, 3, "",
+             "The same for colour, whose blotches are coarse."},
+            effort_parameter(),
+        },
+        make_stage<Dct>,
+    };
+    return kType;
+}
+
+} // namespace ungrain

@@ -1,0 +1,36 @@
+#pragma once
+
+// The host's side of kernels/lapped.cl.
+
+#include <cstdint>
+
+#include "isp/opencl/schedule.h"
+#include "isp/params.h"
+
+namespace ungrain {
+
+/// With the 16 samples of its halo, a row of the tile should be whole vectors of blocks.
+inline Size lapped_tile(const Schedule& schedule)
+{
+    return schedule.lanes == 16 ? Size{2 * schedule.tile.width - 16, schedule.tile.height} : schedule.tile;
+}
+
+/// The local memory for one phased plane of a tile, or a little more.
+inline size_t lapped_plane_bytes(Size tile, const Schedule& schedule)
+{
+    return sizeof(int16_t) * Size{round_up(tile.width + 16, 4 * schedule.lanes) + 32, tile.height + 7}.area();
+}
+
+inline ParamSpec effort_parameter()
+{
+    return {
+        "effort",
+        ParamType::Integer,
+        1,
+        4,
+        2,
+        "",
+        "Blocks overlap 2, 4, 8 or 16 times. Each step gives a slightly cleaner picture in twice the time."};
+}
+
+} // namespace ungrain

@@ -1,0 +1,131 @@
+// Multi-scale DCT denoising (Pierazzo, Morel and Facciolo 2017), with the shrinkage of lapped.cl.
+//
+// A block cannot tell whether its own mean is noise. So the kernel runs from the coarsest level to the
+// finest, on the picture halved `level` times, and takes the noise of each block's mean from the level
+// before.
+
+#define WITH_DC 0
+#define OWN 4
+#define ALL_SHIFT 2
+#include "lapped.cl"
+
+// Noise alone gives an m of about 9.4, which is where the share starts to fall.
+#define ORIGIN_SHARE 1.45f
+#define SLOPE 0.046f
+#define COARSE_STRENGTH 0.5f // what the means hold is mostly picture
+
+// A plane of noise at one level, for each of the planes in turn.
+#define LEVEL_PITCH(size) ROUND_UP((size).x, 64)
+#define LEVEL_AREA(size) (LEVEL_PITCH(size) * (size).y)
+
+// Means of 2^level x 2^level samples, with SIGNAL_BITS. The tile counts in those.
+INLINE vshort read_means(Source in, int2 size, Tile t, int level, int x, int y)
+{
+    Tile full = {t.x << level, t.y << level, 0, 0, size.x, size.y};
+    if (level == 0)
+        return read_samples(in, full, x, y) << SIGNAL_BITS;
+    vshort halves[2], even, odd;
+    for (int h = 0; h < level; ++h) {
+        vshort left = splat(0), right = splat(0);
+        for (int row = y << level; row < (y + 1) << level; ++row) {
+            left += read_samples(in, full, (x << level) + 2 * h * LANES, row);
+            right += read_samples(in, full, (x << level) + (2 * h + 1) * LANES, row);
+        }
+        unzip(left, right, &even, &odd);
+        halves[h] = even + odd;
+    }
+    if (level == 1)
+        return halves[0] << (SIGNAL_BITS - 2);
+    unzip(halves[0], halves[1], &even, &odd);
+    return (even + odd) >> (4 - SIGNAL_BITS);
+}
+
+INLINE void load_coarse(local short* coarse, global const short* plane, int2 size, Tile t)
+{
+    FOR_BLOCKS (x, y, -4, t.cols / 2 + 4, -2, ROUND_UP(t.rows, CELL) / 2 + 2, 2 * LANES, 1) {
+        vshort even, odd;
+        unzip(read_shorts(plane, LEVEL_PITCH(size), size, t.x / 2 + x, t.y / 2 + y, 1),
+              read_shorts(plane, LEVEL_PITCH(size), size, t.x / 2 + x + LANES, t.y / 2 + y, 1), &even, &odd);
+        put(coarse + y * COARSE_ROW + (x >> 1), even);
+        put(coarse + y * COARSE_ROW + CELLS + (x >> 1), odd);
+    }
+}
+
+// Filters luma, or U and V. Level 0 writes the picture; any other writes its noise to `found`.
+kernel void dct(SOURCE(first), SOURCE(second), TARGET(out_first), TARGET(out_second), int2 size, int planes,
+                STRENGTH(sigma), int effort, int level, int levels, global const short* coarser,
+                global short* found)
+{
+    local short signal_tile[PHASED_AREA] ALIGNED, noise_tiles[2][PHASED_AREA] ALIGNED;
+    local short slopes[CELL_AREA] ALIGNED, coarse[COARSE_AREA] ALIGNED;
+    local short* signal = PHASED_ORIGIN(signal_tile);
+    Cells cells = {.slopes = CELL_ORIGIN(slopes), .coarse = level + 1 < levels ? COARSE_ORIGIN(coarse) : 0};
+
+    int2 own_size = (size + (1 << level) - 1) >> level, coarser_size = (own_size + 1) >> 1;
+    Tile t = this_tile(own_size);
+    Strength s = strength(sigma);
+    Bands bands = make_bands(s, level, ORIGIN_SHARE, effort);
+
+    // Halving a picture halves its white noise.
+    float scale = (level ? COARSE_STRENGTH : 1) / (1 << level);
+    // Correlated noise makes the neighbours poorer witnesses, which a higher threshold makes up for.
+    scale *= native_powr(MAX(band(s, 0, 1) / band(s, 0, 4), 1.0f), 0.25f);
+    int spacing = 1 << level;
+    FOR_CELLS(i, j, t)
+    {
+        vfloat sigma = (vfloat)s.fixed;
+        if (s.sigmas > 0)
+            sigma = s.sigmas / MAP_UNIT *
+                    to_float(read_shorts(s.map, s.pitch, (int2)(s.cols, s.rows),
+                                         (t.x / CELL + i) * spacing + spacing / 2,
+                                         (t.y / CELL + j) * spacing + spacing / 2, spacing));
+        put(cells.slopes + j * CELLS + i, cell_slope(bands, SLOPE, sigma * scale));
+    }
+
+    for (int plane = 0; plane < planes; ++plane) {
+        Source in = plane ? source(second) : source(first);
+        FOR_SPAN(x, y, t)
+        {
+            vshort v[CELL];
+            if (level == 0) {
+                UNROLL
+                for (int k = 0; k < CELL; ++k)
+                    v[k] = read_means(in, size, t, 0, x + k * LANES, y);
+            } else {
+                for (int k = 0; k < CELL; ++k)
+                    v[k] = read_means(in, size, t, level, x + k * LANES, y);
+            }
+            deal(signal, x, y, v);
+        }
+        if (cells.coarse)
+            load_coarse(cells.coarse, coarser + plane * LEVEL_AREA(coarser_size), coarser_size, t);
+        clear(noise_tiles[plane], PHASED_AREA);
+        sync();
+        find_noise(signal, PHASED_ORIGIN(noise_tiles[plane]), cells, t, bands);
+    }
+
+    FOR_BLOCKS (x, y, 0, t.cols, 0, t.rows, CELL * LANES, 1) {
+        vshort noise[2][CELL];
+        FOR_UNROLLED (plane, planes, 2)
+            collect(PHASED_ORIGIN(noise_tiles[plane]), x, y, noise[plane]);
+        UNROLL
+        for (int k = 0; k < CELL; ++k) {
+            int at = x + k * LANES;
+            if (at >= t.cols || t.x + at >= t.width)
+                break;
+            if (level > 0) {
+                FOR_UNROLLED (plane, planes, 2)
+                    write_shorts(found + plane * LEVEL_AREA(own_size) + (t.y + y) * LEVEL_PITCH(own_size) +
+                                     t.x + at,
+                                 noise[plane][k]);
+                continue;
+            }
+            vshort value = read_samples(source(first), t, at, y) - shift_round(noise[0][k], NOISE_BITS);
+            if (planes == 1)
+                write_samples(target(out_first), t, at, y, value);
+            else
+                write_chroma(target(out_first), target(out_second), t, at, y, value,
+                             read_samples(source(second), t, at, y) - shift_round(noise[1][k], NOISE_BITS));
+        }
+    }
+}

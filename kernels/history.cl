@@ -1,0 +1,49 @@
+// The planes that the temporal stage keeps from frame to frame, and its motion vectors.
+
+#include "tile.cl"
+
+// Samples have 7 fractional bits, and chroma is interleaved. Each row is extended by MARGIN values to
+// either side, so that a window which motion has moved needs no test for the left or right border.
+#define HISTORY_BITS 7
+#define MARGIN 32
+#define HISTORY_PITCH(values) (ROUND_UP(values, 64) + 2 * MARGIN)
+
+typedef struct {
+    global const short* data;
+    int pitch, width, height;
+} History;
+
+INLINE History history_of(global const short* buffer, int2 size, int planes)
+{
+    return (History){buffer + MARGIN, HISTORY_PITCH(size.x * planes), size.x, size.y};
+}
+
+INLINE global const short* history_row(History h, int y)
+{
+    return h.data + CLAMP(y, 0, h.height - 1) * h.pitch;
+}
+INLINE vshort read_history(global const short* p) { return CONVERT(SHORT, LOAD(global, short, p)); }
+
+// A vector says where the window of WINDOW x WINDOW luma samples around a point of a grid came from, in
+// sixteenths of a sample. The grid has a point on each border.
+#define WINDOW 16
+#define SUBPEL_BITS 4
+
+typedef struct {
+    global const short2* data;
+    int cols, rows;
+} Vectors;
+
+INLINE Vectors vectors_of(global const short2* buffer, int2 size, int spacing)
+{
+    return (Vectors){buffer, (size.x + spacing - 1) / spacing + 1, (size.y + spacing - 1) / spacing + 1};
+}
+
+INLINE int2 vector_at(Vectors v, int col, int row)
+{
+    short2 vector = v.data[CLAMP(row, 0, v.rows - 1) * v.cols + CLAMP(col, 0, v.cols - 1)];
+    return (int2)(vector.x, vector.y);
+}
+
+// vector / 2^bits, rounded to nearest.
+INLINE int2 whole(int2 vector, int bits) { return (vector + (1 << bits >> 1)) >> bits; }

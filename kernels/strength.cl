@@ -1,0 +1,123 @@
+// Strengths that follow the noise.
+//
+// The noise at a place and in a band is a map's sigma there, times the band's share of a PlaneNoise.
+// A map has one value for each cell of 4x4 samples of its plane.
+
+#include "tile.cl"
+
+#define CELL 4
+#define MAP_UNIT 64.0f // to a code value
+
+// As in isp/noise/profile.h.
+typedef struct {
+    float sigma[8];
+    float bands[8];
+} PlaneNoise;
+
+// The strength is fixed + per_map * the map's value.
+typedef struct {
+    float fixed, per_map;
+    float sigmas;
+    global const short* map;
+    int pitch, cols, rows;
+    global const PlaneNoise* noise;
+} Strength;
+
+// The noise in the 4x4 DCT's coefficients whose indices sum to `order`, on the picture halved `level`
+// times, relative to white noise. What lies below the measured bands is extrapolated.
+static float band_of(global const PlaneNoise* noise, int level, int order)
+{
+    float low = noise->bands[4], next = noise->bands[5];
+    float lowest = low * CLAMP(low / next, 1.0f, 1.5f);
+    if (order == 0)
+        return level ? lowest : native_sqrt((2 * lowest * lowest + 3 * low * low + 2 * next * next) / 7);
+    if (level < 2)
+        return noise->bands[4 * level + MIN(order, 4) - 1];
+    return order == 1 ? lowest : order == 2 ? low : order == 3 ? (low + next) / 2 : next;
+}
+
+// The RMS over all bands. Of the 16 coefficients, 1, 2, 3, 4 and 6 have the orders 0 to 4 and more.
+static float overall(global const PlaneNoise* noise)
+{
+    float sum = 0;
+    for (int order = 0; order <= 4; ++order) {
+        float value = band_of(noise, 0, order);
+        sum += (order < 4 ? order + 1 : 6) * value * value;
+    }
+    return native_sqrt(sum / 16);
+}
+
+// A strength in code values stands for white noise.
+INLINE float band(Strength s, int level, int order)
+{
+    return s.sigmas > 0 ? band_of(s.noise, level, order) : 1;
+}
+
+// The host's Noise::follow(), as kernel parameters and then as a value.
+typedef struct {
+    float fixed, sigmas;
+    int plane, pitch, cols, rows;
+} StrengthLayout;
+
+#define STRENGTH(name)                                                                                       \
+    global const short *name##_map, global const PlaneNoise *name##_noise, StrengthLayout name##_layout
+#define strength(name) make_strength(name##_map, name##_noise + name##_layout.plane, name##_layout)
+
+INLINE Strength make_strength(global const short* map, global const PlaneNoise* noise, StrengthLayout at)
+{
+    float per_map = at.sigmas > 0 ? at.sigmas * overall(noise) / MAP_UNIT : 0;
+    return (Strength){at.fixed, per_map, at.sigmas, map, at.pitch, at.cols, at.rows, noise};
+}
+
+INLINE float strength_in_cell(Strength s, int col, int row)
+{
+    if (s.per_map == 0)
+        return s.fixed;
+    return s.fixed + s.per_map * s.map[MIN(row, s.rows - 1) * s.pitch + MIN(col, s.cols - 1)];
+}
+
+// For a vector within its tile.
+INLINE vfloat strength_at(Strength s, Tile t, int x, int y)
+{
+    int col = (uint)(t.x + x) / CELL, row = (uint)(t.y + y) / CELL;
+#if LANES <= CELL
+    return (vfloat)strength_in_cell(s, col, row);
+#else
+    if (s.per_map == 0)
+        return (vfloat)s.fixed;
+    // The pitch leaves room for a whole vector's cells.
+    global const short* p = s.map + row * s.pitch + MIN(col, s.cols - 1);
+#if LANES == 8
+    return (s.fixed + s.per_map * (float2)(p[0], p[1])).s00001111;
+#else
+    return (s.fixed + s.per_map * (float4)(p[0], p[1], p[2], p[3])).s0000111122223333;
+#endif
+#endif
+}
+
+// LANES values of a 16-bit plane, `spacing` apart, with the border rule.
+INLINE vshort read_shorts(global const short* plane, int pitch, int2 size, int x, int y, int spacing)
+{
+    global const short* row = plane + CLAMP(y, 0, size.y - 1) * pitch;
+    if (LANES > 1 && spacing == 1 && x >= 0 && x + LANES <= size.x)
+        return CONVERT(SHORT, LOAD(global, short, row + x));
+    short lanes[LANES];
+    for (int i = 0; i < LANES; ++i)
+        lanes[i] = row[CLAMP(x + i * spacing, 0, size.x - 1)];
+    return CONVERT(SHORT, LOAD(private, short, lanes));
+}
+
+INLINE void write_shorts(global short* p, vshort v) { STORE(global, short, p, CONVERT(short, v)); }
+
+// The first `count` lanes at most.
+INLINE void write_some_shorts(global short* p, int count, vshort v)
+{
+    if (count >= LANES) {
+        write_shorts(p, v);
+        return;
+    }
+    short lanes[LANES];
+    STORE(private, short, lanes, CONVERT(short, v));
+    for (int i = 0; i < count; ++i)
+        p[i] = lanes[i];
+}

@@ -1,0 +1,241 @@
+// A recursive filter along motion: a Kalman filter whose gain is chosen for each DCT coefficient.
+//
+//   history = out = in - the noise in (in - the history, moved)
+//
+// With `left` the variance still in the history over that of a new frame, the difference has noise of
+// sigma * sqrt(1 + left), and at most the share 1 / (1 + left + 1 / frames^2) of it goes. Coefficients
+// larger than that noise explains are change, and stay (lapped.cl). Then left = 1 - the mean share.
+//
+// SPACING is that of the motion vectors, or 0 for none.
+
+#define WITH_DC 1
+#define OWN 2
+#define ALL_SHIFT 1
+#include "history.cl"
+#include "lapped.cl"
+#if SPACING
+#include "prediction.cl"
+#else
+#define PREDICTION_AREA(planes) 0
+#endif
+
+// Noise alone gives an m of about 11, which is where the share starts to fall.
+#define ORIGIN_SHARE 2.05f
+#define SLOPE 0.09f
+#define LEFT_UNIT 16384.0f
+
+typedef struct {
+    float frames, tolerance;
+    int effort;
+    int forget; // the history is of no use
+} Settings;
+
+// One frame's state comes in and the next one's goes out. `left` and `map` are laid out as noise maps.
+typedef struct {
+    global const short *history, *left;
+    global short *next_history, *next_left, *map;
+    Vectors vectors;
+} State;
+
+#define PROBES 16 // each way
+
+// Says whether the scene is another one: whether most of a grid of cells differ from their history by more
+// than noise can, wherever motion points.
+kernel void find_cut(SOURCE(in), int2 size, STRENGTH(sigma), global const short* history,
+                     global const short2* vectors, global int* cut)
+{
+    local char changed[PROBES * PROBES];
+    Strength s = strength(sigma);
+    History h = history_of(history, size, 1);
+    Source in = source(in);
+    float spread = band(s, 0, 0) * CELL;
+    FOR_ITEMS (i, PROBES * PROBES) {
+        int2 at = (2 * (int2)(i % PROBES, i / PROBES) + 1) * size / (2 * PROBES), from = at;
+#if SPACING
+        from += whole(vector_at(vectors_of(vectors, size, SPACING), (at.x + SPACING / 2) / SPACING,
+                                (at.y + SPACING / 2) / SPACING),
+                      SUBPEL_BITS);
+#endif
+        float difference = 0;
+        for (int y = 0; y < CELL; ++y)
+            for (int x = 0; x < CELL; ++x)
+                difference += row_of(in, at.y + y, size.y)[MIN(at.x + x, size.x - 1)] -
+                              history_row(h, from.y + y)[CLAMP(from.x + x, 0, size.x - 1)] / 128.0f;
+        changed[i] =
+            fabs(difference) > 3 * spread * strength_in_cell(s, at.x / CELL, at.y / CELL) + 4 * CELL * CELL;
+    }
+    sync();
+    FOR_ITEMS (first, 1) {
+        int count = 0;
+        for (int i = 0; i < PROBES * PROBES; ++i)
+            count += changed[i];
+        *cut = count > PROBES * PROBES * 5 / 8;
+    }
+}
+
+// The noise left in the history that moves to these cells.
+INLINE vfloat read_left(State state, Strength s, int planes, int col, int row)
+{
+#if SPACING
+    short lanes[LANES];
+    for (int i = 0; i < LANES; ++i) {
+        int2 cell = (int2)(col + i, row), point = ((cell * CELL + CELL / 2) * planes + SPACING / 2) / SPACING;
+        cell += whole(vector_at(state.vectors, point.x, point.y), SUBPEL_BITS + 1 + planes);
+        lanes[i] = state.left[CLAMP(cell.y, 0, s.rows - 1) * s.pitch + CLAMP(cell.x, 0, s.cols - 1)];
+    }
+    return CONVERT(float, LOAD(private, short, lanes)) / LEFT_UNIT;
+#else
+    return to_float(read_shorts(state.left, s.pitch, (int2)(s.cols, s.rows), col, row, 1)) / LEFT_UNIT;
+#endif
+}
+
+INLINE vshort read_map(Strength s, int col, int row)
+{
+    return read_shorts(s.map, s.pitch, (int2)(s.cols, s.rows), col, row, 1);
+}
+
+// Deals in - prediction into the planes' signals, PHASED_AREA apart.
+INLINE void subtract(local short* signal, const Source* in, int planes, Tile t, History h, local short* work)
+{
+    FOR_SPAN(x, y, t)
+    {
+        vshort v[2][CELL];
+        UNROLL
+        for (int k = 0; k < CELL; ++k) {
+            int at = x + k * LANES;
+            vshort before[2];
+            FOR_UNROLLED (i, planes, 2)
+#if SPACING
+                before[i] = get(PREDICTION_ORIGIN(work, planes) + y * PREDICTION_ROW(planes) + at * planes +
+                                i * LANES);
+#else
+                before[i] =
+                    read_history(history_row(h, t.y + y) + MIN(t.x + at, t.width) * planes + i * LANES) >> 2;
+#endif
+            if (planes == 2)
+                unzip(before[0], before[1], before, before + 1);
+            FOR_UNROLLED (i, planes, 2)
+                v[i][k] =
+                    (read_samples(in[i], t, at, y) << SIGNAL_BITS) - shift_round(before[i], 5 - SIGNAL_BITS);
+        }
+        FOR_UNROLLED (i, planes, 2)
+            deal(signal + i * PHASED_AREA, x, y, v[i]);
+    }
+}
+
+INLINE void write_results(local const short* noise, const Source* in, const Target* out, int planes, Tile t,
+                          global short* history, int pitch)
+{
+    FOR_BLOCKS (x, y, 0, t.cols, 0, t.rows, CELL * LANES, 1) {
+        vshort found[2][CELL];
+        FOR_UNROLLED (i, planes, 2)
+            collect(noise + i * PHASED_AREA, x, y, found[i]);
+        UNROLL
+        for (int k = 0; k < CELL; ++k) {
+            int at = x + k * LANES;
+            if (at >= t.cols || t.x + at >= t.width)
+                break;
+            vshort fine[2], rounded[2];
+            FOR_UNROLLED (i, planes, 2) {
+                fine[i] = clamp_s((read_samples(in[i], t, at, y) << NOISE_BITS) - found[i][k], splat(0),
+                                  splat(255 << NOISE_BITS));
+                rounded[i] = shift_round(fine[i], NOISE_BITS);
+            }
+            if (planes == 1) {
+                write_samples(out[0], t, at, y, rounded[0]);
+            } else {
+                write_chroma(out[0], out[1], t, at, y, rounded[0], rounded[1]);
+                zip(fine[0], fine[1], fine, fine + 1);
+            }
+            FOR_UNROLLED (i, planes, 2)
+                write_shorts(history + (t.y + y) * pitch + (t.x + at) * planes + i * LANES, fine[i] << 1);
+        }
+    }
+
+    barrier(CLK_GLOBAL_MEM_FENCE);
+    if (t.x == 0 || t.x + TILE_W >= t.width)
+        FOR_BLOCKS (x, y, 0, MARGIN, 0, t.rows, 1, 1) {
+            global short* row = history + (t.y + y) * pitch;
+            if (t.x == 0)
+                row[x - MARGIN] = row[x % planes];
+            if (t.x + TILE_W >= t.width)
+                row[t.width * planes + x] = row[(t.width - 1) * planes + x % planes];
+        }
+}
+
+// The prediction and then the noise take turns in `work`.
+#define WORK_AREA(planes)                                                                                    \
+    ((planes)*PHASED_AREA > PREDICTION_AREA(planes) ? (planes)*PHASED_AREA : PREDICTION_AREA(planes))
+#define SCRATCH(planes)                                                                                      \
+    local short signal[planes * PHASED_AREA] ALIGNED, work[WORK_AREA(planes)] ALIGNED,                       \
+        cells[3 * CELL_AREA] ALIGNED
+
+INLINE void filter(const Source* in, const Target* out, int planes, Tile t, Strength s, Settings set,
+                   State state, local short* signal, local short* work, local short* cell_arrays)
+{
+    History h = history_of(state.history, (int2)(t.width, t.height), planes);
+    Cells cells = {CELL_ORIGIN(cell_arrays), CELL_ORIGIN(cell_arrays + CELL_AREA),
+                   CELL_ORIGIN(cell_arrays + 2 * CELL_AREA)};
+    Bands bands = make_bands(s, 0, ORIGIN_SHARE, set.effort);
+    int col = t.x / CELL, row = t.y / CELL;
+
+    FOR_CELLS(i, j, t)
+    {
+        vfloat left = read_left(state, s, planes, col + i, row + j);
+        vfloat sigma = s.fixed + s.sigmas / MAP_UNIT * to_float(read_map(s, col + i, row + j));
+        vfloat cap = (set.forget ? 0 : 32767) / (1 + left + 1 / (set.frames * set.frames));
+        put(cells.slopes + j * CELLS + i, cell_slope(bands, SLOPE / set.tolerance, sigma * root(1 + left)));
+        put(cells.caps + j * CELLS + i, to_short(cap));
+        put(cells.shares + j * CELLS + i, splat(0));
+    }
+#if SPACING
+    predict(work, h, state.vectors, planes, t);
+#endif
+    subtract(PHASED_ORIGIN(signal), in, planes, t, h, work);
+    sync();
+    clear(work, planes * PHASED_AREA);
+    sync();
+    for (int i = 0; i < planes; ++i)
+        find_noise(PHASED_ORIGIN(signal + i * PHASED_AREA), PHASED_ORIGIN(work + i * PHASED_AREA), cells, t,
+                   bands);
+
+    write_results(PHASED_ORIGIN(work), in, out, planes, t, state.next_history + MARGIN, h.pitch);
+    FOR_BLOCKS (i, j, 0, t.cols / CELL, 0, (t.rows + CELL - 1) / CELL, LANES, 1) {
+        vfloat shares = CONVERT(float, as_vushort(get(cells.shares + j * CELLS + i)) & (vushort)0xffff);
+        vfloat left = 1 - to_float(get(cells.caps + j * CELLS + i)) / 32767 * shares /
+                              (16 * SHARE_ONE * planes << set.effort);
+        vshort values[2] = {round_to_short(left * LEFT_UNIT),
+                            round_to_short(to_float(read_map(s, col + i, row + j)) * root(left))};
+        int count = MIN(t.cols / CELL, s.cols - col) - i, at = (row + j) * s.pitch + col + i;
+        write_some_shorts(state.next_left + at, count, values[0]);
+        write_some_shorts(state.map + at, count, values[1]);
+    }
+}
+
+#define STATE_PARAMETERS                                                                                     \
+    global const short *history, global const short *left, global short *next_history,                       \
+        global short *next_left, global short *map, global const short2 *vectors, int2 luma_size,            \
+        global const int *cut
+#define STATE                                                                                                \
+    ((State){history, left, next_history, next_left, map,                                                    \
+             vectors_of(vectors, luma_size, SPACING ? SPACING : WINDOW)})
+
+kernel void temporal_luma(SOURCE(in), TARGET(out), int2 size, STRENGTH(sigma), Settings settings,
+                          STATE_PARAMETERS)
+{
+    SCRATCH(1);
+    Source in[2] = {source(in)};
+    Target out[2] = {target(out)};
+    settings.forget |= *cut;
+    filter(in, out, 1, this_tile(size), strength(sigma), settings, STATE, signal, work, cells);
+}
+
+kernel void temporal_chroma(SOURCE(u), SOURCE(v), TARGET(out_u), TARGET(out_v), int2 size, STRENGTH(sigma),
+                            Settings settings, STATE_PARAMETERS)
+{
+    SCRATCH(2);
+    Source in[2] = {source(u), source(v)};
+    Target out[2] = {target(out_u), target(out_v)};
+    settings.forget |= *cut;
+    filter(in, out, 2, this_tile(size), strength(sigma), settings, STATE, signal, work, cells);
+}
