@@ -17,7 +17,7 @@ source:
 noise: auto
 
 # The stages in order, or a preset: fast, default or quality. Try values on a recording:
-#   ungrain replay night.y4m -c FILE --set nlmeans.luma=12 --side-by-side -o - | ffplay -
+#   ungrain replay night.y4m -c FILE --set dct.luma="1.4 sigma" --side-by-side -o - | ffplay -
 chain:
   # Averages frames along motion. Lower `tolerance` if moving things leave a trail.
   - temporal:

@@ -18,26 +18,33 @@
 #define LEVEL_PITCH(size) ROUND_UP((size).x, 64)
 #define LEVEL_AREA(size) (LEVEL_PITCH(size) * (size).y)
 
-// Means of 2^level x 2^level samples, with SIGNAL_BITS. The tile counts in those.
-INLINE vshort read_means(Source in, int2 size, Tile t, int level, int x, int y)
+// Four vectors of the means of 2^level x 2^level samples, with SIGNAL_BITS. The tile counts in those.
+INLINE void read_means(Source in, int2 size, Tile t, int level, int x, int y, vshort* means)
 {
     Tile full = {t.x << level, t.y << level, 0, 0, size.x, size.y};
-    if (level == 0)
-        return read_samples(in, full, x, y) << SIGNAL_BITS;
-    vshort halves[2], even, odd;
-    for (int h = 0; h < level; ++h) {
-        vshort left = splat(0), right = splat(0);
-        for (int row = y << level; row < (y + 1) << level; ++row) {
-            left += read_samples(in, full, (x << level) + 2 * h * LANES, row);
-            right += read_samples(in, full, (x << level) + (2 * h + 1) * LANES, row);
-        }
-        unzip(left, right, &even, &odd);
-        halves[h] = even + odd;
+    if (level == 0) {
+        read_four(in, full, x, y, means);
+        UNROLL
+        for (int k = 0; k < CELL; ++k)
+            means[k] <<= SIGNAL_BITS;
+        return;
     }
-    if (level == 1)
-        return halves[0] << (SIGNAL_BITS - 2);
-    unzip(halves[0], halves[1], &even, &odd);
-    return (even + odd) >> (4 - SIGNAL_BITS);
+    for (int part = 0; part < 1 << level; ++part) {
+        vshort sums[CELL] = {splat(0), splat(0), splat(0), splat(0)}, row[CELL];
+        for (int i = 0; i < 1 << level; ++i) {
+            read_four(in, full, x * (1 << level) + part * CELL * LANES, y * (1 << level) + i, row);
+            UNROLL
+            for (int k = 0; k < CELL; ++k)
+                sums[k] += row[k];
+        }
+        vshort left = add_pairs(sums[0], sums[1]), right = add_pairs(sums[2], sums[3]);
+        if (level == 1) {
+            means[2 * part] = left << (SIGNAL_BITS - 2);
+            means[2 * part + 1] = right << (SIGNAL_BITS - 2);
+        } else {
+            means[part] = add_pairs(left, right) >> (4 - SIGNAL_BITS);
+        }
+    }
 }
 
 INLINE void load_coarse(local short* coarse, global const short* plane, int2 size, Tile t)
@@ -71,8 +78,7 @@ kernel void dct(SOURCE(first), SOURCE(second), TARGET(out_first), TARGET(out_sec
     // Correlated noise makes the neighbours poorer witnesses, which a higher threshold makes up for.
     scale *= native_powr(MAX(band(s, 0, 1) / band(s, 0, 4), 1.0f), 0.25f);
     int spacing = 1 << level;
-    FOR_CELLS(i, j, t)
-    {
+    FOR_CELLS (i, j, t) {
         vfloat sigma = (vfloat)s.fixed;
         if (s.sigmas > 0)
             sigma = s.sigmas / MAP_UNIT *
@@ -84,17 +90,9 @@ kernel void dct(SOURCE(first), SOURCE(second), TARGET(out_first), TARGET(out_sec
 
     for (int plane = 0; plane < planes; ++plane) {
         Source in = plane ? source(second) : source(first);
-        FOR_SPAN(x, y, t)
-        {
+        FOR_SPAN (x, y, t) {
             vshort v[CELL];
-            if (level == 0) {
-                UNROLL
-                for (int k = 0; k < CELL; ++k)
-                    v[k] = read_means(in, size, t, 0, x + k * LANES, y);
-            } else {
-                for (int k = 0; k < CELL; ++k)
-                    v[k] = read_means(in, size, t, level, x + k * LANES, y);
-            }
+            read_means(in, size, t, level, x, y, v);
             deal(signal, x, y, v);
         }
         if (cells.coarse)
@@ -105,27 +103,23 @@ kernel void dct(SOURCE(first), SOURCE(second), TARGET(out_first), TARGET(out_sec
     }
 
     FOR_BLOCKS (x, y, 0, t.cols, 0, t.rows, CELL * LANES, 1) {
-        vshort noise[2][CELL];
-        FOR_UNROLLED (plane, planes, 2)
-            collect(PHASED_ORIGIN(noise_tiles[plane]), x, y, noise[plane]);
-        UNROLL
-        for (int k = 0; k < CELL; ++k) {
-            int at = x + k * LANES;
-            if (at >= t.cols || t.x + at >= t.width)
-                break;
+        vshort values[2][CELL];
+        FOR_UNROLLED (plane, planes, 2) {
+            vshort noise[CELL];
+            collect(PHASED_ORIGIN(noise_tiles[plane]), x, y, noise);
             if (level > 0) {
-                FOR_UNROLLED (plane, planes, 2)
-                    write_shorts(found + plane * LEVEL_AREA(own_size) + (t.y + y) * LEVEL_PITCH(own_size) +
-                                     t.x + at,
-                                 noise[plane][k]);
-                continue;
+                global short* row =
+                    found + plane * LEVEL_AREA(own_size) + (t.y + y) * LEVEL_PITCH(own_size) + t.x;
+                FOR_UNROLLED (k, vectors_left(t, x), CELL)
+                    write_shorts(row + x + k * LANES, noise[k]);
+            } else {
+                read_four(plane ? source(second) : source(first), t, x, y, values[plane]);
+                UNROLL
+                for (int k = 0; k < CELL; ++k)
+                    values[plane][k] -= shift_round(noise[k], NOISE_BITS);
             }
-            vshort value = read_samples(source(first), t, at, y) - shift_round(noise[0][k], NOISE_BITS);
-            if (planes == 1)
-                write_samples(target(out_first), t, at, y, value);
-            else
-                write_chroma(target(out_first), target(out_second), t, at, y, value,
-                             read_samples(source(second), t, at, y) - shift_round(noise[1][k], NOISE_BITS));
         }
+        if (level == 0)
+            write_four(target(out_first), target(out_second), planes, t, x, y, values[0], values[1]);
     }
 }

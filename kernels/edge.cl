@@ -11,70 +11,95 @@
 
 #define HALO 2
 #define STRIDE PITCH(HALO)
+#define STRIP (SOLO ? TILE_H : 8) // rows that a work-item walks down
 
 #define AT(dx, dy) get(p + (dy)*STRIDE + (dx))
+#define BEND(sx, sy) (twice - AT(sx, sy) - AT(-(sx), -(sy)))
 
-INLINE vshort bend_at(local const short* p, int sx, int sy)
-{
-    return AT(0, 0) + AT(0, 0) - AT(sx, sy) - AT(-sx, -sy);
-}
-#define BEND(sx, sy) bend_at(p, sx, sy)
+// One row's part of the 3x3 sums of |bend|.
+typedef struct {
+    vshort x, y;
+} Activity;
 
-// The sum of |bend| with one step, over the 3x3 neighbourhood.
-INLINE vshort activity(local const short* p, int sx, int sy)
+INLINE Activity row_activity(local const short* p)
 {
-    vshort sum = splat(0);
+    Activity sum = {splat(0), splat(0)};
     UNROLL
-    for (int i = 0; i < 9; ++i)
-        sum += abs_s(bend_at(p + (i / 3 - 1) * STRIDE + i % 3 - 1, sx, sy));
+    for (int i = 0; i < 3; ++i, ++p) {
+        vshort twice = AT(-1, 0) + AT(-1, 0);
+        sum.x += abs_s(twice - AT(-2, 0) - AT(0, 0));
+        sum.y += abs_s(twice - AT(-1, -1) - AT(-1, 1));
+    }
     return sum;
 }
 
-// gain and smooth have 12 fractional bits, limit has 3, and threshold is doubled.
-INLINE vshort enhance(local const short* p, vshort gain, vshort smooth, vshort threshold, vshort limit)
-{
-    vshort near = BEND(1, 0) + BEND(0, 1) + BEND(1, 1) + BEND(1, -1) + BEND(2, 0) + BEND(0, 2);
-    vshort in_x = splat(14) * BEND(1, 0) + BEND(2, 0) + BEND(0, 1);
-    vshort in_y = splat(14) * BEND(0, 1) + BEND(0, 2) + BEND(1, 0);
-    vshort diamond = near + near;
-    vshort square = near + BEND(2, 2) + BEND(2, -2) + BEND(2, 1) + BEND(2, -1) + BEND(1, 2) + BEND(1, -2);
+// gain and smooth have 12 fractional bits, and limit has 3.
+typedef struct {
+    vshort gain, smooth, limit;
+    int smooths;
+} Settings;
 
-    // Doubled, because one term of bend_all counts half.
-    vshort bend_x = activity(p, 1, 0) << 1, bend_y = activity(p, 0, 1) << 1;
+// The sums and the threshold are doubled, because one term of bend_all counts half.
+INLINE vshort enhance(local const short* p, vshort bend_x, vshort bend_y, vshort threshold, Settings set)
+{
+    vshort centre = AT(0, 0), twice = centre + centre;
     vshort star = abs_s(BEND(1, 0)) + abs_s(BEND(0, 1)) + abs_s(BEND(1, 1)) + abs_s(BEND(1, -1)) +
                   abs_s(BEND(2, 0)) + abs_s(BEND(0, 2)) + abs_s(BEND(2, 2)) + abs_s(BEND(2, -2));
     vshort bend_all = star + star + abs_s(BEND(2, 1) + BEND(2, -1));
+    vshort active = max_s(max_s(bend_x, bend_y), bend_all) > threshold;
+    if (none(active))
+        return centre;
 
+    vshort near = BEND(1, 0) + BEND(0, 1) + BEND(1, 1) + BEND(1, -1) + BEND(2, 0) + BEND(0, 2);
+    vshort in_x = splat(14) * BEND(1, 0) + BEND(2, 0) + BEND(0, 1);
+    vshort in_y = splat(14) * BEND(0, 1) + BEND(0, 2) + BEND(1, 0);
     vshort level = bend_x < min_s(bend_y, bend_all), upright = bend_y < bend_all;
-    vshort sharpen = level ? in_y : upright ? in_x : diamond;
-    vshort soften = level ? in_x : upright ? in_y : square;
 
-    // In eighths. The first clamp keeps the difference within 16 bits and lies far outside the second.
-    vshort change = clamp_s(mul_q15(sharpen << 2, gain), splat(-16000), splat(16000));
-    change -= mul_q15(soften << 2, smooth);
-    // Rounding the magnitude keeps ties from brightening the picture.
-    vshort amount = shift_round(min_s(abs_s(change), limit), 3);
-    amount = max_s(max_s(bend_x, bend_y), bend_all) > threshold ? amount : splat(0);
-    return AT(0, 0) + (change < splat(0) ? -amount : amount);
+    // In eighths.
+    vshort change = mul_q15((level ? in_y : upright ? in_x : near + near) << 2, set.gain);
+    if (set.smooths) {
+        vshort square = near + BEND(2, 2) + BEND(2, -2) + BEND(2, 1) + BEND(2, -1) + BEND(1, 2) + BEND(1, -2);
+        // This clamp keeps the difference within 16 bits, and lies far outside any limit.
+        change = clamp_s(change, splat(-16000), splat(16000)) - mul_q15((level     ? in_x
+                                                                         : upright ? in_y
+                                                                                   : square)
+                                                                            << 2,
+                                                                        set.smooth);
+    }
+    // Ties round away from zero, so that they do not brighten the picture.
+    change = shift_round(clamp_s(change, -set.limit, set.limit) + (change >> 15), 3);
+    return centre + (active ? change : splat(0));
 }
 
-INLINE vshort fixed(float value, int bits) { return splat((int)MIN(value * (1 << bits) + 0.5f, 32767.0f)); }
+INLINE vshort fixed(float value, int bits) { return round_to_short((vfloat)(value * (1 << bits))); }
 
 kernel void edge(SOURCE(in), TARGET(out), int2 size, float gain, float smooth, STRENGTH(threshold),
                  float limit)
 {
     local short tile[TILE_AREA(HALO)] ALIGNED;
-    local short* p = ORIGIN(tile, HALO);
+    local short* samples = ORIGIN(tile, HALO);
     Tile t = this_tile(size);
-    FOR_VECTORS (x, y, t, HALO)
-        put(p + y * STRIDE + x, read_samples(source(in), t, x, y));
+    load_tile(samples, source(in), t, HALO, 0);
     sync();
 
-    vshort gain_q12 = fixed(gain, 12), smooth_q12 = fixed(smooth, 12), limit_q3 = fixed(limit, 3);
+    Settings settings = {fixed(gain, 12), fixed(smooth, 12), fixed(limit, 3), smooth > 0};
     Strength threshold = strength(threshold);
-    FOR_VECTORS (x, y, t, 0) {
-        vshort doubled = to_short(2 * strength_at(threshold, t, x, y));
-        write_samples(target(out), t, x, y,
-                      enhance(p + y * STRIDE + x, gain_q12, smooth_q12, doubled, limit_q3));
+    FOR_BLOCKS (x, top, 0, t.cols, 0, t.rows, LANES, STRIP) {
+        local const short* p = samples + top * STRIDE + x;
+        Activity above = row_activity(p - STRIDE), here = row_activity(p);
+        vshort doubled = splat(0);
+        UNROLL_ON_GPU(8)
+        for (int row = 0; row < STRIP; ++row, p += STRIDE) {
+            if (top + row >= t.rows)
+                break;
+            if (row % CELL == 0)
+                doubled = to_short(2 * strength_at(threshold, t, x, top + row));
+            Activity below = row_activity(p + STRIDE);
+            write_samples(target(out), t, x, top + row,
+                          enhance(p, (above.x + here.x + below.x) << 1, (above.y + here.y + below.y) << 1,
+                                  doubled, settings));
+            above = here;
+            here = below;
+        }
     }
 }

@@ -1,7 +1,7 @@
 // The lane types and their arithmetic. Every compiler builtin of the project is in this file.
 //
 // A vshort is LANES signed 16-bit values and a vushort as many unsigned ones. With LANE_BITS=32 they are
-// held in wider registers, so no kernel may rely on wrapping: then all schedules give the same integers.
+// held in wider registers, so no kernel may rely on wrapping.
 
 #define JOIN_(a, b) a##b
 #define JOIN(a, b) JOIN_(a, b)
@@ -40,7 +40,12 @@ typedef VECTOR(float) vfloat;
 
 // NATIVE: Clang is compiling for a CPU. There PoCL's library splits conversions and loads into small
 // pieces, so the language's own operators stand in for it.
-#if defined(__clang__) && LANES > 1 && (defined(__x86_64__) || defined(__aarch64__) || defined(__arm__))
+#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__) || defined(__arm__))
+#define ON_CPU 1
+#else
+#define ON_CPU 0
+#endif
+#if ON_CPU && LANES > 1
 #define NATIVE 1
 #else
 #define NATIVE 0
@@ -49,6 +54,37 @@ typedef VECTOR(float) vfloat;
 #define AVX2 1
 #else
 #define AVX2 0
+#endif
+#if NATIVE && LANES == 16 && defined(__aarch64__)
+#define NEON 1
+#else
+#define NEON 0
+#endif
+typedef signed char __attribute__((vector_size(16))) neon_register;
+#define AS_NEON(v) __builtin_astype(v, neon_register)
+// Applies an operation on NEON's registers to both halves of two vectors.
+#define ON_HALVES(operation, a, b) as_vshort((short16)(operation((a).lo, (b).lo), operation((a).hi, (b).hi)))
+
+// Unrolling that keeps rows in a GPU's many registers only spills a CPU's few.
+#define PRAGMA(text) _Pragma(#text)
+#if ON_CPU
+#define UNROLL_ON_GPU(times) PRAGMA(unroll 1)
+#else
+#define UNROLL_ON_GPU(times) PRAGMA(unroll times)
+#endif
+
+// A CPU does not foresee the short rows of a tile, so kernels ask for the next tile's as they go.
+#if ON_CPU && SOLO
+#define PREFETCH(p) __builtin_prefetch((const void*)(size_t)(p), 0, 2)
+#else
+#define PREFETCH(p)
+#endif
+
+// For rare paths, whose copies would double a CPU's compile time.
+#if NATIVE
+#define NOINLINE __attribute__((noinline))
+#else
+#define NOINLINE
 #endif
 
 // CONVERT(type, v) changes the lanes' type. LOAD() and STORE() reach LANES values at any address.
@@ -112,7 +148,7 @@ INLINE vushort mul_high_u(vushort a, vushort b)
 {
 #if AVX2
     return as_vushort(__builtin_ia32_pmulhuw256(as_vshort(a), as_vshort(b)));
-#else
+#else // on NEON, compilers make this a widening multiply and a narrowing shift
     return CONVERT(USHORT, CONVERT(uint, a) * CONVERT(uint, b) >> 16);
 #endif
 }
@@ -122,8 +158,27 @@ INLINE vshort mul_q15(vshort a, vshort b)
 {
 #if AVX2
     return __builtin_ia32_pmulhrsw256(a, b);
+#elif NEON
+#define SQRDMULH(a, b) as_short8(__builtin_neon_vqrdmulhq_v(AS_NEON(a), AS_NEON(b), 33))
+    return ON_HALVES(SQRDMULH, a, b);
 #else
     return CONVERT(SHORT, (CONVERT(int, a) * CONVERT(int, b) + 0x4000) >> 15);
+#endif
+}
+
+// (before + 2 * centre + after) / 4 for values from 0 up, rounded up by less than 1.
+INLINE vshort blur(vshort before, vshort centre, vshort after)
+{
+#if AVX2
+    return __builtin_ia32_pavgw256(__builtin_ia32_pavgw256(before, after), centre);
+#elif NEON
+#define URHADD(a, b) as_short8(__builtin_neon_vrhaddq_v(AS_NEON(a), AS_NEON(b), 49))
+    vshort sides = ON_HALVES(URHADD, before, after);
+    return ON_HALVES(URHADD, sides, centre);
+#elif LANE_BITS == 32
+    return (before + centre + centre + after + 2) >> 2;
+#else
+    return (((before + after + splat(1)) >> 1) + centre + splat(1)) >> 1;
 #endif
 }
 
@@ -131,7 +186,7 @@ INLINE vshort mul_q15(vshort a, vshort b)
 #if AVX2
 typedef int8 Squares;
 INLINE Squares add_squares(Squares sum, vshort v) { return sum + __builtin_ia32_pmaddwd256(v, v); }
-#else
+#else // on NEON, compilers make this a widening multiply-add
 typedef vint Squares;
 INLINE Squares add_squares(Squares sum, vshort v) { return sum + CONVERT(int, v) * CONVERT(int, v); }
 #endif
@@ -164,6 +219,14 @@ INLINE void unzip(vshort first, vshort second, vshort* even, vshort* odd)
 #endif
 }
 
+// The sums of neighbouring lanes.
+INLINE vshort add_pairs(vshort first, vshort second)
+{
+    vshort even, odd;
+    unzip(first, second, &even, &odd);
+    return even + odd;
+}
+
 INLINE void zip(vshort even, vshort odd, vshort* first, vshort* second)
 {
 #if LANES == 1
@@ -177,6 +240,33 @@ INLINE void zip(vshort even, vshort odd, vshort* first, vshort* second)
     high.odd = odd.hi;
     *first = low;
     *second = high;
+#endif
+}
+
+// Whether a comparison failed in every lane.
+INLINE int none(vshort mask)
+{
+#if AVX2
+    return __builtin_ia32_ptestz256(as_long4(mask), as_long4(mask));
+#elif NATIVE && LANES == 16
+    ulong2 both = as_ulong2(mask.lo | mask.hi);
+    return (both.x | both.y) == 0;
+#elif LANES == 1
+    return !mask;
+#else
+    return !any(mask);
+#endif
+}
+
+// Saturates two vectors to bytes, and stores them one after the other.
+INLINE void store_bytes(global uchar* p, vshort first, vshort second)
+{
+#if AVX2
+    typedef long4 __attribute__((aligned(1))) unaligned_long4;
+    *(global unaligned_long4*)p = __builtin_astype(__builtin_ia32_packuswb256(first, second), long4).s0213;
+#else
+    STORE(global, uchar, p, CONVERT(uchar, clamp_s(first, splat(0), splat(255))));
+    STORE(global, uchar, p + LANES, CONVERT(uchar, clamp_s(second, splat(0), splat(255))));
 #endif
 }
 
@@ -210,7 +300,16 @@ INLINE vushort round_to_ushort(vfloat v)
 #define EXP2_ONE 1.0f
 #define EXP2_UNIT 1.0f
 #define EXP2_ORIGIN 0.0f
-INLINE float exp2_weight(float t) { return native_exp2(t); }
+INLINE float exp2_weight(float t)
+{
+#ifdef __NV_CL_C_VERSION
+    // There native_exp2() spends three more instructions on results that are too small to matter.
+    asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(t));
+    return t;
+#else
+    return native_exp2(t);
+#endif
+}
 #else
 #define EXP2_ONE 1.125f
 #define EXP2_UNIT 8388608.0f

@@ -25,21 +25,18 @@ kernel void thumbnail(SOURCE(in), int2 size, global short* thumb)
     Tile t = this_tile((int2)(small.x + 2 * MARGIN, small.y));
     Tile full = {(t.x - MARGIN) * THUMB_SCALE, t.y * THUMB_SCALE, 0, 0, size.x, size.y};
     FOR_VECTORS (x, y, t, 0) {
-        vshort sums[THUMB_SCALE], even, odd;
-        UNROLL
-        for (int k = 0; k < THUMB_SCALE; ++k) {
-            sums[k] = splat(0);
-            for (int row = 0; row < THUMB_SCALE; ++row)
-                sums[k] += read_samples(source(in), full, THUMB_SCALE * x + k * LANES, THUMB_SCALE * y + row);
+        vshort sums[4] = {splat(0), splat(0), splat(0), splat(0)}, row[4];
+        UNROLL_ON_GPU(4)
+        for (int i = 0; i < THUMB_SCALE; ++i) {
+            read_four(source(in), full, THUMB_SCALE * x, THUMB_SCALE * y + i, row);
+            UNROLL
+            for (int k = 0; k < 4; ++k)
+                sums[k] += row[k];
         }
-        UNROLL
-        for (int k = 0; k < 3; ++k) {
-            unzip(sums[2 * (k % 2)], sums[2 * (k % 2) + 1], &even, &odd);
-            sums[k % 2] = even + odd;
-        }
+        vshort sum = add_pairs(add_pairs(sums[0], sums[1]), add_pairs(sums[2], sums[3]));
         if (t.x + x < t.width)
             STORE(global, short, thumb + (t.y + y) * HISTORY_PITCH(small.x) + t.x + x,
-                  CONVERT(short, sums[0] << (HISTORY_BITS - 4)));
+                  CONVERT(short, sum << (HISTORY_BITS - 4)));
     }
 }
 
@@ -145,10 +142,13 @@ kernel void search(SOURCE(in), global const short* thumb, global const short* hi
     Tile t = this_tile(size);
     t.cols = TILE_W;
     t.rows = TILE_H - spacing;
-    FOR_VECTORS (x, y, t, HALO)
-        put(now + y * STRIDE + x,
-            is_thumb ? read_history(history_row(history_of(thumb, size, 1), t.y + y) + MIN(t.x + x, size.x))
-                     : read_samples(source(in), t, x, y) << HISTORY_BITS);
+    if (is_thumb) {
+        History own = history_of(thumb, size, 1);
+        FOR_VECTORS (x, y, t, HALO)
+            put(now + y * STRIDE + x, read_history(history_row(own, t.y + y) + MIN(t.x + x, size.x)));
+    } else {
+        load_tile(now, source(in), t, HALO, HISTORY_BITS);
+    }
 
     int2 first = (int2)(t.x, t.y) / spacing;
     int cols = MIN(TILE_W / spacing, last.cols - first.x);

@@ -25,7 +25,7 @@ typedef struct {
 } Planes;
 
 // Turns the sum of squared differences over a patch into the x of the weight 2^-x.
-#define EXPONENT_SCALE(h, planes) (LOG2_E / (SIDE * SIDE * (planes) * ((h) * (h) + 1e-4f)))
+#define EXPONENT_SCALE(h, planes) (LOG2_E / (SIDE * SIDE * (planes) * ((h) * (h) + 2e-3f)))
 
 #if SOLO
 #include "nlmeans_vectors.cl"
@@ -33,13 +33,14 @@ typedef struct {
 #include "nlmeans_blocks.cl"
 #endif
 
+#if PLANES == 1
 kernel void nlmeans_luma(SOURCE(in), TARGET(out), int2 size, STRENGTH(h), Settings settings)
 {
     SCRATCH(1);
     Planes p = {{source(in), source(in)}, source(in), {target(out), target(out)}, size};
     denoise(scratch, p, 1, this_tile(size), strength(h), settings);
 }
-
+#else
 kernel void nlmeans_chroma(SOURCE(in_u), SOURCE(in_v), TARGET(out_u), TARGET(out_v), int2 size, SOURCE(luma),
                            int2 luma_size, STRENGTH(h), Settings settings)
 {
@@ -47,3 +48,4 @@ kernel void nlmeans_chroma(SOURCE(in_u), SOURCE(in_v), TARGET(out_u), TARGET(out
     Planes p = {{source(in_u), source(in_v)}, source(luma), {target(out_u), target(out_v)}, luma_size};
     denoise(scratch, p, 2, this_tile(size), strength(h), settings);
 }
+#endif

@@ -1,20 +1,46 @@
-// NL-means for many work-items: each keeps the sums of a block of samples in registers and visits every
-// offset by itself, so that no barrier follows the first. Floats hold these sums of squares exactly.
+// NL-means for many work-items, with one lane. Each keeps the sums of a block of samples in registers and
+// visits every offset by itself, with no barrier between offsets.
+//
+// The distance of patches a and b is taken as |a|^2 + |b|^2 - 2 a.b, so that only the product is summed
+// for each offset. Floats hold these sums of whole numbers exactly.
 
 #define BLOCK CELL
 #define SPAN (BLOCK + 2 * PATCH) // the samples under a block's patches, each way
-#define STRIDE PITCH(HALO)
-#define AREA TILE_AREA(HALO)
+#define MIDDLE 128               // taken off every sample, to keep the sums small
 
+// Offsets one below the other read nearly the same rows, which stay in registers as far as there are any.
+#if PLANES == 2
+#define ROWS_AT_ONCE 1
+#elif PATCH <= 2
+#define ROWS_AT_ONCE 4
+#else
+#define ROWS_AT_ONCE 2
+#endif
+
+// A row is dealt into BLOCK phases, so that neighbouring work-items read neighbouring words. Its odd
+// number of cells puts the next row of blocks into the other memory banks.
+#define MARGIN ROUND_UP(HALO, BLOCK)
+#define CELLS ((TILE_W + 2 * MARGIN) / BLOCK | 1)
+#define STRIDE (BLOCK * CELLS)
+#define AREA (STRIDE * (TILE_H + 2 * HALO))
+INLINE int column_at(int x) { return (x & (BLOCK - 1)) * CELLS + (x >> 2); }
+
+// Half of each patch's |a|^2, then the planes, then chroma's guide.
 #define SCRATCH(planes)                                                                                      \
-    local float samples[(2 * planes - 1) * AREA] ALIGNED;                                                    \
-    local float* scratch = ORIGIN(samples, HALO)
+    local float tiles[2 * planes * AREA] ALIGNED;                                                            \
+    local float* scratch = tiles + AREA + HALO * STRIDE + MARGIN / BLOCK
 
-// Adds one offset to the sums of the block at `p`: the total weight, then each plane's.
-INLINE void accumulate(float sums[3][BLOCK][BLOCK], local const float* p, int offset, int planes, float scale,
-                       float floor)
+typedef struct {
+    float own[BLOCK][BLOCK];     // the part of the weight's exponent that does not depend on the offset
+    float sums[3][BLOCK][BLOCK]; // the total weight, then each plane's
+    float scale;
+} Block;
+
+// Adds one offset to the sums of the block at `p`. `other` points at each column of the patches moved by it.
+INLINE void accumulate(Block* block, local const float* p, local const float* const* other, int dy,
+                       int planes)
 {
-    // above[y][x] is the sum of column x's squared differences over the rows before y.
+    // above[y][x] is the sum of column x's products over the rows before y.
     float above[SPAN + 1][SPAN];
     UNROLL
     for (int x = 0; x < SPAN; ++x) {
@@ -23,62 +49,97 @@ INLINE void accumulate(float sums[3][BLOCK][BLOCK], local const float* p, int of
         for (int y = 0; y < SPAN; ++y) {
             above[y + 1][x] = above[y][x];
             FOR_UNROLLED (i, 2 * planes - 1, 3) {
-                local const float* at = p + i * AREA + (y - PATCH) * STRIDE + x - PATCH;
-                float difference = at[0] - at[offset];
-                above[y + 1][x] += difference * difference;
+                int row = i * AREA + (y - PATCH) * STRIDE;
+                above[y + 1][x] += p[row + column_at(x - PATCH)] * other[x][row + dy * STRIDE];
             }
         }
     }
     UNROLL
     for (int y = 0; y < BLOCK; ++y) {
-        float column[SPAN], distance = 0;
+        float column[SPAN];
         UNROLL
         for (int x = 0; x < SPAN; ++x)
-            column[x] = above[y + SIDE][x] - above[y][x];
+            column[x] = y ? above[y + SIDE][x] - above[y][x] : above[SIDE][x];
+        float product = column[0];
         UNROLL
-        for (int x = 0; x < SIDE - 1; ++x)
-            distance += column[x];
+        for (int x = 1; x < SIDE - 1; ++x)
+            product += column[x];
         UNROLL
         for (int x = 0; x < BLOCK; ++x) {
-            distance += column[x + SIDE - 1];
-            float weight = native_exp2(fmin(floor - distance * scale, 0.0f));
-            distance -= column[x];
-            sums[0][y][x] += weight;
+            local const float* centre = other[x + PATCH] + (y + dy) * STRIDE;
+            product += column[x + SIDE - 1];
+            float weight =
+                exp2_weight(fmin(fma(product - centre[-AREA], block->scale, block->own[y][x]), 0.0f));
+            product -= column[x];
+            block->sums[0][y][x] += weight;
             FOR_UNROLLED (i, planes, 2)
-                sums[i + 1][y][x] += weight * p[i * AREA + y * STRIDE + x + offset];
+                block->sums[i + 1][y][x] += weight * centre[i * AREA];
         }
     }
 }
 
-INLINE void denoise(local float* samples, Planes p, int planes, Tile t, Strength h, Settings set)
+INLINE void load_tiles(local float* samples, Planes p, int planes, Tile t, float guide)
 {
-    FOR_BLOCKS (x, y, -PAD(HALO), t.cols + PAD(HALO), -HALO, ROUND_UP(t.rows, BLOCK) + HALO, LANES, 1) {
-        local float* at = samples + y * STRIDE + x;
-        put_f(at, to_float(read_samples(p.in[0], t, x, y)));
-        if (planes == 2) {
-            put_f(at + AREA, to_float(read_samples(p.in[1], t, x, y)));
-            // Whole numbers keep the sums exact, and so the same for every sample of a block.
-            vfloat luma = to_float(read_luma_sums(p.guide, p.guide_size, t, x, y));
-            put_f(at + 2 * AREA, to_float(round_to_short(luma * (set.guide / 4))));
-        }
+    int rows = ROUND_UP(t.rows, BLOCK);
+    FOR_BLOCKS (x, y, -HALO, t.cols + HALO, -HALO, rows + HALO, 1, 1) {
+        local float* at = samples + y * STRIDE + column_at(x);
+        FOR_UNROLLED (i, planes, 2)
+            at[i * AREA] = read_samples(p.in[i], t, x, y) - MIDDLE;
+        if (planes == 2)
+            at[2 * AREA] = (int)(read_luma_sums(p.guide, p.guide_size, t, x, y) * (guide / 4) + 0.5f) -
+                           (int)(guide * MIDDLE);
     }
     sync();
+    FOR_BLOCKS (x, y, -SEARCH, t.cols + SEARCH, -SEARCH, rows + SEARCH, 1, 2) {
+        // Two patches, one below the other, share all rows but one each.
+        float squares[SIDE + 1] = {0}, shared = 0;
+        for (int dx = -PATCH; dx <= PATCH; ++dx) {
+            local const float* at = samples + (y - PATCH) * STRIDE + column_at(x + dx);
+            UNROLL
+            for (int row = 0; row <= SIDE; ++row)
+                FOR_UNROLLED (i, 2 * planes - 1, 3)
+                    squares[row] += at[i * AREA + row * STRIDE] * at[i * AREA + row * STRIDE];
+        }
+        UNROLL
+        for (int row = 1; row < SIDE; ++row)
+            shared += squares[row];
+        samples[y * STRIDE + column_at(x) - AREA] = (shared + squares[0]) / 2;
+        samples[(y + 1) * STRIDE + column_at(x) - AREA] = (shared + squares[SIDE]) / 2;
+    }
+    sync();
+}
 
+INLINE void denoise(local float* samples, Planes p, int planes, Tile t, Strength h, Settings set)
+{
+    load_tiles(samples, p, planes, t, set.guide);
     FOR_BLOCKS (x, y, 0, t.cols, 0, t.rows, BLOCK, BLOCK) {
-        local const float* at = samples + y * STRIDE + x;
-        float sums[3][BLOCK][BLOCK] = {{{0}}};
-        float scale = EXPONENT_SCALE(strength_in_cell(h, (t.x + x) / CELL, (t.y + y) / CELL), planes);
-        for (int dy = -SEARCH; dy <= SEARCH; ++dy)
-            for (int dx = -SEARCH; dx <= SEARCH; ++dx)
-                accumulate(sums, at, dy * STRIDE + dx, planes, scale, set.floor * LOG2_E);
+        local const float* at = samples + y * STRIDE + x / BLOCK;
+        float here = strength_in_cell(h, (t.x + x) / CELL, (t.y + y) / CELL);
+        Block block = {.scale = 2 * EXPONENT_SCALE(here, planes)};
+        UNROLL
+        for (int i = 0; i < BLOCK * BLOCK; ++i)
+            block.own[i / BLOCK][i % BLOCK] =
+                set.floor * LOG2_E - block.scale * at[i / BLOCK * STRIDE + column_at(i % BLOCK) - AREA];
+
+        for (int dx = -SEARCH; dx <= SEARCH; ++dx) {
+            local const float* other[SPAN];
+            UNROLL
+            for (int i = 0; i < SPAN; ++i)
+                other[i] = i < BLOCK ? at + column_at(dx + i - PATCH) : other[i - BLOCK] + 1;
+            UNROLL_ON_GPU(ROWS_AT_ONCE)
+            for (int dy = -SEARCH; dy <= SEARCH; ++dy)
+                accumulate(&block, at, other, dy, planes);
+        }
 
         FOR_UNROLLED (i, planes * BLOCK * BLOCK, 2 * BLOCK * BLOCK) {
             int plane = i / (BLOCK * BLOCK), row = i / BLOCK % BLOCK, col = i % BLOCK;
-            float sample = at[plane * AREA + row * STRIDE + col];
-            sample += set.mix * (sums[plane + 1][row][col] / sums[0][row][col] - sample);
+            float sample = at[plane * AREA + row * STRIDE + column_at(col)];
+            sample +=
+                set.mix * (native_divide(block.sums[plane + 1][row][col], block.sums[0][row][col]) - sample);
             Target out = p.out[plane];
             if (t.x + x + col < t.width && y + row < t.rows)
-                out.data[(t.y + y + row) * out.stride + (t.x + x + col) * out.step] = sample + 0.5f;
+                out.data[(t.y + y + row) * out.stride + (t.x + x + col) * out.step] =
+                    sample + (MIDDLE + 0.5f);
         }
     }
 }

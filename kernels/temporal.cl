@@ -97,9 +97,13 @@ INLINE vshort read_map(Strength s, int col, int row)
 // Deals in - prediction into the planes' signals, PHASED_AREA apart.
 INLINE void subtract(local short* signal, const Source* in, int planes, Tile t, History h, local short* work)
 {
-    FOR_SPAN(x, y, t)
-    {
+    FOR_SPAN (x, y, t) {
         vshort v[2][CELL];
+        FOR_UNROLLED (i, planes, 2)
+            read_four(in[i], t, x, y, v[i]);
+        global const short* row = history_row(h, t.y + y);
+        FOR_UNROLLED (i, 2 * planes, 4)
+            PREFETCH(row + (t.x + x + TILE_W) * planes + 32 * i);
         UNROLL
         for (int k = 0; k < CELL; ++k) {
             int at = x + k * LANES;
@@ -109,14 +113,12 @@ INLINE void subtract(local short* signal, const Source* in, int planes, Tile t, 
                 before[i] = get(PREDICTION_ORIGIN(work, planes) + y * PREDICTION_ROW(planes) + at * planes +
                                 i * LANES);
 #else
-                before[i] =
-                    read_history(history_row(h, t.y + y) + MIN(t.x + at, t.width) * planes + i * LANES) >> 2;
+                before[i] = read_history(row + MIN(t.x + at, t.width) * planes + i * LANES) >> 2;
 #endif
             if (planes == 2)
                 unzip(before[0], before[1], before, before + 1);
             FOR_UNROLLED (i, planes, 2)
-                v[i][k] =
-                    (read_samples(in[i], t, at, y) << SIGNAL_BITS) - shift_round(before[i], 5 - SIGNAL_BITS);
+                v[i][k] = (v[i][k] << SIGNAL_BITS) - shift_round(before[i], 5 - SIGNAL_BITS);
         }
         FOR_UNROLLED (i, planes, 2)
             deal(signal + i * PHASED_AREA, x, y, v[i]);
@@ -127,28 +129,29 @@ INLINE void write_results(local const short* noise, const Source* in, const Targ
                           global short* history, int pitch)
 {
     FOR_BLOCKS (x, y, 0, t.cols, 0, t.rows, CELL * LANES, 1) {
-        vshort found[2][CELL];
-        FOR_UNROLLED (i, planes, 2)
-            collect(noise + i * PHASED_AREA, x, y, found[i]);
-        UNROLL
-        for (int k = 0; k < CELL; ++k) {
-            int at = x + k * LANES;
-            if (at >= t.cols || t.x + at >= t.width)
-                break;
-            vshort fine[2], rounded[2];
-            FOR_UNROLLED (i, planes, 2) {
-                fine[i] = clamp_s((read_samples(in[i], t, at, y) << NOISE_BITS) - found[i][k], splat(0),
-                                  splat(255 << NOISE_BITS));
-                rounded[i] = shift_round(fine[i], NOISE_BITS);
+        vshort fine[2][CELL], rounded[2][CELL];
+        FOR_UNROLLED (i, planes, 2) {
+            vshort found[CELL];
+            collect(noise + i * PHASED_AREA, x, y, found);
+            read_four(in[i], t, x, y, fine[i]);
+            UNROLL
+            for (int k = 0; k < CELL; ++k) {
+                fine[i][k] =
+                    clamp_s((fine[i][k] << NOISE_BITS) - found[k], splat(0), splat(255 << NOISE_BITS));
+                rounded[i][k] = shift_round(fine[i][k], NOISE_BITS);
             }
-            if (planes == 1) {
-                write_samples(out[0], t, at, y, rounded[0]);
-            } else {
-                write_chroma(out[0], out[1], t, at, y, rounded[0], rounded[1]);
-                zip(fine[0], fine[1], fine, fine + 1);
-            }
+        }
+        write_four(out[0], out[1], planes, t, x, y, rounded[0], rounded[1]);
+
+        global short* p = history + (t.y + y) * pitch + (t.x + x) * planes;
+        FOR_UNROLLED (i, 2 * planes, 4)
+            PREFETCH(p + TILE_W * planes + 32 * i);
+        FOR_UNROLLED (k, vectors_left(t, x), CELL) {
+            vshort values[2] = {fine[0][k]};
+            if (planes == 2)
+                zip(fine[0][k], fine[1][k], values, values + 1);
             FOR_UNROLLED (i, planes, 2)
-                write_shorts(history + (t.y + y) * pitch + (t.x + at) * planes + i * LANES, fine[i] << 1);
+                write_shorts(p + (k * planes + i) * LANES, values[i] << 1);
         }
     }
 
@@ -179,8 +182,7 @@ INLINE void filter(const Source* in, const Target* out, int planes, Tile t, Stre
     Bands bands = make_bands(s, 0, ORIGIN_SHARE, set.effort);
     int col = t.x / CELL, row = t.y / CELL;
 
-    FOR_CELLS(i, j, t)
-    {
+    FOR_CELLS (i, j, t) {
         vfloat left = read_left(state, s, planes, col + i, row + j);
         vfloat sigma = s.fixed + s.sigmas / MAP_UNIT * to_float(read_map(s, col + i, row + j));
         vfloat cap = (set.forget ? 0 : 32767) / (1 + left + 1 / (set.frames * set.frames));

@@ -74,7 +74,7 @@ INLINE void put_f(local float* p, vfloat v) { STORE(local, float, p, v); }
 // In the functions below, x and y count from the tile's first sample.
 
 // Each lane by itself, for vectors that cross the plane's left or right border.
-static vshort gather(global const uchar* row, int step, int first, int spacing, int width)
+static NOINLINE vshort gather(global const uchar* row, int step, int first, int spacing, int width)
 {
     short lanes[LANES];
     for (int i = 0; i < LANES; ++i)
@@ -118,6 +118,59 @@ INLINE vshort read_samples(Source in, Tile t, int x, int y)
     return even;
 }
 
+// Four vectors in a row, with one test for the border.
+INLINE void read_four(Source in, Tile t, int x, int y, vshort* v)
+{
+    global const uchar* p = row_of(in, t.y + y, t.height) + (t.x + x) * in.step;
+    PREFETCH(p + TILE_W * in.step);
+    if (LANES == 1 || t.x + x < 0 || t.x + x + 4 * LANES + in.step - 1 > t.width) {
+        UNROLL_ON_GPU(4)
+        for (int k = 0; k < 4; ++k)
+            v[k] = read_samples(in, t, x + k * LANES, y);
+    } else if (in.step == 1) {
+        UNROLL
+        for (int k = 0; k < 4; ++k)
+            v[k] = CONVERT(SHORT, LOAD(global, uchar, p + k * LANES));
+    } else {
+        vshort odd;
+        UNROLL
+        for (int k = 0; k < 4; ++k)
+            split_bytes(p + 2 * k * LANES, v + k, &odd);
+    }
+}
+
+// Fills a tile and its halo, of PITCH(halo), with samples shifted up by `bits`.
+INLINE void load_tile(local short* tile, Source in, Tile t, int halo, int bits)
+{
+#if SOLO
+    for (int y = -halo; y < t.rows + halo; ++y) {
+        local short* row = tile + y * PITCH(halo);
+        int x = -PAD(halo), end = t.cols + PAD(halo);
+        for (; x + 4 * LANES <= end; x += 4 * LANES) {
+            vshort four[4];
+            read_four(in, t, x, y, four);
+            UNROLL
+            for (int k = 0; k < 4; ++k)
+                put(row + x + k * LANES, four[k] << splat(bits));
+        }
+        for (; x < end; x += LANES)
+            put(row + x, read_samples(in, t, x, y) << splat(bits));
+    }
+#else
+    // Several reads are under way at once, which hides the memory's latency.
+    FOR_BLOCKS (x, y, -PAD(halo), t.cols + PAD(halo), -halo, t.rows + halo, LANES, 4) {
+        vshort rows[4];
+        UNROLL
+        for (int i = 0; i < 4; ++i)
+            rows[i] = read_samples(in, t, x, y + i);
+        UNROLL
+        for (int i = 0; i < 4; ++i)
+            if (y + i < TILE_H + halo)
+                put(tile + (y + i) * PITCH(halo) + x, rows[i] << splat(bits));
+    }
+#endif
+}
+
 // The left and right luma samples under a vector of chroma, in one of their two rows.
 INLINE void read_luma_pairs(Source luma, int2 size, Tile t, int x, int y, int lower, vshort* left,
                             vshort* right)
@@ -144,7 +197,7 @@ INLINE vshort read_luma_sums(Source luma, int2 size, Tile t, int x, int y)
 INLINE vshort saturate(vshort v) { return clamp_s(v, splat(0), splat(255)); }
 
 // The first lanes, one by one.
-static void scatter(global uchar* p, int step, int count, vshort v)
+static NOINLINE void scatter(global uchar* p, int step, int count, vshort v)
 {
     short lanes[LANES];
     STORE(private, short, lanes, CONVERT(short, saturate(v)));
@@ -184,5 +237,32 @@ INLINE void write_chroma(Target out_u, Target out_v, Tile t, int x, int y, vshor
     } else {
         write_samples(out_u, t, x, y, u);
         write_samples(out_v, t, x, y, v);
+    }
+}
+
+// How many vectors from x on have samples of both the tile and the plane.
+INLINE int vectors_left(Tile t, int x) { return (MIN(t.cols, t.width - t.x) - x + LANES - 1) / LANES; }
+
+// Four vectors in a row, or as many as are left, of luma or of U and V.
+INLINE void write_four(Target first, Target second, int planes, Tile t, int x, int y, const vshort* a,
+                       const vshort* b)
+{
+    int at = (t.y + y) * first.stride + (t.x + x) * first.step;
+    PREFETCH(first.data + at + TILE_W * first.step);
+    if (first.step == 1 && x + 4 * LANES <= MIN(t.cols, t.width - t.x)) {
+        store_bytes(first.data + at, a[0], a[1]);
+        store_bytes(first.data + at + 2 * LANES, a[2], a[3]);
+        if (planes == 2) {
+            at = (t.y + y) * second.stride + t.x + x;
+            store_bytes(second.data + at, b[0], b[1]);
+            store_bytes(second.data + at + 2 * LANES, b[2], b[3]);
+        }
+        return;
+    }
+    FOR_UNROLLED (k, vectors_left(t, x), 4) {
+        if (planes == 1)
+            write_samples(first, t, x + k * LANES, y, a[k]);
+        else
+            write_chroma(first, second, t, x + k * LANES, y, a[k], b[k]);
     }
 }

@@ -9,17 +9,21 @@
 
 #define HALO ((1 << LEVELS) - 1)
 #define STRIDE PITCH(HALO)
-#define FRACTION 5 // bits: four samples still sum within 16 signed bits
+#define FRACTION 6 // bits
+#if SOLO
+#define STRIP (TILE_H + 2 * HALO)
+#else
+#define STRIP 8
+#endif
 
 typedef struct {
     float fixed[5], sigmas[5]; // each level's threshold is their sum
     float keep;
 } Shrinkage;
 
-INLINE vshort blur(local const short* p, int spacing)
+INLINE vshort blur_across(local const short* p, int spacing)
 {
-    vshort centre = get(p);
-    return shift_round(get(p - spacing) + centre + centre + get(p + spacing), 2);
+    return blur(get(p - spacing), get(p), get(p + spacing));
 }
 
 // The border rule holds for each level's own plane, which blurring the extended picture would break.
@@ -48,38 +52,60 @@ INLINE float noise_in_level(Strength noise, int level)
     return level == 0 ? band(noise, 0, 4) : band(noise, MIN(level - 1, 2), level < 4 ? 2 : 1);
 }
 
-INLINE void denoise(Source in, Tile t, Shrinkage s, Strength noise, local short* coarse, local short* across,
+static NOINLINE vshort threshold_at(const Strength* threshold, const Tile* t, int x, int y)
+{
+    return round_to_short(strength_at(*threshold, *t, x, y));
+}
+
+// Makes the next level, and takes this one's small detail off `out`. A work-item walks down a strip of rows
+// that are `spacing` apart, so that each is blurred across only once.
+INLINE void shrink_level(local const short* fine, local short* coarse, local short* out, Tile t, int level,
+                         Strength threshold, vshort share)
+{
+    int spacing = 1 << level, step = spacing * STRIDE;
+    int halo = HALO + 1 - 2 * spacing; // what the later levels need
+    int strips = (t.rows + 2 * halo + STRIP * spacing - 1) / (STRIP * spacing) * spacing;
+    vshort fixed = round_to_short((vfloat)threshold.fixed);
+    FOR_BLOCKS (x, strip, -PAD(halo), t.cols + PAD(halo), 0, strips, LANES, 1) {
+        int y = -halo + (strip >> level) * STRIP * spacing + (strip & (spacing - 1)), at = y * STRIDE + x;
+        if (y >= t.rows + halo)
+            continue;
+        vshort above = blur_across(fine + at - step, spacing), here = blur_across(fine + at, spacing);
+        UNROLL_ON_GPU(STRIP)
+        for (int i = 0; i < STRIP; ++i, y += spacing, at += step) {
+            if (y >= t.rows + halo)
+                break;
+            vshort below = blur_across(fine + at + step, spacing), next = blur(above, here, below);
+            above = here;
+            here = below;
+            if (halo > 0)
+                put(coarse + at, next);
+            if ((uint)x < t.cols && (uint)y < t.rows) {
+                local short* p = out + y * TILE_W + x;
+                vshort sample = get(fine + at);
+                vshort limit = threshold.per_map > 0 ? threshold_at(&threshold, &t, x, y) : fixed;
+                put(p, (level ? get(p) : sample) - mul_q15(clamp_s(sample - next, -limit, limit), share));
+            }
+        }
+    }
+    sync();
+    if (halo > 0)
+        extend_borders(coarse, t, halo);
+}
+
+// The levels take turns in `even` and `odd`.
+INLINE void denoise(Source in, Tile t, Shrinkage s, Strength noise, local short* even, local short* odd,
                     local short* out)
 {
-    FOR_VECTORS (x, y, t, HALO)
-        put(coarse + y * STRIDE + x, read_samples(in, t, x, y) << FRACTION);
+    load_tile(even, in, t, HALO, FRACTION);
     sync();
-
-    vshort share = splat((int)((1 - s.keep) * 32767 + 0.5f));
+    vshort share = round_to_short((vfloat)((1 - s.keep) * 32767));
     UNROLL
     for (int level = 0; level < LEVELS; ++level) {
-        int spacing = 1 << level;
-        int halo = HALO + 1 - 2 * spacing; // what the later levels need
         Strength threshold = noise;
         threshold.fixed = s.fixed[level] * (1 << FRACTION);
         threshold.per_map = s.sigmas[level] * (1 << FRACTION) * noise_in_level(noise, level) / MAP_UNIT;
-
-        FOR_BLOCKS (x, y, -PAD(halo), t.cols + PAD(halo), -halo - spacing, t.rows + halo + spacing, LANES, 1)
-            put(across + y * STRIDE + x, blur(coarse + y * STRIDE + x, spacing));
-        sync();
-        FOR_VECTORS (x, y, t, halo) {
-            vshort fine = get(coarse + y * STRIDE + x),
-                   next = blur(across + y * STRIDE + x, spacing * STRIDE);
-            put(coarse + y * STRIDE + x, next);
-            if (x >= 0 && x < t.cols && y >= 0 && y < t.rows) {
-                local short* p = out + y * TILE_W + x;
-                vshort limit = round_to_short(strength_at(threshold, t, x, y));
-                put(p, (level ? get(p) : fine) - mul_q15(clamp_s(fine - next, -limit, limit), share));
-            }
-        }
-        sync();
-        if (halo > 0)
-            extend_borders(coarse, t, halo);
+        shrink_level(level % 2 ? odd : even, level % 2 ? even : odd, out, t, level, threshold, share);
     }
 }
 
@@ -96,11 +122,11 @@ INLINE vshort result(local const short* out, int x, int y)
 
 kernel void wavelet_luma(SOURCE(in), TARGET(out), int2 size, Shrinkage shrinkage, STRENGTH(noise))
 {
-    SCRATCH(coarse);
-    SCRATCH(across);
+    SCRATCH(even);
+    SCRATCH(odd);
     local short luma[TILE_W * TILE_H] ALIGNED;
     Tile t = this_tile(size);
-    denoise(source(in), t, shrinkage, strength(noise), coarse, across, luma);
+    denoise(source(in), t, shrinkage, strength(noise), even, odd, luma);
     FOR_VECTORS (x, y, t, 0)
         write_samples(target(out), t, x, y, result(luma, x, y));
 }
@@ -108,12 +134,12 @@ kernel void wavelet_luma(SOURCE(in), TARGET(out), int2 size, Shrinkage shrinkage
 kernel void wavelet_chroma(SOURCE(in_u), SOURCE(in_v), TARGET(out_u), TARGET(out_v), int2 size,
                            Shrinkage shrinkage, STRENGTH(noise))
 {
-    SCRATCH(coarse);
-    SCRATCH(across);
+    SCRATCH(even);
+    SCRATCH(odd);
     local short uv[2][TILE_W * TILE_H] ALIGNED;
     Tile t = this_tile(size);
     for (int i = 0; i < 2; ++i)
-        denoise(i ? source(in_v) : source(in_u), t, shrinkage, strength(noise), coarse, across, uv[i]);
+        denoise(i ? source(in_v) : source(in_u), t, shrinkage, strength(noise), even, odd, uv[i]);
     FOR_VECTORS (x, y, t, 0)
         write_chroma(target(out_u), target(out_v), t, x, y, result(uv[0], x, y), result(uv[1], x, y));
 }

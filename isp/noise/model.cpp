@@ -12,11 +12,17 @@ namespace {
 // As in kernels/noise.cl.
 constexpr int kBlockSide = 8;
 constexpr size_t kBlockBytes = 64;
-constexpr Size kItemsInGroup{256, 1};
 
 // Enough for an estimate within a few per cent, whatever the frame's size.
 constexpr double kLumaBlocks = 1600;
 constexpr double kChromaBlocks = 400;
+
+/// These kernels work through lists, which are tiles of one row.
+Schedule list_schedule(Schedule schedule)
+{
+    schedule.tile = {256, 1};
+    return schedule;
+}
 
 Size choose_grid(Size plane, double most)
 {
@@ -62,8 +68,9 @@ Reduction Reduction::of_mean(const Amount& strength, float halfway, float side)
 }
 
 NoiseModel::Kernels::Kernels(Device& device)
-    : program(device, "noise.cl", {}, {}, kItemsInGroup), measure(program, "measure"), fit(program, "fit"),
-      assume(program, "assume"), draw_maps(program, "draw_maps"), pass_on(program, "pass_on")
+    : program(device, "noise.cl", {}, {}, list_schedule(device.schedule())), measure(program, "measure"),
+      fit(program, "fit"), assume(program, "assume"), draw_maps(program, "draw_maps"),
+      pass_on(program, "pass_on")
 {
 }
 

@@ -75,10 +75,10 @@ Size fit_tile(Size tile, const Program::Scratch& scratch, const DeviceInfo& info
 } // namespace
 
 Program::Program(Device& device, std::string_view file, std::initializer_list<Define> defines,
-                 const Scratch& scratch, std::optional<Size> tile)
-    : device_(device), schedule_(device.schedule())
+                 const Scratch& scratch, std::optional<Schedule> schedule)
+    : device_(device), schedule_(schedule.value_or(device.schedule()))
 {
-    schedule_.tile = fit_tile(tile.value_or(schedule_.tile), scratch, device.info(), file);
+    schedule_.tile = fit_tile(schedule_.tile, scratch, device.info(), file);
     std::string options = fmt::format(
         "-cl-std=CL1.2 -cl-denorms-are-zero -w -DLANES={} -DLANE_BITS={} -DSOLO={:d} -DTILE_W={} -DTILE_H={}",
         schedule_.lanes, schedule_.lane_bits, schedule_.group == 1, schedule_.tile.width,

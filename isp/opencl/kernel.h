@@ -24,14 +24,15 @@ struct Define {
 };
 
 /// One file of kernels/, compiled for a device's schedule. The file may #include others of that folder.
+/// The device keeps what it has compiled, so a Program need not outlive its kernels.
 class Program {
 public:
     /// The local memory that the kernels need for a tile, in bytes.
     using Scratch = std::function<size_t(Size tile)>;
 
-    /// Starts from `tile`, or else the schedule's, and shrinks it until the scratch memory fits the device.
+    /// A stage may adapt the device's schedule. Its tile shrinks until the scratch memory fits the device.
     Program(Device& device, std::string_view file, std::initializer_list<Define> defines = {},
-            const Scratch& scratch = {}, std::optional<Size> tile = {});
+            const Scratch& scratch = {}, std::optional<Schedule> schedule = {});
 
 private:
     friend class Kernel;

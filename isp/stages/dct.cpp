@@ -30,7 +30,7 @@ public:
         : program_(
               device, "dct.cl", {},
               [&](Size tile) { return 7 * lapped_plane_bytes(tile, device.schedule()) / 2; },
-              lapped_tile(device.schedule())),
+              lapped_schedule(device.schedule())),
           kernel_(program_, "dct"), half_(device, level_bytes(size, 1)),
           quarter_(device, level_bytes(size, 2))
     {

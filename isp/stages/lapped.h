@@ -10,9 +10,11 @@
 namespace ungrain {
 
 /// With the 16 samples of its halo, a row of the tile should be whole vectors of blocks.
-inline Size lapped_tile(const Schedule& schedule)
+inline Schedule lapped_schedule(Schedule schedule)
 {
-    return schedule.lanes == 16 ? Size{2 * schedule.tile.width - 16, schedule.tile.height} : schedule.tile;
+    if (schedule.lanes == 16)
+        schedule.tile.width = 2 * schedule.tile.width - 16;
+    return schedule;
 }
 
 /// The local memory for one phased plane of a tile, or a little more.

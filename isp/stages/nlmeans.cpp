@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 
 #include "isp/opencl/device.h"
@@ -12,25 +13,44 @@ struct Settings {
     float floor, mix, guide;
 };
 
-/// What SCRATCH(2) takes in the body that this schedule runs, or a little more.
-size_t scratch_bytes(const Schedule& schedule, Size tile, int halo)
+/// The body for many work-items is scalar, and has work for one of them in each 4x4 block.
+Schedule adapt(Schedule schedule)
+{
+    if (schedule.group > 1) {
+        schedule.lanes = 1;
+        schedule.lane_bits = 32;
+        schedule.group = std::min(schedule.group, static_cast<int>(schedule.tile.area() / 16));
+    }
+    return schedule;
+}
+
+/// What SCRATCH() takes in the body that this schedule runs, or a little more.
+size_t scratch_bytes(const Schedule& schedule, Size tile, int halo, size_t planes)
 {
     if (schedule.group > 1)
-        return 3 * sizeof(float) * tile_area(tile, halo, schedule.lanes);
+        return 2 * planes * sizeof(float) *
+               Size{tile.width + 2 * round_up(halo, 4) + 4, tile.height + 2 * halo}.area();
     const size_t padded = Size{tile.width + 4 * schedule.lanes, tile.height + 2 * halo}.area();
-    return (9 * sizeof(short) + 2 * sizeof(float)) * padded + 3 * sizeof(float) * tile.area();
+    return ((2 * planes + 5) * sizeof(int16_t) + planes * sizeof(float)) * padded +
+           (planes + 1) * sizeof(float) * tile.area();
+}
+
+/// Luma is built apart from chroma, whose larger scratch memory would shrink its tile.
+Program build(Device& device, const Params& params, int planes)
+{
+    const int patch = params.integer("patch");
+    const int search = params.integer("search");
+    return {device,
+            "nlmeans.cl",
+            {{"PLANES", planes}, {"PATCH", patch}, {"SEARCH", search}},
+            [&](Size tile) { return scratch_bytes(device.schedule(), tile, patch + search, planes); },
+            adapt(device.schedule())};
 }
 
 class NlMeans : public Stage {
 public:
     NlMeans(Device& device, const Params& params, Size /*size*/)
-        : program_(device, "nlmeans.cl",
-                   {{"PATCH", params.integer("patch")}, {"SEARCH", params.integer("search")}},
-                   [&](Size tile) {
-                       return scratch_bytes(device.schedule(), tile,
-                                            params.integer("patch") + params.integer("search"));
-                   }),
-          luma_(program_, "nlmeans_luma"), chroma_(program_, "nlmeans_chroma")
+        : luma_(build(device, params, 1), "nlmeans_luma"), chroma_(build(device, params, 2), "nlmeans_chroma")
     {
     }
 
@@ -70,7 +90,6 @@ public:
     }
 
 private:
-    Program program_;
     Kernel luma_;
     Kernel chroma_;
 };

@@ -60,7 +60,7 @@ public:
         : program_(
               device, "temporal.cl", {{"SPACING", vector_spacing(params)}},
               [&](Size tile) { return 9 * lapped_plane_bytes(tile, device.schedule()) / 2; },
-              lapped_tile(device.schedule())),
+              lapped_schedule(device.schedule())),
           find_cut_(program_, "find_cut"), filter_luma_(program_, "temporal_luma"),
           filter_chroma_(program_, "temporal_chroma"), luma_(device, size, 1),
           chroma_(device, size.half(), 2), cut_(device, sizeof(int))

@@ -46,15 +46,24 @@ struct Shrinkage {
     }
 };
 
+/// The halo is wide, so a CPU's cache is best spent on a larger tile.
+Schedule adapt(Schedule schedule)
+{
+    if (schedule.group == 1)
+        schedule.tile = {2 * schedule.tile.width, 2 * schedule.tile.height};
+    return schedule;
+}
+
 class Wavelet : public Stage {
 public:
     Wavelet(Device& device, const Params& params, Size /*size*/)
-        : program_(device, "wavelet.cl", {{"LEVELS", params.integer("levels")}},
-                   [&](Size tile) {
-                       const int halo = (1 << params.integer("levels")) - 1;
-                       return 2 * sizeof(short) *
-                              (tile_area(tile, halo, device.schedule().lanes) + tile.area());
-                   }),
+        : program_(
+              device, "wavelet.cl", {{"LEVELS", params.integer("levels")}},
+              [&](Size tile) {
+                  const int halo = (1 << params.integer("levels")) - 1;
+                  return 2 * sizeof(short) * (tile_area(tile, halo, device.schedule().lanes) + tile.area());
+              },
+              adapt(device.schedule())),
           luma_(program_, "wavelet_luma"), chroma_(program_, "wavelet_chroma")
     {
     }
