@@ -85,6 +85,7 @@ kernel void measure(SOURCE(y), SOURCE(u), SOURCE(v), int2 size, Grid luma, Grid 
 
         float8 rows[SIDE], changes = (float8)0, levels = (float8)0;
         int flat_rows = 0;
+        uchar8 top = (uchar8)0, column_changes = (uchar8)0;
         UNROLL
         for (int row = 0; row < SIDE; ++row) {
             global const uchar* p = in.data + (at.y + row) * in.stride + at.x * in.step;
@@ -94,6 +95,8 @@ kernel void measure(SOURCE(y), SOURCE(u), SOURCE(v), int2 size, Grid luma, Grid 
             levels += rows[row];
             uint2 words = as_uint2(now);
             flat_rows += words.x == words.y && words.x == now.s0 * 0x01010101u;
+            top = row ? top : now;
+            column_changes |= now ^ top;
             if (has_last)
                 rows[row] = (rows[row] - BYTES_TO_FLOAT8(last[index * SIDE + row])) * M_SQRT1_2_F;
             changes += rows[row] * rows[row];
@@ -107,8 +110,14 @@ kernel void measure(SOURCE(y), SOURCE(u), SOURCE(v), int2 size, Grid luma, Grid 
                 brightness += row_of(source(y), 2 * at.y + 1 + i / 4 * 4, size.y)[2 * at.x + 1 + i % 4 * 4];
             brightness /= 16;
         }
-        // Bars and burnt-out areas have lost their noise, which says nothing of the rest.
-        int clipped = flat_rows >= 2 && (brightness < 24 || brightness > 228);
+        // Bars and burnt-out areas have lost their noise, which says nothing of the rest. One that covers
+        // only a side of the block shows in a corner.
+        int flat_columns = sum8(MIN(BYTES_TO_FLOAT8(column_changes), (float8)1)) <= SIDE - 2, clipped = 0;
+        for (int i = 0; i < 4 && (flat_rows >= 2 || flat_columns); ++i) {
+            int2 corner = (at + (SIDE - 1) * (int2)(i % 2, i / 2)) << halved;
+            int level = row_of(source(y), corner.y, size.y)[corner.x];
+            clipped |= level < 24 || level > 228;
+        }
         blocks[index] = (Block){block_energy(rows), clipped ? UNUSABLE : brightness * BINS / 256,
                                 has_last && sum8(changes) == 0};
     }
