@@ -40,11 +40,11 @@ typedef struct {
 #define PROBES 16 // each way
 
 // Says whether the scene is another one: whether most of a grid of cells differ from their history by more
-// than noise can, wherever motion points.
+// than noise can. A search finds some likeness in any scene, so along motion a third of them is enough.
 kernel void find_cut(SOURCE(in), int2 size, STRENGTH(sigma), global const short* history,
                      global const short2* vectors, global int* cut)
 {
-    local char changed[PROBES * PROBES];
+    local char changed[2][PROBES * PROBES]; // in place, and along motion
     Strength s = strength(sigma);
     History h = history_of(history, size, 1);
     Source in = source(in);
@@ -56,20 +56,25 @@ kernel void find_cut(SOURCE(in), int2 size, STRENGTH(sigma), global const short*
                                 (at.y + SPACING / 2) / SPACING),
                       SUBPEL_BITS);
 #endif
-        float difference = 0;
-        for (int y = 0; y < CELL; ++y)
-            for (int x = 0; x < CELL; ++x)
-                difference += row_of(in, at.y + y, size.y)[MIN(at.x + x, size.x - 1)] -
-                              history_row(h, from.y + y)[CLAMP(from.x + x, 0, size.x - 1)] / 128.0f;
-        changed[i] =
-            fabs(difference) > 3 * spread * strength_in_cell(s, at.x / CELL, at.y / CELL) + 4 * CELL * CELL;
+        for (int moved = 0; moved < 2; ++moved) {
+            int2 old = moved ? from : at;
+            float difference = 0;
+            for (int y = 0; y < CELL; ++y)
+                for (int x = 0; x < CELL; ++x)
+                    difference += row_of(in, at.y + y, size.y)[MIN(at.x + x, size.x - 1)] -
+                                  history_row(h, old.y + y)[CLAMP(old.x + x, 0, size.x - 1)] / 128.0f;
+            changed[moved][i] = fabs(difference) >
+                                3 * spread * strength_in_cell(s, at.x / CELL, at.y / CELL) + 4 * CELL * CELL;
+        }
     }
     sync();
     FOR_ITEMS (first, 1) {
-        int count = 0;
-        for (int i = 0; i < PROBES * PROBES; ++i)
-            count += changed[i];
-        *cut = count > PROBES * PROBES * 5 / 8;
+        int in_place = 0, moved = 0;
+        for (int i = 0; i < PROBES * PROBES; ++i) {
+            in_place += changed[0][i];
+            moved += changed[1][i];
+        }
+        *cut = in_place > PROBES * PROBES * 5 / 8 && moved > PROBES * PROBES / 3;
     }
 }
 
