@@ -321,6 +321,7 @@ typedef struct {
     float fixed, sigmas;
     float halfway;
     float least[8];
+    float steepness;
 } Reduction;
 
 // What a stage leaves: each band falls from 1 to its `least`, and is halfway at `halfway` sigma.
@@ -331,7 +332,7 @@ kernel void pass_on(global const PlaneNoise* in, Reduction luma, Reduction chrom
         PlaneNoise noise = in[plane];
         float sigmas =
             r.sigmas + r.fixed / ((noise.sigma[3] + noise.sigma[4]) / 2 * overall(in + plane) + 1e-3f);
-        float x = sigmas / r.halfway, left = 1 / (1 + x * x * x);
+        float x = sigmas / r.halfway, left = 1 / (1 + native_powr(MAX(x, 1e-3f), r.steepness));
         for (int i = 0; i < 8; ++i)
             noise.bands[i] *= r.least[i] + (1 - r.least[i]) * left;
         out[plane] = noise;

@@ -55,6 +55,7 @@ struct Reduction {
     float sigmas = 0;             ///< or in sigma.
     float halfway = 1;            ///< The strength, in sigma, at which it does half of what it can.
     std::array<float, 8> least{}; ///< What the highest strength leaves in each band of a PlaneNoise.
+    float steepness = 3;          ///< The power of the strength by which it gets there.
 
     static Reduction at(const Amount& strength, float halfway, const std::array<float, 8>& least);
     /// For a weighted mean over a window of side x side samples.

@@ -58,7 +58,7 @@ public:
     {
         const auto reduction = [&](std::string_view strength, std::string_view levels) {
             const bool coarse = params.integer(levels) > 1;
-            return Reduction::at(params.amount(strength), 0.5F,
+            return Reduction::at(params.amount(strength), 0.57F,
                                  {coarse ? 0.15F : 0.3F, 0.1F, 0.1F, 0.1F, coarse ? 0.2F : 0.65F,
                                   coarse ? 0.15F : 0.4F, 0.15F, 0.1F});
         };

@@ -78,10 +78,13 @@ public:
 
     NoiseEffect effect(const Params& params) const override
     {
+        // It is halfway where the rest of the window, whose patches differ by 2 sigma^2, weighs as much as
+        // the centre.
+        const float side = 2.0F * static_cast<float>(params.integer("search")) + 1;
+        const float exponent = std::log(side * side - 1) + params.real("floor");
         const auto reduction = [&](std::string_view h, std::string_view mix) {
-            Reduction result =
-                Reduction::of_mean(params.amount(h), 0.7F / std::sqrt(1 + params.real("floor") / 2),
-                                   2.0F * static_cast<float>(params.integer("search")) + 1);
+            Reduction result = Reduction::of_mean(params.amount(h), std::sqrt(2 / exponent), side);
+            result.steepness = 3 + 0.7F * exponent;
             for (float& least : result.least)
                 least = std::lerp(1.0F, least, params.real(mix));
             return result;

@@ -36,10 +36,16 @@ struct Shrinkage {
     /// The kernel scales this for each level.
     Amount noise() const { return {largest(sigmas), true}; }
 
-    Reduction reduction() const
+    Reduction reduction(int levels) const
     {
-        Reduction result{fixed[0], sigmas[0], 0.55F};
-        result.least = {0.35F, 0.25F, 0.15F, 0.1F, 0.45F, 0.4F, 0.35F, 0.25F};
+        // What the coarsest plane holds of each band, after 1, 2, 3 and more levels.
+        constexpr std::array<std::array<float, 8>, 4> kLeast{{
+            {0.7F, 0.4F, 0.2F, 0.08F, 0.9F, 0.8F, 0.7F, 0.5F},
+            {0.25F, 0.1F, 0.05F, 0.03F, 0.6F, 0.35F, 0.2F, 0.1F},
+            {0.08F, 0.04F, 0.03F, 0.02F, 0.3F, 0.12F, 0.06F, 0.04F},
+            {0.04F, 0.03F, 0.02F, 0.02F, 0.12F, 0.06F, 0.04F, 0.03F},
+        }};
+        Reduction result{fixed[0], sigmas[0], 0.6F, kLeast[std::min(levels, 4) - 1]};
         for (float& least : result.least)
             least = std::lerp(least, 1.0F, keep);
         return result;
@@ -88,7 +94,8 @@ public:
 
     NoiseEffect effect(const Params& params) const override
     {
-        return {Shrinkage(params, "luma").reduction(), Shrinkage(params, "chroma").reduction()};
+        const int levels = params.integer("levels");
+        return {Shrinkage(params, "luma").reduction(levels), Shrinkage(params, "chroma").reduction(levels)};
     }
 
 private:
