@@ -1,7 +1,7 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-add_library(test_support STATIC support/picture.cpp support/test_device.cpp)
+add_library(test_support STATIC support/footage.cpp support/picture.cpp support/test_device.cpp)
 target_link_libraries(test_support PUBLIC isp_core GTest::gmock GTest::gtest_main)
 target_compile_definitions(test_support PUBLIC
     UNGRAIN_SOURCE_DIR="${PROJECT_SOURCE_DIR}" UNGRAIN_BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
