@@ -5,6 +5,8 @@
 
 #include <fmt/core.h>
 
+#include "tests/kernels/reference/noise.h"
+
 namespace ungrain::test {
 
 StageConfig stage(std::string_view name, const Settings& settings)
@@ -27,18 +29,28 @@ std::string describe(const Params& params)
         else if (const auto* choice = std::get_if<std::string>(&value))
             text += *choice;
         else if (const auto* amount = std::get_if<Amount>(&value))
-            text += fmt::format("{:.4g}", amount->value);
+            text += fmt::format("{:.4g}{}", amount->value, amount->in_sigma ? " sigma" : "");
         else
             text += "[...]";
     }
     return text;
 }
 
-Picture process(Chain& chain, const Picture& picture, const Storage& storage)
+Storage storage_for(unsigned seed)
+{
+    const auto format = [](bool planar) { return planar ? PixelFormat::I420 : PixelFormat::Nv12; };
+    return {format(seed & 1),
+            format(seed & 2),
+            static_cast<int>(seed % 3 * 7),
+            {seed % 5 < 2 ? Matrix::Bt709 : Matrix::Bt601, seed % 7 < 3 ? Range::Full : Range::Limited}};
+}
+
+Picture process(Chain& chain, const Picture& picture, const Storage& storage, const FrameInfo& info)
 {
     DeviceFrame in(picture[0].size, storage.in, storage.padding);
     DeviceFrame out(picture[0].size, storage.out, storage.padding);
     in.frame().color = storage.color;
+    in.frame().info = info;
     in.write(picture);
     chain.enqueue(in.frame(), out.frame());
     EXPECT_TRUE(in.read() == picture) << "the input was written to";
@@ -49,6 +61,19 @@ Picture process(const ChainConfig& config, const Picture& picture, const Storage
 {
     Chain chain(device(), config, picture[0].size);
     return process(chain, picture, storage);
+}
+
+double mid_grey_sigma(const PlaneNoise& noise)
+{
+    return (noise.sigma[3] + noise.sigma[4]) / 2 * reference::Field{noise, {}}.overall();
+}
+
+Samples read_shorts(const Buffer& buffer, Size size, int pitch)
+{
+    std::vector<int16_t> values(buffer.size() / sizeof(int16_t));
+    buffer.read({reinterpret_cast<uint8_t*>(values.data()), buffer.size()});
+    device().finish();
+    return generate(size, [&](int x, int y) { return values.at(y * pitch + x); });
 }
 
 testing::AssertionResult is_near(const Picture& got, const Picture& wanted, Tolerance tolerance)

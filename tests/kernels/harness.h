@@ -7,6 +7,7 @@
 #include <gtest/gtest.h>
 
 #include "isp/chain.h"
+#include "tests/support/footage.h"
 #include "tests/support/picture.h"
 #include "tests/support/test_device.h"
 
@@ -17,6 +18,17 @@ using Settings = std::vector<std::pair<std::string_view, ParamValue>>;
 StageConfig stage(std::string_view name, const Settings& settings = {});
 std::string describe(const Params& params);
 
+inline Amount sigmas(double count)
+{
+    return {count, true};
+}
+
+/// The same noise at every gain.
+inline NoiseConfig profile_of(const FrameNoise& noise)
+{
+    return {.profile = {{1, noise}}};
+}
+
 /// How a test's frames lie in memory.
 struct Storage {
     PixelFormat in = PixelFormat::Nv12;
@@ -25,8 +37,18 @@ struct Storage {
     ColorSpace color;
 };
 
-Picture process(Chain& chain, const Picture& picture, const Storage& storage = {});
+/// Goes through the formats, paddings and colour spaces as the seed counts up.
+Storage storage_for(unsigned seed);
+
+Picture process(Chain& chain, const Picture& picture, const Storage& storage = {},
+                const FrameInfo& info = {});
 Picture process(const ChainConfig& config, const Picture& picture, const Storage& storage = {});
+
+/// The RMS of a plane's noise where luma is mid-grey.
+double mid_grey_sigma(const PlaneNoise& noise);
+
+/// Waits for the device, and reads 16-bit values from rows that are `pitch` apart.
+Samples read_shorts(const Buffer& buffer, Size size, int pitch);
 
 struct Tolerance {
     double worst;        ///< In code values, of which rounding takes 0.5.

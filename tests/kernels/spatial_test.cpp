@@ -36,13 +36,22 @@ const Subject kNlMeans{"nlmeans",
                         {{"patch", 2}, {"search", 5}},
                         {{"patch", 4}, {"search", 2}},
                         {{"patch", 1}, {"search", 10}}}};
+Settings dct_build(int luma_levels, int chroma_levels, int effort)
+{
+    return {{"luma_levels", luma_levels}, {"chroma_levels", chroma_levels}, {"effort", effort}};
+}
+
+const Subject kDct{"dct",
+                   reference::dct,
+                   {1.5},
+                   {dct_build(2, 3, 1), dct_build(1, 2, 2), dct_build(3, 1, 3), dct_build(3, 3, 4)}};
 const Subject kEdge{"edge", reference::edge, {0.75}, {{}}};
 const Subject kColorMap{"color_map",
                         reference::color_map,
                         {0.55, 0.001},
                         {map("blue_yellow"), map("red_green"), map("red"), map("green"), map("blue"),
                          map("luminance"), map("luminance_ntsc")}};
-const std::array kSubjects{&kWavelet, &kBilateral, &kNlMeans, &kEdge, &kColorMap};
+const std::array kSubjects{&kWavelet, &kBilateral, &kNlMeans, &kDct, &kEdge, &kColorMap};
 
 /// Mostly small values, as users choose them, but also each end of every range.
 void randomise(Params& params, std::mt19937& random)
@@ -59,19 +68,15 @@ void randomise(Params& params, std::mt19937& random)
 void expect_match(const Subject& subject, const StageConfig& config, Size size, Content content,
                   unsigned seed)
 {
-    const auto format = [](bool planar) { return planar ? PixelFormat::I420 : PixelFormat::Nv12; };
-    const Storage storage{
-        format(seed & 1),
-        format(seed & 2),
-        static_cast<int>(seed % 3 * 7),
-        {seed % 5 < 2 ? Matrix::Bt709 : Matrix::Bt601, seed % 7 < 3 ? Range::Full : Range::Limited}};
+    const Storage storage = storage_for(seed);
     const Picture picture = make_picture(size, content, seed);
     Tolerance tolerance = subject.tolerance;
     // Weights are within 3 %, which shows only when black and white are averaged.
     if (subject.name == "bilateral" && content == Content::Static)
         tolerance.rms = 1;
-    EXPECT_TRUE(is_near(process({{config}}, picture, storage),
-                        subject.reference({picture, config.params, storage.color}), tolerance))
+    const reference::Fields noise = reference::draw_maps(picture[0], uneven_noise());
+    EXPECT_TRUE(is_near(process({{config}, profile_of(uneven_noise())}, picture, storage),
+                        subject.reference({picture, config.params, storage.color, noise}), tolerance))
         << fmt::format("{}{} at {}x{}, seed {}", subject.name, describe(config.params), size.width,
                        size.height, seed);
 }
@@ -95,6 +100,17 @@ void expect_match_throughout(const Subject& subject)
     }
 }
 
+StageConfig in_sigma(const Subject& subject, const Settings& build)
+{
+    StageConfig config = stage(subject.name, build);
+    for (const ParamSpec& spec : config.params.table())
+        if (spec.type == ParamType::Strength || spec.type == ParamType::Strengths)
+            config.params.set(spec.name, sigmas(spec.name == "threshold" ? 17.3
+                                                : spec.name == "luma"    ? 1.2
+                                                                         : 1.5));
+    return config;
+}
+
 class Spatial : public EverySchedule {};
 
 TEST_P(Spatial, WaveletMatchesItsReference)
@@ -114,6 +130,11 @@ TEST_P(Spatial, NlMeansMatchesItsReference)
     expect_match_throughout(kNlMeans);
 }
 
+TEST_P(Spatial, DctMatchesItsReference)
+{
+    expect_match_throughout(kDct);
+}
+
 TEST_P(Spatial, EdgeMatchesItsReference)
 {
     expect_match_throughout(kEdge);
@@ -124,6 +145,19 @@ TEST_P(Spatial, ColorMapMatchesItsReference)
     expect_match_throughout(kColorMap);
 }
 
+TEST_P(Spatial, StrengthsInSigmaFollowTheBandsAndTheBrightness)
+{
+    unsigned seed = 0;
+    for (const Size size : {Size{531, 38}, Size{19, 141}, Size{67, 35}, Size{2, 2}}) {
+        for (const Subject* subject : {&kWavelet, &kBilateral, &kNlMeans, &kDct, &kEdge})
+            expect_match(*subject, in_sigma(*subject, subject->builds.front()), size, Content::Scene, ++seed);
+        expect_match(kWavelet, in_sigma(kWavelet, {{"levels", 5}}), size, Content::Scene, ++seed);
+        expect_match(kDct, in_sigma(kDct, dct_build(3, 2, 2)), size, Content::Scene, ++seed);
+    }
+    const std::vector mixed{sigmas(1), Amount{4}};
+    expect_match(kWavelet, stage("wavelet", {{"levels", 2}, {"luma", mixed}}), {67, 35}, Content::Scene, 1);
+}
+
 // Small enough for Oclgrind, which checks every access.
 TEST_P(Spatial, SmallFramesMatchTheReferences)
 {
@@ -131,64 +165,20 @@ TEST_P(Spatial, SmallFramesMatchTheReferences)
         const StageConfig config = stage(subject->name, subject->builds.front());
         expect_match(*subject, config, {37, 9}, Content::Scene, 0);
         expect_match(*subject, config, {2, 2}, Content::Static, 3);
+        expect_match(*subject, in_sigma(*subject, subject->builds.front()), {21, 6}, Content::Scene, 1);
     }
-}
-
-TEST_P(Spatial, RowsOfAVerticalGradientStayConstant)
-{
-    for (const Size size : {Size{722, 576}, Size{1922, 108}, Size{321, 241}}) {
-        const auto gradient = [](int /*x*/, int y) { return y * 3 % 256; };
-        const Picture picture{generate(size, gradient), generate(size.half(), gradient),
-                              generate(size.half(), gradient)};
-        for (const Subject* subject : kSubjects)
-            for (const Samples& plane : process({{stage(subject->name)}}, picture))
-                EXPECT_TRUE(plane == generate(plane.size, [&](int /*x*/, int y) { return plane(0, y); }))
-                    << subject->name << " at width " << size.width;
-    }
-}
-
-TEST_P(Spatial, AnySizeOfWorkGroupGivesTheSamePicture)
-{
-    const Picture picture = make_picture({90, 50}, Content::Scene, 1);
-    ChainConfig config;
-    for (const Subject* subject : {&kWavelet, &kBilateral, &kNlMeans, &kEdge})
-        config.stages.push_back(stage(subject->name, subject->builds.front()));
-    const Picture usual = process(config, picture);
-
-    Schedule limited = GetParam();
-    limited.group = std::min(limited.group, 12);
-    device().set_schedule(limited);
-    EXPECT_TRUE(process(config, picture, {PixelFormat::I420, PixelFormat::I420, 5}) == usual);
 }
 
 INSTANTIATE_FOR_EVERY_SCHEDULE(Spatial);
 
-TEST(Stages, EveryParameterChangesTheOutput)
-{
-    const Picture picture = make_picture({70, 40}, Content::Scene, 1);
-    for (const Subject* subject : kSubjects) {
-        const StageConfig base = stage(subject->name, subject->builds.front());
-        const Picture usual = process({{base}}, picture);
-        for (const ParamSpec& spec : base.params.table()) {
-            StageConfig changed = base;
-            if (spec.type == ParamType::Integer)
-                changed.params.set(spec.name, base.params.integer(spec.name) + 1);
-            else if (spec.type == ParamType::Choice)
-                changed.params.set(spec.name, std::string(spec.choices.front()));
-            else
-                changed.params.set(spec.name,
-                                   Amount{base.params.real(spec.name) == spec.max ? spec.min : spec.max});
-            EXPECT_FALSE(process({{changed}}, picture) == usual) << subject->name << '.' << spec.name;
-        }
-    }
-}
-
 TEST(Stages, EachHasAReference)
 {
+    // The one stage with a memory meets its reference in temporal_test.cpp.
     for (const StageType* type : stage_types())
-        EXPECT_TRUE(std::any_of(kSubjects.begin(), kSubjects.end(), [&](const Subject* subject) {
-            return subject->name == type->name;
-        })) << type->name;
+        EXPECT_TRUE(type->name == "temporal" ||
+                    std::any_of(kSubjects.begin(), kSubjects.end(),
+                                [&](const Subject* subject) { return subject->name == type->name; }))
+            << type->name;
 }
 
 } // namespace

@@ -5,13 +5,15 @@
 namespace ungrain::test::reference {
 namespace {
 
-Samples denoise(const Samples& plane, const std::vector<Samples>& guides, double sigma, const Params& params)
+Samples denoise(const Samples& plane, const std::vector<Samples>& guides, const Field& field,
+                const Amount& strength, const Params& params)
 {
-    if (sigma == 0)
+    if (strength.value == 0)
         return plane;
     const int radius = params.integer("radius");
     const double sigma_space = params.real("sigma_space");
     return generate(plane.size, [&](int x, int y) {
+        const double sigma = field.at(strength, x, y);
         double sum = 0;
         double total = 0;
         for (int dy = -radius; dy <= radius; ++dy)
@@ -34,9 +36,10 @@ Picture bilateral(const Input& in)
 {
     const auto& [y, u, v] = in.picture;
     const std::vector guides{u, v, half_size(y, in.params.real("guide"))};
-    const double chroma = in.params.real("chroma");
-    return {denoise(y, {y}, in.params.real("luma"), in.params), denoise(u, guides, chroma, in.params),
-            denoise(v, guides, chroma, in.params)};
+    const auto chroma = [&](const Samples& plane) {
+        return denoise(plane, guides, in.noise.chroma, in.params.amount("chroma"), in.params);
+    };
+    return {denoise(y, {y}, in.noise.luma, in.params.amount("luma"), in.params), chroma(u), chroma(v)};
 }
 
 } // namespace ungrain::test::reference

@@ -5,7 +5,7 @@
 namespace ungrain::test::reference {
 namespace {
 
-double enhance(const Samples& luma, int x, int y, const Params& params)
+double enhance(const Samples& luma, int x, int y, const Field& field, const Params& params)
 {
     const auto bend_at = [&](int cx, int cy, int sx, int sy) {
         return 2 * luma(cx, cy) - luma(cx - sx, cy - sy) - luma(cx + sx, cy + sy);
@@ -30,7 +30,7 @@ double enhance(const Samples& luma, int x, int y, const Params& params)
             // The loop meets each direction twice.
             bend_all += (std::abs(bend(dx, dy)) + std::abs(bend(2 * dx, 2 * dy))) / 2;
         }
-    if (std::max({bend_x, bend_y, bend_all}) <= params.real("threshold"))
+    if (std::max({bend_x, bend_y, bend_all}) <= field.at(params.amount("threshold"), x, y))
         return luma(x, y);
 
     double sharpen = diamond;
@@ -52,8 +52,8 @@ double enhance(const Samples& luma, int x, int y, const Params& params)
 Picture edge(const Input& in)
 {
     const Samples& luma = in.picture[0];
-    return {generate(luma.size, [&](int x, int y) { return enhance(luma, x, y, in.params); }), in.picture[1],
-            in.picture[2]};
+    return {generate(luma.size, [&](int x, int y) { return enhance(luma, x, y, in.noise.luma, in.params); }),
+            in.picture[1], in.picture[2]};
 }
 
 } // namespace ungrain::test::reference

@@ -16,15 +16,16 @@ double patch_distance(const std::vector<Samples>& guides, int patch, int x, int 
     return sum / (square(2 * patch + 1) * planes);
 }
 
-Samples denoise(const Samples& plane, const std::vector<Samples>& guides, double h, double mix,
-                const Params& params)
+Samples denoise(const Samples& plane, const std::vector<Samples>& guides, const Field& field,
+                const Amount& strength, double mix, const Params& params)
 {
-    if (h == 0)
+    if (strength.value == 0)
         return plane;
     const int search = params.integer("search");
     const int patch = params.integer("patch");
     const double floor = params.real("floor");
     return generate(plane.size, [&](int x, int y) {
+        const double h = field.at(strength, x, y);
         double sum = 0;
         double total = 0;
         for (int dy = -search; dy <= search; ++dy)
@@ -46,9 +47,11 @@ Picture nlmeans(const Input& in)
     const Params& params = in.params;
     const std::vector guides{u, v, half_size(y, params.real("guide"))};
     const auto chroma = [&](const Samples& plane) {
-        return denoise(plane, guides, params.real("chroma"), params.real("chroma_mix"), params);
+        return denoise(plane, guides, in.noise.chroma, params.amount("chroma"), params.real("chroma_mix"),
+                       params);
     };
-    return {denoise(y, {y}, params.real("luma"), params.real("luma_mix"), params), chroma(u), chroma(v)};
+    return {denoise(y, {y}, in.noise.luma, params.amount("luma"), params.real("luma_mix"), params), chroma(u),
+            chroma(v)};
 }
 
 } // namespace ungrain::test::reference

@@ -3,6 +3,7 @@
 // What each stage computes, in plain doubles and unrounded. None of it shares code with the kernels.
 
 #include "isp/params.h"
+#include "tests/kernels/reference/noise.h"
 #include "tests/support/picture.h"
 
 namespace ungrain::test::reference {
@@ -11,11 +12,13 @@ struct Input {
     const Picture& picture;
     const Params& params;
     ColorSpace color;
+    Fields noise;
 };
 
 Picture wavelet(const Input& in);
 Picture bilateral(const Input& in);
 Picture nlmeans(const Input& in);
+Picture dct(const Input& in);
 Picture edge(const Input& in);
 Picture color_map(const Input& in);
 

@@ -5,7 +5,7 @@
 namespace ungrain::test::reference {
 namespace {
 
-Samples denoise(const Samples& plane, const Params& params, std::string_view strength)
+Samples denoise(const Samples& plane, const Field& field, const Params& params, std::string_view strength)
 {
     constexpr std::array kFalloff{1.0, 0.404052, 0.201943, 0.131685, 0.066785};
     const auto* list = std::get_if<std::vector<Amount>>(&params.get(strength));
@@ -20,9 +20,12 @@ Samples denoise(const Samples& plane, const Params& params, std::string_view str
                     sum += (2 - std::abs(dx)) * (2 - std::abs(dy)) * fine(x + dx * step, y + dy * step);
             return sum / 16;
         });
-        const double threshold = list ? list->at(level).value : params.real(strength) * kFalloff[level];
+        const Amount& amount = list ? list->at(level) : params.amount(strength);
+        const std::array bands{field.band(0, 4), field.band(0, 2), field.band(1, 2), field.band(2, 2),
+                               field.band(2, 1)};
         const double share = 1 - params.real("keep");
         out = generate(plane.size, [&](int x, int y) {
+            const double threshold = field.at(amount, x, y, bands[level]) * (list ? 1 : kFalloff[level]);
             return out(x, y) - share * std::clamp(fine(x, y) - coarse(x, y), -threshold, threshold);
         });
         fine = coarse;
@@ -35,7 +38,8 @@ Samples denoise(const Samples& plane, const Params& params, std::string_view str
 Picture wavelet(const Input& in)
 {
     const auto& [y, u, v] = in.picture;
-    return {denoise(y, in.params, "luma"), denoise(u, in.params, "chroma"), denoise(v, in.params, "chroma")};
+    return {denoise(y, in.noise.luma, in.params, "luma"), denoise(u, in.noise.chroma, in.params, "chroma"),
+            denoise(v, in.noise.chroma, in.params, "chroma")};
 }
 
 } // namespace ungrain::test::reference

@@ -1,0 +1,112 @@
+// What holds for every stage, over a few frames.
+
+#include "tests/kernels/harness.h"
+
+namespace ungrain::test {
+namespace {
+
+/// With the settings that are quickest to compile and run.
+StageConfig cheap(std::string_view name)
+{
+    if (name == "wavelet")
+        return stage(name, {{"levels", 2}});
+    if (name == "bilateral")
+        return stage(name, {{"radius", 1}});
+    if (name == "nlmeans")
+        return stage(name, {{"patch", 1}, {"search", 1}});
+    return stage(name);
+}
+
+Picture last_output(const ChainConfig& config, const std::vector<Picture>& frames,
+                    const Storage& storage = {})
+{
+    Chain chain(device(), config, frames[0][0].size);
+    Picture out;
+    for (const Picture& frame : frames)
+        out = process(chain, frame, storage);
+    return out;
+}
+
+std::vector<Picture> pan(Size size)
+{
+    std::vector<Picture> frames;
+    for (int i = 0; i < 3; ++i)
+        frames.push_back(noisy(landscape(size, 1, 2.3 * i, -1.0 * i), {5}, i));
+    return frames;
+}
+
+class EveryStage : public EverySchedule {};
+
+TEST_P(EveryStage, RowsOfAVerticalGradientStayConstant)
+{
+    for (const Size size : {Size{722, 576}, Size{1922, 108}, Size{321, 241}}) {
+        std::vector<Picture> frames;
+        for (int i = 0; i < 2; ++i) {
+            const auto gradient = [&](int /*x*/, int y) { return (y * 3 + i) % 256; };
+            frames.push_back(
+                {generate(size, gradient), generate(size.half(), gradient), generate(size.half(), gradient)});
+        }
+        for (const StageType* type : stage_types())
+            for (const Samples& plane : last_output({{stage(type->name)}, {.sigma = 5}}, frames))
+                EXPECT_TRUE(plane == generate(plane.size, [&](int /*x*/, int y) { return plane(0, y); }))
+                    << type->name << " at width " << size.width;
+    }
+}
+
+TEST_P(EveryStage, AFlatPictureStaysAsItIs)
+{
+    for (const double level : {0, 1, 127, 255}) {
+        const Picture flat = flat_picture({67, 35}, level);
+        for (const StageType* type : stage_types()) {
+            if (type->name == "color_map")
+                continue;
+            for (const NoiseConfig& noise : {NoiseConfig{}, profile_of(uneven_noise())})
+                EXPECT_TRUE(last_output({{cheap(type->name)}, noise}, {flat, flat, flat}) == flat)
+                    << type->name << " at " << level;
+        }
+    }
+}
+
+TEST_P(EveryStage, AnySizeOfWorkGroupGivesTheSamePicture)
+{
+    const std::vector frames = pan({90, 50});
+    ChainConfig config;
+    for (const char* name : {"temporal", "wavelet", "dct", "bilateral", "nlmeans", "edge"})
+        config.stages.push_back(cheap(name));
+    const Picture usual = last_output(config, frames);
+
+    Schedule limited = GetParam();
+    limited.group = std::min(limited.group, 12);
+    device().set_schedule(limited);
+    EXPECT_TRUE(last_output(config, frames, {PixelFormat::I420, PixelFormat::I420, 5}) == usual);
+}
+
+INSTANTIATE_FOR_EVERY_SCHEDULE(EveryStage);
+
+ParamValue another_value(const Params& params, const ParamSpec& spec)
+{
+    if (spec.type == ParamType::Integer)
+        return params.integer(spec.name) + (params.integer(spec.name) == spec.max ? -1 : 1);
+    if (spec.type == ParamType::Choice)
+        return std::string(params.choice(spec.name) == 0 ? spec.choices.back() : spec.choices.front());
+    return Amount{params.real(spec.name) == spec.max ? spec.min : spec.max};
+}
+
+TEST(Stages, EveryParameterChangesTheOutput)
+{
+    const std::vector frames = pan({70, 40});
+    for (const StageType* type : stage_types()) {
+        StageConfig base = cheap(type->name);
+        if (type->name == "color_map")
+            base.params.set("map", std::string("blue_yellow")); // Only the opponent maps use `dark`.
+        const Picture usual = last_output({{base}}, frames);
+        for (const ParamSpec& spec : base.params.table()) {
+            StageConfig changed = base;
+            changed.params.set(spec.name, another_value(base.params, spec));
+            EXPECT_FALSE(last_output({{changed}}, frames) == usual) << type->name << '.' << spec.name;
+        }
+    }
+}
+
+} // namespace
+} // namespace ungrain::test

@@ -1,0 +1,49 @@
+#pragma once
+
+// The noise model, in plain doubles.
+
+#include <optional>
+
+#include "isp/noise/noise.h"
+#include "isp/noise/profile.h"
+#include "tests/support/picture.h"
+
+namespace ungrain::test::reference {
+
+/// The noise of luma or of chroma at one place in a chain.
+struct Field {
+    PlaneNoise noise;
+    Samples map; ///< Sigma in each cell of 4x4 samples.
+
+    /// Relative to white noise, in the coefficients whose indices sum to `order`, after `level` halvings.
+    double band(int level, int order) const;
+    /// The RMS over all bands.
+    double overall() const;
+    /// What `strength` comes to at a sample, where the noise is `band` times the map's.
+    double at(const Amount& strength, int x, int y, double band) const;
+    double at(const Amount& strength, int x, int y) const { return at(strength, x, y, overall()); }
+};
+
+struct Fields {
+    Field luma;
+    Field chroma;
+};
+
+/// Reads the curves of `noise` at the picture's brightness.
+Fields draw_maps(const Samples& luma, const FrameNoise& noise);
+
+/// What a stage leaves.
+PlaneNoise pass_on(const PlaneNoise& noise, const Reduction& reduction);
+
+/// Measures the noise of a sequence of frames.
+class NoiseMeter {
+public:
+    FrameNoise measure(const Picture& picture);
+
+private:
+    std::optional<Picture> last_;
+    FrameNoise noise_;
+    int frames_ = 0;
+};
+
+} // namespace ungrain::test::reference
