@@ -45,6 +45,7 @@ std::shared_ptr<uint8_t> allocate_pinned(Device& device, size_t size)
 Buffer::Buffer(Device& device, size_t size)
     : device_(device), size_(size), handle_(create(device, CL_MEM_READ_WRITE, size))
 {
+    device_.impl().buffer_bytes += size_;
 }
 
 Buffer::Buffer(Device& device, std::span<uint8_t> memory, bool writable)
@@ -52,6 +53,12 @@ Buffer::Buffer(Device& device, std::span<uint8_t> memory, bool writable)
       handle_(create(device, CL_MEM_USE_HOST_PTR | (writable ? CL_MEM_READ_WRITE : CL_MEM_READ_ONLY), size_,
                      memory.data()))
 {
+    device_.impl().buffer_bytes += size_;
+}
+
+Buffer::~Buffer()
+{
+    device_.impl().buffer_bytes -= size_;
 }
 
 void Buffer::write(std::span<const uint8_t> from)

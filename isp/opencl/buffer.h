@@ -17,6 +17,7 @@ public:
     Buffer(Device& device, size_t size);
     /// Lets the device work on `memory` itself, which must outlive this.
     Buffer(Device& device, std::span<uint8_t> memory, bool writable);
+    ~Buffer();
     Buffer(const Buffer&) = delete;
     Buffer& operator=(const Buffer&) = delete;
 

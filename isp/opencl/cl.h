@@ -7,6 +7,7 @@
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/opencl.hpp>
 
+#include <atomic>
 #include <map>
 
 #include "isp/opencl/device.h"
@@ -24,6 +25,7 @@ struct Device::Impl {
     Schedule schedule;
     /// By file and build options, so that a rebuilt chain compiles only what is new.
     std::map<std::string, cl::Program> programs;
+    std::atomic<size_t> buffer_bytes = 0;
 
     Meter* meter = nullptr;
     bool timed = false;

@@ -77,7 +77,7 @@ cl::Device select(std::string_view selector)
         fmt::format("no OpenCL device matches '{}'. Set 'device' to one of: auto{}", selector, names));
 }
 
-const Schedule& suitable_schedule(const DeviceInfo& info)
+Schedule suitable_schedule(const DeviceInfo& info)
 {
     if (info.is_cpu && !info.is_gpu)
         return find_schedule("cpu");
@@ -142,6 +142,11 @@ const Schedule& Device::schedule() const
 void Device::set_schedule(const Schedule& schedule)
 {
     impl_->schedule = schedule;
+}
+
+size_t Device::buffer_bytes() const
+{
+    return impl_->buffer_bytes;
 }
 
 void Device::finish()

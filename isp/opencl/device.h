@@ -57,6 +57,9 @@ public:
     const Schedule& schedule() const;
     void set_schedule(const Schedule& schedule);
 
+    /// The total size of the Buffers that exist now.
+    size_t buffer_bytes() const;
+
     /// Waits for all queued work.
     void finish();
     /// Starts the work queued so far, and marks its end.
