@@ -10,6 +10,7 @@ add_library(isp_core STATIC
     opencl/device.cpp
     opencl/kernel.cpp
     opencl/schedule.cpp
+    opencl/tuning.cpp
     stages/bilateral.cpp
     stages/color_map.cpp
     stages/dct.cpp

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <span>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "isp/frame.h"
 
@@ -9,7 +11,7 @@ namespace ungrain {
 
 /// How the kernels' arithmetic is laid out on a device. It changes their speed, not their picture.
 struct Schedule {
-    std::string_view name;
+    std::string name;
     int lanes;     ///< Samples that a work-item handles at once.
     int lane_bits; ///< 16, or 32 where narrower arithmetic is no faster.
     int group;     ///< Work-items that share a tile, if the device allows as many.
@@ -17,7 +19,10 @@ struct Schedule {
 };
 
 std::span<const Schedule> schedules();
-/// Throws an Error that lists the names if there is no such schedule.
-const Schedule& find_schedule(std::string_view name);
+/// One of schedules(), or a variant of one with another tile and group, as "gpu:128x32:256". Throws a
+/// UsageError that says what is allowed.
+Schedule find_schedule(std::string_view name);
+/// The variants that halve or double one side of the tile, or the group.
+std::vector<Schedule> variants_of(const Schedule& schedule);
 
 } // namespace ungrain
