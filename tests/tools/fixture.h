@@ -36,7 +36,9 @@ protected:
     /// Runs a shell command in the scratch folder. Returns its exit status.
     int run(const std::string& command)
     {
-        const std::string line = "cd '" + scratch.path() + "' && PATH='" UNGRAIN_BIN_DIR "':$PATH && { " +
+        const std::string line = "cd '" + scratch.path() +
+                                 "' && PATH='" UNGRAIN_BIN_DIR
+                                 "':$PATH && export XDG_STATE_HOME=$PWD/state && { " +
                                  command + "\n} </dev/null >stdout 2>stderr";
         const int status = std::system(line.c_str());
         out = scratch.read("stdout");

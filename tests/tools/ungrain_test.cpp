@@ -243,6 +243,16 @@ TEST_F(Tool, BenchReportsEachStage)
     EXPECT_EQ(edge.at("id"), "edge");
     EXPECT_EQ(edge.at("launches"), 1);
     EXPECT_EQ(edge.at("bytes_per_pixel"), 2);
+    EXPECT_EQ(report.at("launches"), 2) << "the edge, and the copy of chroma";
+    EXPECT_EQ(report.at("bytes_per_pixel"), 3);
+
+    ASSERT_EQ(run("echo 'chain: [edge, edge: {id: again}]' >two.yaml && "
+                  "ungrain bench -c two.yaml --size 64x48 --frames 1 --json"),
+              0)
+        << err;
+    EXPECT_GE(nlohmann::json::parse(out).at("device_bytes").get<int>() - report.at("device_bytes").get<int>(),
+              64 * 48)
+        << "the frame between the two";
 
     ASSERT_EQ(run("ungrain bench -c copy.yaml --input in.y4m --frames 1 --schedule mobile"), 0) << err;
     EXPECT_THAT(out, AllOf(StartsWith("33x19"), HasSubstr("schedule mobile"), HasSubstr("\ncopy ")));

@@ -7,6 +7,7 @@ add_executable(ungrain
     check.cpp
     common.cpp
     compare.cpp
+    footage.cpp
     main.cpp
     output.cpp
     pattern.cpp
@@ -14,6 +15,9 @@ add_executable(ungrain
     probe.cpp
     progress.cpp
     replay.cpp
+    rig.cpp
+    tune.cpp
+    tuner.cpp
 )
 target_link_libraries(ungrain PRIVATE
     isp_clip isp_config isp_metrics isp_pattern

@@ -11,7 +11,7 @@ namespace ungrain::tool {
 struct ChainOptions {
     std::string config = "default";
     std::vector<std::string> overrides;
-    std::string schedule; ///< Empty: the one that suits the device.
+    std::string schedule; ///< Empty: the tuned one, or else the one that suits the device.
 };
 
 /// A clip to read. Empty stands for an option that was not given.
@@ -61,6 +61,7 @@ struct BenchOptions {
     ChainOptions chain;
     InputOptions input; ///< Without a path, the pattern.
     int frames = 0;     ///< In a round. 0: as many as suit the device's speed.
+    bool tune = false;
     bool json = false;
 };
 
@@ -71,5 +72,6 @@ void pattern(const PatternOptions& options);
 void check(const CheckOptions& options);
 void probe(const ProbeOptions& options);
 void bench(const BenchOptions& options);
+void tune(const BenchOptions& options);
 
 } // namespace ungrain::tool

@@ -9,6 +9,7 @@
 #include <fmt/core.h>
 
 #include "isp/error.h"
+#include "isp/opencl/tuning.h"
 
 namespace ungrain::tool {
 
@@ -30,6 +31,19 @@ PixelFormat raw_pixel_format(const InputOptions& options)
     if (is("i420") || is("yuv420p"))
         return PixelFormat::I420;
     throw UsageError(fmt::format("--format must be nv12 or i420, not '{}'", options.format));
+}
+
+void use_tuning(Device& device)
+{
+    const TuningFile file(device.info());
+    try {
+        if (const auto tuning = file.load()) {
+            device.set_schedule(tuning->schedule);
+            std::fputs(fmt::format("ungrain: {}\n", file.describe(*tuning)).c_str(), stderr);
+        }
+    } catch (const Error& error) {
+        warn(error.what());
+    }
 }
 
 } // namespace
@@ -71,10 +85,12 @@ ClipReader open_input(const InputOptions& options, int stop)
 
 std::unique_ptr<Device> open_device(const std::string& selector, const std::string& schedule)
 {
-    const Schedule* chosen = schedule.empty() ? nullptr : &find_schedule(schedule);
+    const auto chosen = schedule.empty() ? std::nullopt : std::optional(find_schedule(schedule));
     auto device = std::make_unique<Device>(selector);
     if (chosen)
         device->set_schedule(*chosen);
+    else
+        use_tuning(*device);
     return device;
 }
 

@@ -29,7 +29,8 @@ void add_chain_options(CLI::App& command, ChainOptions& options)
         ->capture_default_str();
     add_overrides(command, options.overrides);
     command
-        .add_option("--schedule", options.schedule, "Run the kernels in another layout than the device's own")
+        .add_option("--schedule", options.schedule,
+                    "Lay the kernels out as cpu, gpu, mobile or a variant, as gpu:128x32:256")
         ->type_name("NAME");
 }
 
@@ -148,11 +149,13 @@ void add_bench(CLI::App& app, BenchOptions& options)
     add_format(command, options.input);
     command.add_option("--frames", options.frames, "Frames in each round; by default 0.3 seconds' worth")
         ->check(CLI::Range(1, 100'000).description(""));
+    command.add_flag("--tune", options.tune, "Find the fastest schedule for this device, and save it");
     command.add_flag("--json", options.json, "Print JSON");
     command.footer("Examples:\n"
                    "  ungrain bench -c fast --size 1280x720\n"
-                   "  ungrain bench -c my.yaml --input night.y4m --json");
-    command.callback([&options] { bench(options); });
+                   "  ungrain bench -c my.yaml --input night.y4m --json\n"
+                   "  ungrain bench -c my.yaml --size 1280x720 --tune");
+    command.callback([&options] { options.tune ? tune(options) : bench(options); });
 }
 
 void run(int argc, char** argv)
