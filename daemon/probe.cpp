@@ -1,6 +1,7 @@
 #include "daemon/probe.h"
 
 #include <algorithm>
+#include <cstdlib>
 
 #include <drm_fourcc.h>
 #include <nlohmann/json.hpp>
@@ -59,6 +60,8 @@ void attempt(Step step)
 
 std::string probe_json()
 {
+    // libcamera logs as it starts, before its functions can set a level.
+    setenv("LIBCAMERA_LOG_LEVELS", "*:WARN", 0);
     Json report{{"cameras", Json::array()}, {"displays", Json::array()}};
     attempt([&] { add_cameras(report["cameras"]); });
     for (const std::string& path : drm::Card::list())

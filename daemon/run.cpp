@@ -11,6 +11,7 @@
 #include "daemon/sources/camera_source.h"
 #include "daemon/sources/threaded_source.h"
 #include "isp/error.h"
+#include "isp/opencl/tuning.h"
 
 namespace ungrain {
 namespace {
@@ -40,6 +41,19 @@ void refuse_shared_streams(const Config& config)
             claim(sink.path, true);
 }
 
+void use_tuning(Device& device)
+{
+    const TuningFile file(device.info());
+    try {
+        if (const auto tuning = file.load()) {
+            device.set_schedule(tuning->schedule);
+            log::info("{}", file.describe(*tuning));
+        }
+    } catch (const Error& error) {
+        log::warning("{}", error.what());
+    }
+}
+
 std::unique_ptr<Source> make_source(Device& device, EventLoop& loop, const SourceConfig& config)
 {
     switch (config.type) {
@@ -66,6 +80,7 @@ int run_daemon(const Config& config, std::optional<uint64_t> frame_limit)
     refuse_shared_streams(config);
     Service::block_signals();
     Device device(config.device);
+    use_tuning(device);
     log::info("device {} ({}), {} schedule", device.info().name, device.info().platform,
               device.schedule().name);
 

@@ -207,15 +207,20 @@ bool Service::all_stopped() const
 
 int Service::finish()
 {
+    const Pipeline::Statistics statistics = pipeline_.statistics();
     std::vector<SinkStatus> sinks;
     for (const auto& sink : sinks_) {
-        sinks.push_back(sink->status());
-        if (!sink->stopped())
-            log::warning("{} did not take its last frames in time", sinks.back().name);
-        if (sinks.back().failed && !signalled_ && status_ == 0)
+        const bool stopped = sink->stopped();
+        SinkStatus& status = sinks.emplace_back(sink->status());
+        if (!stopped) {
+            log::warning("{} did not take its last frames in time", status.name);
+            // Those that are still on their way end with the process.
+            const uint64_t counted = status.delivered + status.too_slow + status.unavailable;
+            status.too_slow += statistics.frames - std::min(counted, statistics.frames);
+        }
+        if (status.failed && !signalled_ && status_ == 0)
             status_ = 1;
     }
-    const Pipeline::Statistics statistics = pipeline_.statistics();
     if (statistics.frames != 0 || status_ == 0)
         log::write(log::Level::Info, summarize(statistics, sinks));
 

@@ -1,5 +1,7 @@
 #include "daemon/pipeline/pipeline.h"
 
+#include <bit>
+
 #include <pthread.h>
 
 #include "daemon/log.h"
@@ -79,6 +81,16 @@ void Pipeline::set_activity(Activity::Kind kind)
     activity_ = {kind, Clock::now()};
 }
 
+void Pipeline::publish_profile()
+{
+    if (!processor_ || profile_.frames == 0)
+        return;
+    Profile profile = profile_;
+    profile.costs = processor_->costs();
+    const std::lock_guard lock(mutex_);
+    statistics_.profile = std::move(profile);
+}
+
 void Pipeline::run(const std::stop_token& stop)
 {
     pthread_setname_np(pthread_self(), "worker");
@@ -90,12 +102,11 @@ void Pipeline::run(const std::stop_token& stop)
         error = std::current_exception();
     }
     outputs_.clear();
+    publish_profile();
     {
         const std::lock_guard lock(mutex_);
         closed_ = true;
         waiting_ = {};
-        if (processor_)
-            statistics_.costs = processor_->costs();
         changed_.notify_all();
     }
     set_activity(Activity::Kind::Ended);
@@ -129,6 +140,7 @@ void Pipeline::build(const Format& format)
     if (!processor_ || processor_->size() != format.size) {
         set_activity(Activity::Kind::Compiling);
         processor_.reset(); // Small boards have no room for two.
+        profile_ = {};
         processor_ = std::make_unique<Processor>(device_, chain_, format.size, sinks_.size());
         for (Sink* sink : sinks_)
             sink->warm_up();
@@ -152,9 +164,10 @@ void Pipeline::process(Lease<InputBuffer> input, const std::stop_token& stop)
 
     set_activity(Activity::Kind::Processing);
     const auto start = Clock::now();
+    const auto cpu_start = thread_time();
     for (size_t i = 0; i < sinks_.size(); ++i)
         outputs_[i] = sinks_[i]->acquire();
-    const FrameInfo info = processor_->process(*input, outputs_);
+    const auto [info, waiting] = processor_->process(*input, outputs_);
     input = {}; // Cameras have few buffers, so this one goes back first.
     const auto end = Clock::now();
     for (size_t i = 0; i < sinks_.size(); ++i)
@@ -162,6 +175,12 @@ void Pipeline::process(Lease<InputBuffer> input, const std::stop_token& stop)
             sinks_[i]->submit(std::move(outputs_[i]));
     if (!info.gain && std::exchange(expects_gain_, false))
         log::warning("the source reports no gain, so curves and noise profiles are read at gain 1");
+
+    profile_.elapsed += end - start;
+    profile_.own_work += thread_time() - cpu_start - waiting;
+    // The daemon may have to end while a frame is in work. Publishing allocates, so it grows ever rarer.
+    if (std::has_single_bit(++profile_.frames))
+        publish_profile();
 
     const std::lock_guard lock(mutex_);
     if (statistics_.frames++ == 0)

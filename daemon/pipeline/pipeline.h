@@ -8,6 +8,7 @@
 #include <thread>
 #include <vector>
 
+#include "daemon/pipeline/profile.h"
 #include "daemon/pipeline/sink.h"
 #include "daemon/pipeline/source.h"
 #include "isp/chain.h"
@@ -41,7 +42,9 @@ public:
         uint64_t superseded = 0; ///< Pushed out by a newer frame, because the chain was busy.
         Clock::duration busy{};
         Clock::time_point first_start, last_end;
-        std::vector<Chain::Cost> costs; ///< Of the last chain. Filled in when the worker ends.
+        /// Of the last chain: over all its frames once the worker has ended, and until then over at least
+        /// half.
+        Profile profile;
 
         double fps() const;
     };
@@ -68,6 +71,7 @@ private:
     bool step(const std::stop_token& stop);
     void build(const Format& format);
     void process(Lease<InputBuffer> input, const std::stop_token& stop);
+    void publish_profile();
     void set_activity(Activity::Kind kind);
 
     Device& device_;
@@ -78,6 +82,7 @@ private:
     // The worker's own.
     std::unique_ptr<Processor> processor_;
     std::vector<Lease<OutputBuffer>> outputs_;
+    Profile profile_;                           ///< Without its costs, which the chain keeps.
     bool expects_gain_ = chain_.follows_gain(); ///< Until the log has said that there is none.
 
     mutable std::mutex mutex_;

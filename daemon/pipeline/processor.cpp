@@ -1,5 +1,7 @@
 #include "daemon/pipeline/processor.h"
 
+#include "daemon/pipeline/profile.h"
+
 namespace ungrain {
 
 Processor::Processor(Device& device, const ChainConfig& config, Size size, size_t outputs)
@@ -18,7 +20,7 @@ Processor::Processor(Device& device, const ChainConfig& config, Size size, size_
     chain_.set_timing(true);
 }
 
-FrameInfo Processor::process(InputBuffer& input, std::span<const Lease<OutputBuffer>> outputs)
+Processor::Outcome Processor::process(InputBuffer& input, std::span<const Lease<OutputBuffer>> outputs)
 {
     FrameInfo info;
     try {
@@ -29,8 +31,9 @@ FrameInfo Processor::process(InputBuffer& input, std::span<const Lease<OutputBuf
         device_.finish(); // What was queued before the failure still uses the leased memory.
         throw;
     }
+    const auto before = thread_time();
     device_.finish();
-    return info;
+    return {info, thread_time() - before};
 }
 
 void Processor::enqueue(const Frame& in, std::span<const Lease<OutputBuffer>> outputs)

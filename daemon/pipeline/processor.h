@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <optional>
 #include <span>
 
@@ -15,6 +16,11 @@ namespace ungrain {
 /// The worker owns it.
 class Processor {
 public:
+    struct Outcome {
+        FrameInfo info;                     ///< What the source knew of the frame.
+        std::chrono::nanoseconds waiting{}; ///< CPU time spent in waiting for the device. Some drivers spin.
+    };
+
     /// Compiles and warms up every kernel. `outputs` is the most that process() will be given.
     Processor(Device& device, const ChainConfig& config, Size size, size_t outputs);
 
@@ -22,8 +28,7 @@ public:
     std::vector<Chain::Cost> costs() const { return chain_.costs(); }
 
     /// The device is done with every buffer when this returns or throws. Empty leases are skipped.
-    /// Returns what the source knew of the frame.
-    FrameInfo process(InputBuffer& input, std::span<const Lease<OutputBuffer>> outputs);
+    Outcome process(InputBuffer& input, std::span<const Lease<OutputBuffer>> outputs);
 
 private:
     void enqueue(const Frame& in, std::span<const Lease<OutputBuffer>> outputs);

@@ -3,4 +3,7 @@ ungrain_test(daemon_test
     LIBRARIES daemon_core)
 add_dependencies(daemon_test ungraind ungrain)
 
+# On its own, since it replaces operator new.
+ungrain_test(allocation_test SOURCES allocation_test.cpp LIBRARIES daemon_core isp_config)
+
 ungrain_test(display_test SOURCES xrgb_test.cpp LIBRARIES isp_display)

@@ -97,6 +97,28 @@ TEST_F(PipelineTest, NewestFrameWinsAndLossesAreCounted)
     EXPECT_EQ(pipeline_->statistics().missed, 5);
 }
 
+TEST_F(PipelineTest, StageTimesAreKnownWhileAFrameIsInWork)
+{
+    make({&memory_}, true);
+    for (const int value : {1, 2, 3})
+        push(value);
+    settle(3);
+    memory_.held = true;
+    push(4);
+    EXPECT_TRUE(eventually([&] { return memory_.acquired == 4; }));
+    const Profile early = pipeline_->statistics().profile;
+    memory_.release();
+    push(5);
+    finish();
+
+    ASSERT_EQ(early.costs.size(), 1);
+    EXPECT_EQ(early.frames, 2);
+    const Profile last = pipeline_->statistics().profile;
+    EXPECT_EQ(last.frames, 5);
+    EXPECT_EQ(last.costs[0].meter.launches / last.frames, early.costs[0].meter.launches / early.frames);
+    EXPECT_GT(last.own_work, early.own_work);
+}
+
 TEST_F(PipelineTest, LosslessModeKeepsEveryFrameInOrder)
 {
     make({&memory_}, true);

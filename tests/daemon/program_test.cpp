@@ -13,6 +13,7 @@
 #include <sys/wait.h>
 
 #include "isp/clip/unique_fd.h"
+#include "isp/opencl/tuning.h"
 #include "tests/daemon/scratch.h"
 
 namespace ungrain::test {
@@ -30,8 +31,8 @@ class Process {
 public:
     Process(const Scratch& folder, const std::string& command)
     {
-        std::string script =
-            fmt::format("cd '{}' && PATH='{}':$PATH && exec {} 2>log", folder / "", UNGRAIN_BIN_DIR, command);
+        std::string script = fmt::format("cd '{}' && PATH='{}':$PATH && XDG_STATE_HOME=$PWD exec {} 2>log",
+                                         folder / "", UNGRAIN_BIN_DIR, command);
         std::string shell = "sh";
         std::string flag = "-c";
         char* arguments[] = {shell.data(), flag.data(), script.data(), nullptr};
@@ -102,7 +103,8 @@ TEST_F(Ungraind, FileToFilesEqualsReplayThoughTheDisplayIsAbsent)
               "[{bilateral: {}}]");
     ASSERT_EQ(run("ungraind -c c.yaml"), 0) << log();
     EXPECT_THAT(log(), AllOf(HasSubstr("waiting for a display"), HasSubstr("processed 40 frames"),
-                             HasSubstr("stage bilateral"), HasSubstr("source to device: ")));
+                             HasSubstr("stage bilateral"), HasSubstr("own work: "),
+                             HasSubstr("source to device: ")));
     for (const std::string extension : {".y4m", ".nv12"}) {
         ASSERT_EQ(run("ungrain replay in.y4m -c c.yaml -o replay" + extension), 0) << log();
         EXPECT_TRUE(scratch_.read("live" + extension) == scratch_.read("replay" + extension)) << extension;
@@ -188,6 +190,39 @@ TEST_F(Ungraind, ASignalEndsAWaitForAReader)
     Process daemon(scratch_, "ungraind -c c.yaml");
     ASSERT_TRUE(eventually([&] { return log().find("processing") != std::string::npos; })) << log();
     EXPECT_EQ(daemon.end(SIGTERM), 0) << log();
+}
+
+TEST_F(Ungraind, FramesLeftInAStalledSinkCountAsDropped)
+{
+    ASSERT_EQ(mkfifo((scratch_ / "fifo").c_str(), 0600), 0);
+    const UniqueFd fifo(open((scratch_ / "fifo").c_str(), O_RDWR | O_CLOEXEC));
+    // No pipe holds a whole frame of this size.
+    configure("type: pattern, size: 1920x1080", "{type: file, path: fifo}");
+    Process daemon(scratch_, "ungraind -c c.yaml");
+    ASSERT_TRUE(eventually([&] { return log().find("writing Y4M") != std::string::npos; })) << log();
+    ASSERT_EQ(daemon.end(SIGTERM), 0) << log();
+
+    const std::string text = log();
+    const size_t at = text.find("processed ");
+    ASSERT_NE(at, std::string::npos) << text;
+    const int frames = std::stoi(text.substr(text.find(' ', at)));
+    EXPECT_GT(frames, 0);
+    EXPECT_THAT(text, HasSubstr(fmt::format("fifo: 0 delivered, dropped {} while it was behind", frames)));
+}
+
+TEST_F(Ungraind, UsesASavedTuningAndSurvivesADamagedOne)
+{
+    configure("type: pattern, size: 64x48", "{type: file, path: /dev/null}");
+    setenv("XDG_STATE_HOME", (scratch_ / "").c_str(), 1);
+    const TuningFile file(Device().info());
+    unsetenv("XDG_STATE_HOME");
+    file.save({find_schedule("mobile"), "a test"});
+    ASSERT_EQ(run("ungraind -c c.yaml --frames 1"), 0) << log();
+    EXPECT_THAT(log(), AllOf(HasSubstr("as tuned for a test"), HasSubstr("mobile schedule")));
+
+    std::filesystem::resize_file(file.path(), 30);
+    ASSERT_EQ(run("ungraind -c c.yaml --frames 1"), 0) << log();
+    EXPECT_THAT(log(), AllOf(HasSubstr("warning: ignoring"), HasSubstr("processed 1 frames")));
 }
 
 TEST_F(Ungraind, ASignalEndsAWaitForInputWithoutComplaint)
@@ -299,6 +334,7 @@ TEST_F(Ungraind, ProbeListsCamerasAndDisplays)
 {
     ASSERT_EQ(run("ungraind --probe >out"), 0) << log();
     EXPECT_THAT(scratch_.read("out"), AllOf(HasSubstr(R"("cameras": [)"), HasSubstr(R"("displays": [)")));
+    EXPECT_THAT(log(), Not(HasSubstr("INFO")));
 }
 
 } // namespace
