@@ -33,6 +33,15 @@ protected:
     }
 };
 
+TEST_P(History, ResetsOnACut)
+{
+    EXPECT_TRUE(forgets(later(1, kSecond / 30), landscape(kSize, 2)));
+    EXPECT_FALSE(forgets(later(1, kSecond / 30), landscape(kSize, 1, 2, 1))) << "a pan";
+    if (std::string_view(GetParam()) != "none") {
+        EXPECT_FALSE(forgets(later(1, kSecond / 30), landscape(kSize, 1, 14, -5))) << "a quick pan";
+    }
+}
+
 TEST_P(History, ResetsOnALargeStepInExposure)
 {
     EXPECT_TRUE(forgets(later(1, kSecond / 30, 8)));

@@ -107,6 +107,32 @@ TEST_P(Preset, AFaintMovingSquareLeavesNoTrail)
     EXPECT_GT(mean(contrasts), 18);
 }
 
+TEST_P(Preset, NothingShowsThroughACut)
+{
+    const Picture old = landscape(kSize, 1);
+    const Picture now = landscape(kSize, 2);
+    Chain chain = shipped();
+    // Smoothing by itself moves a picture towards any other, which is no ghost, so a twin cuts from a third
+    // scene.
+    Chain twin = shipped();
+    for (int frame = 0; frame < 8; ++frame) {
+        process(chain, noisy(old, {8}, frame));
+        process(twin, noisy(landscape(kSize, 3), {8}, frame));
+    }
+    for (int frame = 0; frame < 5; ++frame) {
+        const Picture in = noisy(now, {8}, 10 + frame);
+        const Picture out = process(chain, in);
+        const Picture innocent = process(twin, in);
+        for (int i = 0; i < 3; ++i)
+            EXPECT_LT(ghost_share(out[i], now[i], old[i]) - ghost_share(innocent[i], now[i], old[i]), 0.01)
+                << "YUV"[i] << " of frame " << frame;
+        // An estimate that took the cut for noise would blur the new scene.
+        EXPECT_LT(rms_difference(out[0], now[0]), 0.6 * rms_difference(in[0], now[0])) << "frame " << frame;
+    }
+    EXPECT_NEAR(mid_grey_sigma(chain.noise().luma), 8, 0.8);
+    EXPECT_NEAR(mid_grey_sigma(chain.noise().chroma), 8, 0.8);
+}
+
 TEST_P(Preset, SettlesAfterAFourfoldStepInGainWhetherReportedOrNot)
 {
     for (const bool reported : {true, false})

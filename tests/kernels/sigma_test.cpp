@@ -70,6 +70,27 @@ TEST(MeasuredSigma, FollowsAStepWithinFiveFrames)
     }
 }
 
+TEST(MeasuredSigma, IgnoresBlackBarsAndABurntOutSky)
+{
+    Chain chain = measuring_chain();
+    for (int frame = 0; frame < 4; ++frame) {
+        Picture picture = noisy(landscape(kSize, 1), {8}, frame);
+        for (int i = 0; i < 3; ++i)
+            picture[i] = generate(picture[i].size, [&](int x, int y) {
+                const int scale = i ? 2 : 1;
+                const bool bar =
+                    scale * x < 44 || scale * x >= kSize.width - 44 || scale * y >= kSize.height - 26;
+                const bool sky = scale * y < 70;
+                return !bar && !sky ? picture[i](x, y) : i ? 128 : bar ? 16 : 255;
+            });
+        process(chain, picture);
+    }
+    expect_sigma(chain, 8);
+    // What is dark or bright but not clipped takes its sigma from these.
+    EXPECT_GT(chain.noise().luma.sigma.front(), 4);
+    EXPECT_GT(chain.noise().luma.sigma.back(), 4);
+}
+
 TEST(Gain, ACurveFollowsIt)
 {
     const Picture picture = make_picture({70, 40}, Content::Scene, 1);
@@ -136,6 +157,30 @@ void expect_honest(const StageConfig& config, int frames = 1)
             << fmt::format("{}{} claims {:.2f} in {} and leaves {:.2f}", config.id, describe(config.params),
                            claim, "YU"[plane], truth);
     }
+}
+
+TEST(SigmaLeft, IsAboutWhatEachSpatialStageClaims)
+{
+    const std::vector<std::pair<const char*, Settings>> builds{
+        {"wavelet", {}},
+        {"wavelet", {{"levels", 3}}},
+        {"wavelet", {{"levels", 2}}},
+        {"wavelet", {{"levels", 1}}},
+        {"bilateral", {}},
+        {"bilateral", {{"radius", 1}}},
+        {"nlmeans", {}},
+        {"nlmeans", {{"floor", Amount{2}}}},
+        {"nlmeans", {{"patch", 1}, {"search", 1}}},
+        {"dct", {}},
+        {"dct", {{"luma_levels", 1}, {"chroma_levels", 2}, {"effort", 1}}},
+    };
+    for (const auto& [name, settings] : builds)
+        for (const double strength : {0.3, 0.5, 0.7, 1.0, 1.5, 3.0}) {
+            StageConfig config = stage(name, settings);
+            config.params.set("luma", sigmas(strength));
+            config.params.set("chroma", sigmas(strength));
+            expect_honest(config);
+        }
 }
 
 TEST(SigmaLeft, IsAboutWhatTheTemporalStageClaims)

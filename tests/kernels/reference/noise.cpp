@@ -55,7 +55,7 @@ PlaneNoise pass_on(const PlaneNoise& noise, const Reduction& reduction)
 {
     const double mid_grey = (noise.sigma[3] + noise.sigma[4]) / 2 * Field{noise, {}}.overall();
     const double sigmas = reduction.sigmas + reduction.fixed / mid_grey;
-    const double undone = 1 / (1 + std::pow(sigmas / reduction.halfway, 3));
+    const double undone = 1 / (1 + std::pow(sigmas / reduction.halfway, reduction.steepness));
     PlaneNoise left = noise;
     for (size_t i = 0; i < left.bands.size(); ++i)
         left.bands[i] *= static_cast<float>(std::lerp(reduction.least[i], 1, undone));

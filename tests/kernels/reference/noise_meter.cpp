@@ -42,8 +42,16 @@ std::optional<Patch> read_patch(const Picture& picture, const std::optional<Pict
     int flat_rows = 0;
     for (auto row = now.values.begin(); row != now.values.end(); row += 8)
         flat_rows += std::count(row, row + 8, *row) == 8;
-    if (flat_rows >= 2 && (brightness < 24 || brightness > 228))
-        return std::nullopt;
+    int flat_columns = 0;
+    for (int x = 0; x < 8; ++x)
+        flat_columns +=
+            generate({1, 8}, [&](int /*x*/, int y) { return now(x, y); }) == Samples({1, 8}, now(x, 0));
+    const int scale = plane ? 2 : 1;
+    for (int i = 0; i < 4; ++i) {
+        const double corner = picture[0](scale * (x0 + 7 * (i % 2)), scale * (y0 + 7 * (i / 2)));
+        if (std::max(flat_rows, flat_columns) >= 2 && (corner < 24 || corner > 228))
+            return std::nullopt;
+    }
 
     const Samples signal = !last ? now : generate({8, 8}, [&](int x, int y) {
         return (now(x, y) - (*last)[plane](x0 + x, y0 + y)) / std::numbers::sqrt2;

@@ -70,7 +70,8 @@ double Temporal::predict(int plane, int x, int y) const
 bool Temporal::is_cut(const Samples& luma, const Field& field) const
 {
     const Amount& strength = params_.amount("luma");
-    int changed = 0;
+    int in_place = 0;
+    int moved = 0;
     for (int probe = 0; probe < 256; ++probe) {
         const int x = (2 * (probe % 16) + 1) * luma.size.width / 32;
         const int y = (2 * (probe / 16) + 1) * luma.size.height / 32;
@@ -79,12 +80,16 @@ bool Temporal::is_cut(const Samples& luma, const Field& field) const
                             : 0;
         };
         const Block now = cut_block(std::cref(luma), x, y);
-        const Block before = cut_block(std::cref(history_[0]), x + shift(vectors_.x), y + shift(vectors_.y));
-        const double change =
-            (std::reduce(now.begin(), now.end()) - std::reduce(before.begin(), before.end())) / 16;
-        changed += std::abs(change) > 4 + 3 * field.at(strength, x, y, field.band(0, 0)) / 4;
+        const auto differs = [&](int dx, int dy) {
+            const Block before = cut_block(std::cref(history_[0]), x + dx, y + dy);
+            const double change =
+                (std::reduce(now.begin(), now.end()) - std::reduce(before.begin(), before.end())) / 16;
+            return std::abs(change) > 4 + 3 * field.at(strength, x, y, field.band(0, 0)) / 4;
+        };
+        in_place += differs(0, 0);
+        moved += differs(shift(vectors_.x), shift(vectors_.y));
     }
-    return changed > 160;
+    return in_place > 160 && moved > 85;
 }
 
 void Temporal::blend(const Picture& picture, std::initializer_list<int> planes, const Amount& strength,
