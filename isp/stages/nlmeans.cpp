@@ -13,17 +13,6 @@ struct Settings {
     float floor, mix, guide;
 };
 
-/// The body for many work-items is scalar, and has work for one of them in each 4x4 block.
-Schedule adapt(Schedule schedule)
-{
-    if (schedule.group > 1) {
-        schedule.lanes = 1;
-        schedule.lane_bits = 32;
-        schedule.group = std::min(schedule.group, static_cast<int>(schedule.tile.area() / 16));
-    }
-    return schedule;
-}
-
 /// What SCRATCH() takes in the body that this schedule runs, or a little more.
 size_t scratch_bytes(const Schedule& schedule, Size tile, int halo, size_t planes)
 {
@@ -40,11 +29,19 @@ Program build(Device& device, const Params& params, int planes)
 {
     const int patch = params.integer("patch");
     const int search = params.integer("search");
-    return {device,
-            "nlmeans.cl",
-            {{"PLANES", planes}, {"PATCH", patch}, {"SEARCH", search}},
-            [&](Size tile) { return scratch_bytes(device.schedule(), tile, patch + search, planes); },
-            adapt(device.schedule())};
+    Schedule schedule = device.schedule();
+    const auto scratch = [&](Size tile) { return scratch_bytes(schedule, tile, patch + search, planes); };
+    // The body for one work-item needs much memory, even for a small tile.
+    if (schedule.group == 1 && 2 * scratch({16, 16}) > device.info().local_memory)
+        schedule = find_schedule("mobile");
+    // The other is scalar, and has work for one work-item in each 4x4 block.
+    if (schedule.group > 1) {
+        schedule.lanes = 1;
+        schedule.lane_bits = 32;
+        schedule.group = std::min(schedule.group, static_cast<int>(schedule.tile.area() / 16));
+    }
+    return {
+        device, "nlmeans.cl", {{"PLANES", planes}, {"PATCH", patch}, {"SEARCH", search}}, scratch, schedule};
 }
 
 class NlMeans : public Stage {
