@@ -255,9 +255,9 @@ kernel void fit(global const Block* blocks, int lumas, int chromas, int has_last
         FOR_ITEMS (i, 8)
             shape[i] *= MAX(((float)sums[i] / FIXED_ONE / ACCEPTED_MEAN + 4) / (accepted + 4), 0.02f);
         sync();
-        FOR_ITEMS (first, 1)
-            if (!has_last || !plane)
-                bound_coarse_bands(shape, plane);
+        // Not FOR_ITEMS: compilers hoist a loop's loads to where every work-item runs them, which is a race.
+        if (get_local_id(0) == 0 && (!has_last || !plane))
+            bound_coarse_bands(shape, plane);
         sync();
     }
 
