@@ -28,7 +28,7 @@ int run(int argc, char** argv)
     const auto* has_limit =
         app.add_option("--frames", frames, "Stop once N frames have been processed and written")
             ->type_name("N");
-    app.add_option("--set", overrides, "Override a parameter, as in nlmeans.luma=8")->type_name("KEY=VALUE");
+    app.add_option("--set", overrides, "Override a parameter, as in dct.luma=6")->type_name("KEY=VALUE");
     app.add_flag("--probe", probe, "List the cameras and displays as JSON, and exit");
     try {
         app.parse(argc, argv);

@@ -30,7 +30,7 @@ Override parse_override(const std::string& text)
     const std::string where = "--set " + text;
     const size_t equals = text.find('=');
     if (equals == std::string::npos)
-        fail(where, "write it as stage.parameter=value, such as nlmeans.luma=8");
+        fail(where, "write it as stage.parameter=value, such as dct.luma=6");
     Override result{{""}, parse_argument(std::string_view(text).substr(equals + 1), where)};
     for (const char c : text.substr(0, equals)) {
         if (c == '.')

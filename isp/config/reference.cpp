@@ -51,9 +51,9 @@ and check one.
 
 | example | sets |
 |---|---|
-| `--set nlmeans.luma=12` | a parameter of the stage with that id |
+| `--set dct.luma=6` | a parameter of the stage with that id |
 | `--set 'wavelet.luma=[8, 4, 2, 1]'` | a list |
-| `--set 'nlmeans.luma=1.2 sigma'`, `--set nlmeans.luma=1.2sigma` | a multiple of the noise |
+| `--set 'dct.luma=1.2 sigma'`, `--set dct.luma=1.2sigma` | a multiple of the noise |
 | `--set 'edge.gain={by_gain: {1: 0.6, 16: 0.1}}'` | a curve |
 | `--set chain=fast`, `--set device=cpu`, `--set noise=5` | a top-level key |
 | `--set source.fps=15`, `--set source.controls.ExposureTime=20000` | a key of the source |

@@ -75,7 +75,7 @@ Size fit_tile(Size tile, const Program::Scratch& scratch, const DeviceInfo& info
 } // namespace
 
 Program::Program(Device& device, std::string_view file, std::initializer_list<Define> defines,
-                 const Scratch& scratch, std::optional<Schedule> schedule)
+                 const Scratch& scratch, const std::optional<Schedule>& schedule)
     : device_(device), schedule_(schedule.value_or(device.schedule()))
 {
     schedule_.tile = fit_tile(schedule_.tile, scratch, device.info(), file);

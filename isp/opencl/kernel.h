@@ -32,7 +32,7 @@ public:
 
     /// A stage may adapt the device's schedule. Its tile shrinks until the scratch memory fits the device.
     Program(Device& device, std::string_view file, std::initializer_list<Define> defines = {},
-            const Scratch& scratch = {}, std::optional<Schedule> schedule = {});
+            const Scratch& scratch = {}, const std::optional<Schedule>& schedule = {});
 
 private:
     friend class Kernel;
@@ -69,7 +69,7 @@ private:
     template <class... Args>
     void push(const std::tuple<Args...>& args)
     {
-        std::apply([this](const auto&... each) { (push(each), ...); }, args);
+        std::apply([this](const auto&... each) { (this->push(each), ...); }, args);
     }
     template <class T>
     void push(const T& value)

@@ -23,7 +23,7 @@ constexpr size_t kFrameBytes = kSize.area() * 3 / 2;
 
 class PipelineTest : public testing::Test {
 protected:
-    void make(std::vector<Sink*> sinks, bool lossless, std::optional<uint64_t> limit = {})
+    void make(const std::vector<Sink*>& sinks, bool lossless, std::optional<uint64_t> limit = {})
     {
         sinks_ = sinks;
         const auto on_end = [this](std::exception_ptr error) {

@@ -17,7 +17,7 @@ constexpr const char* kConfigHelp = "A YAML file, or a preset: fast, default or 
 void add_overrides(CLI::App& command, std::vector<std::string>& overrides)
 {
     // Without allow_extra_args(false), it would swallow a file name that follows.
-    command.add_option("--set", overrides, "Change one setting, as nlmeans.luma=12; may be repeated")
+    command.add_option("--set", overrides, "Change one setting, as dct.luma=6; may be repeated")
         ->type_name("KEY=VALUE")
         ->allow_extra_args(false);
 }
@@ -73,7 +73,7 @@ void add_replay(CLI::App& app, ReplayOptions& options)
                      "Write the input on the left, the result on the right");
     command.footer("Examples:\n"
                    "  ungrain replay night.y4m -c quality -o clean.y4m\n"
-                   "  ungrain replay night.y4m --set nlmeans.luma=12 --side-by-side -o - | ffplay -\n"
+                   "  ungrain replay night.y4m --set dct.luma=6 --side-by-side -o - | ffplay -\n"
                    "  ungrain replay dump.nv12 --size 1920x1080 --frames 3 -o frame%04d.png");
     command.callback([&options] { replay(options); });
 }
