@@ -228,7 +228,7 @@ TEST_F(Tool, CheckPrintsWhatLoadsBackEqual)
     ASSERT_EQ(run("ungrain check quality --set edge.gain=0.75 >full.yaml && ungrain check -c full.yaml"), 0)
         << err;
     EXPECT_EQ(out, scratch.read("full.yaml"));
-    EXPECT_THAT(out, AllOf(HasSubstr("gain: 0.75"), HasSubstr("luma_mix: 1"), HasSubstr("type: drm")));
+    EXPECT_THAT(out, AllOf(HasSubstr("gain: 0.75"), HasSubstr("tolerance: 1"), HasSubstr("type: drm")));
 }
 
 TEST_F(Tool, BenchReportsEachStage)
