@@ -12,10 +12,12 @@
 #if PLANES == 2
 #define ROWS_AT_ONCE 1
 #elif PATCH <= 2
-#define ROWS_AT_ONCE 4
+#define ROWS_AT_ONCE 11
 #else
-#define ROWS_AT_ONCE 2
+#define ROWS_AT_ONCE 3
 #endif
+
+#define READS_AT_ONCE (ON_CPU ? 1 : 16 / PLANES / PLANES)
 
 // A row is dealt into BLOCK phases, so that neighbouring work-items read neighbouring words. Its odd
 // number of cells puts the next row of blocks into the other memory banks.
@@ -81,18 +83,27 @@ INLINE void accumulate(Block* block, local const float* p, local const float* co
 INLINE void load_tiles(local float* samples, Planes p, int planes, Tile t, float guide)
 {
     int rows = ROUND_UP(t.rows, BLOCK);
-    FOR_BLOCKS (x, y, -HALO, t.cols + HALO, -HALO, rows + HALO, 1, 1) {
-        local float* at = samples + y * STRIDE + column_at(x);
-        FOR_UNROLLED (i, planes, 2)
-            at[i * AREA] = read_samples(p.in[i], t, x, y) - MIDDLE;
-        if (planes == 2)
-            at[2 * AREA] = (int)(read_luma_sums(p.guide, p.guide_size, t, x, y) * (guide / 4) + 0.5f) -
-                           (int)(guide * MIDDLE);
+    // Few work-items fit beside so many registers, so each has several reads under way at once.
+    FOR_BLOCKS (x, top, -HALO, t.cols + HALO, -HALO, rows + HALO, 1, READS_AT_ONCE) {
+        int values[READS_AT_ONCE][3];
+        UNROLL
+        for (int y = 0; y < READS_AT_ONCE; ++y) {
+            FOR_UNROLLED (i, planes, 2)
+                values[y][i] = read_samples(p.in[i], t, x, top + y) - MIDDLE;
+            if (planes == 2)
+                values[y][2] =
+                    (int)(read_luma_sums(p.guide, p.guide_size, t, x, top + y) * (guide / 4) + 0.5f) -
+                    (int)(guide * MIDDLE);
+        }
+        FOR_UNROLLED (y, TILE_H + HALO - top, READS_AT_ONCE)
+            FOR_UNROLLED (i, 2 * planes - 1, 3)
+                samples[i * AREA + (top + y) * STRIDE + column_at(x)] = values[y][i];
     }
     sync();
     FOR_BLOCKS (x, y, -SEARCH, t.cols + SEARCH, -SEARCH, rows + SEARCH, 1, 2) {
         // Two patches, one below the other, share all rows but one each.
         float squares[SIDE + 1] = {0}, shared = 0;
+        UNROLL_ON_GPU(SIDE)
         for (int dx = -PATCH; dx <= PATCH; ++dx) {
             local const float* at = samples + (y - PATCH) * STRIDE + column_at(x + dx);
             UNROLL

@@ -13,7 +13,7 @@
 #if SOLO
 #define STRIP (TILE_H + 2 * HALO)
 #else
-#define STRIP 8
+#define STRIP 12
 #endif
 
 typedef struct {
