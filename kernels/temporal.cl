@@ -3,7 +3,7 @@
 //   history = out = in - the noise in (in - the history, moved)
 //
 // With `left` the variance still in the history over that of a new frame, the difference has noise of
-// sigma * sqrt(1 + left), and at most the share 1 / (1 + left + 1 / frames^2) of it goes. Coefficients
+// sigma * sqrt(1 + left), and at most the share 1 / (1 + left + drift) of it goes. Coefficients
 // larger than that noise explains are change, and stay (lapped.cl). Then left = 1 - the mean share.
 //
 // SPACING is that of the motion vectors, or 0 for none.
@@ -19,8 +19,8 @@
 #define PREDICTION_AREA(planes) 0
 #endif
 
-// Noise alone gives an m of about 11, which is where the share starts to fall.
-#define ORIGIN_SHARE 2.05f
+// The share starts to fall at about the m of noise alone. `tolerance` says how slowly it does.
+#define KNEE 11.667f
 #define SLOPE 0.09f
 #define LEFT_UNIT 16384.0f
 
@@ -184,13 +184,15 @@ INLINE void filter(const Source* in, const Target* out, int planes, Tile t, Stre
     History h = history_of(state.history, (int2)(t.width, t.height), planes);
     Cells cells = {CELL_ORIGIN(cell_arrays), CELL_ORIGIN(cell_arrays + CELL_AREA),
                    CELL_ORIGIN(cell_arrays + 2 * CELL_AREA)};
-    Bands bands = make_bands(s, 0, ORIGIN_SHARE, set.effort);
+    Bands bands = make_bands(s, 0, 1 + KNEE * SLOPE / set.tolerance, set.effort);
     int col = t.x / CELL, row = t.y / CELL;
+    // 1 / drift, such that a new frame's weight settles at 1 / frames.
+    float steadiness = set.forget ? 0 : set.frames * (set.frames - 1);
 
     FOR_CELLS (i, j, t) {
         vfloat left = read_left(state, s, planes, col + i, row + j);
         vfloat sigma = s.fixed + s.sigmas / MAP_UNIT * to_float(read_map(s, col + i, row + j));
-        vfloat cap = (set.forget ? 0 : 32767) / (1 + left + 1 / (set.frames * set.frames));
+        vfloat cap = 32767 * steadiness / ((1 + left) * steadiness + 1);
         put(cells.slopes + j * CELLS + i, cell_slope(bands, SLOPE / set.tolerance, sigma * root(1 + left)));
         put(cells.caps + j * CELLS + i, to_short(cap));
         put(cells.shares + j * CELLS + i, splat(0));

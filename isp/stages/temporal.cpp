@@ -150,8 +150,8 @@ const StageType& temporal_stage()
              "The noise to expect: larger differences between frames count as change. 0 leaves luma alone."},
             {"chroma", ParamType::Strength, 0, 255, Amount{1.2, true}, "code values", "The same for colour."},
             {"tolerance", ParamType::Real, 0.25, 4, Amount{1}, "",
-             "Lower it against ghosts and smeared texture behind moving things. Higher calms a still scene "
-             "more."},
+             "How much of a difference somewhat above the noise is still averaged. Lower it against ghosts "
+             "and smeared texture behind moving things; still areas hardly change."},
             {"frames", ParamType::Real, 1, 64, Amount{12}, "",
              "About how many frames a still area is averaged over. More is cleaner, and lets faint changes "
              "show later."},

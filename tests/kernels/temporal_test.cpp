@@ -54,7 +54,7 @@ void expect_match_throughout(const char* motion)
     const std::vector<Settings> settings{
         {},
         {{"luma", Amount{5}}, {"chroma", Amount{7}}, {"effort", 1}},
-        {{"luma", sigmas(0.6)}, {"tolerance", Amount{2}}, {"frames", Amount{1}}, {"effort", 3}},
+        {{"luma", sigmas(0.6)}, {"tolerance", Amount{2}}, {"frames", Amount{1.5}}, {"effort", 3}},
         {{"chroma", Amount{20}}, {"tolerance", Amount{0.5}}, {"frames", Amount{64}}, {"effort", 4}},
     };
     unsigned seed = 0;
@@ -107,6 +107,24 @@ TEST_P(Temporal, AStrengthOfZeroLeavesThatPlaneAlone)
 }
 
 // Small enough for Oclgrind, which checks every access.
+TEST_P(Temporal, FramesIsHowManyAStillAreaIsAveragedOver)
+{
+    const Size size{32, 32};
+    const auto flat = [&](double luma) {
+        return Picture{Samples(size, luma), Samples(size.half(), 128), Samples(size.half(), 128)};
+    };
+    for (const double frames : {1, 2, 4}) {
+        // At this strength, the step is well within the noise.
+        Chain chain(
+            device(),
+            {{temporal("none", {{"luma", Amount{100}}, {"chroma", Amount{0}}, {"frames", Amount{frames}}})}},
+            size);
+        for (int frame = 0; frame < 20; ++frame)
+            process(chain, flat(100));
+        EXPECT_TRUE(is_near(process(chain, flat(124)), flat(100 + 24 / frames), {0})) << frames << " frames";
+    }
+}
+
 TEST_P(Temporal, SmallFramesMatchTheReference)
 {
     for (const char* motion : {"none", "blocks", "overlapped"}) {

@@ -105,14 +105,14 @@ void Temporal::blend(const Picture& picture, std::initializer_list<int> planes, 
         return left(col + nearest(vectors_.x(i, j) / 16 / cell), row + nearest(vectors_.y(i, j) / 16 / cell));
     };
     const auto sigma = [&](int col, int row) {
-        return params_.real("tolerance") * field.at(strength, 4 * col, 4 * row, 1) *
-               std::sqrt(1 + moved_left(col, row));
+        return field.at(strength, 4 * col, 4 * row, 1) * std::sqrt(1 + moved_left(col, row));
     };
     const auto cap = [&](int col, int row) {
-        return 1 / (1 + moved_left(col, row) + 1 / square(params_.real("frames")));
+        const double frames = params_.real("frames");
+        return frames == 1 ? 0 : 1 / (1 + moved_left(col, row) + 1 / (frames * (frames - 1)));
     };
-    const Shrinkage shrinkage{.origin = 2.05,
-                              .slope = 0.09,
+    const Shrinkage shrinkage{.origin = 1 + 1.05 / params_.real("tolerance"),
+                              .slope = 0.09 / params_.real("tolerance"),
                               .own = 2,
                               .all = 0.5,
                               .effort = params_.integer("effort"),
