@@ -2,4 +2,4 @@
 chain:
   - temporal:
   - dct:
-  - edge: {gain: 0.1, threshold: 120 sigma, limit: 3}
+  - edge: {gain: 0.05, threshold: 120 sigma, limit: 2}

@@ -28,7 +28,7 @@ chain:
       luma: 1.1 sigma
       chroma: 1.1 sigma
   # Sharpens clear edges a little. `gain: 0` turns it off.
-  - edge: {gain: 0.1, threshold: 120 sigma, limit: 3}
+  - edge: {gain: 0.05, threshold: 120 sigma, limit: 2}
 
 sinks:
   - type: drm # the first connected display

@@ -2,4 +2,4 @@
 chain:
   - temporal: {motion: none, effort: 1}
   - dct: {effort: 1, luma_levels: 1, chroma_levels: 2}
-  - edge: {gain: 0.1, threshold: 120 sigma, limit: 3}
+  - edge: {gain: 0.05, threshold: 120 sigma, limit: 2}

@@ -2,4 +2,4 @@
 chain:
   - temporal: {motion: overlapped, effort: 3}
   - dct: {luma: 1.02 sigma, chroma: 1.05 sigma, luma_levels: 3, effort: 4}
-  - edge: {gain: 0.1, threshold: 120 sigma, limit: 3}
+  - edge: {gain: 0.05, threshold: 120 sigma, limit: 2}

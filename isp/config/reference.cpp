@@ -72,7 +72,7 @@ constexpr std::string_view kNoise = R"(
 | a path | A profile in a YAML file. A relative path starts in the configuration's folder, or with `--set` in the current one. |
 | a map | The same profile, written in place. |
 
-A profile gives the noise at one or more analogue gains, in any order.
+A profile gives the noise at one or more analogue gains, in any order. It is linear between them, and level beyond.
 
 ```yaml
 version: 1
