@@ -38,13 +38,13 @@ typedef VECTOR(float) vfloat;
 #define as_vushort JOIN(as_, VECTOR(USHORT))
 #define as_vfloat JOIN(as_, VECTOR(float))
 
-// NATIVE: Clang is compiling for a CPU. There PoCL's library splits conversions and loads into small
-// pieces, so the language's own operators stand in for it.
 #if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__) || defined(__arm__))
 #define ON_CPU 1
 #else
 #define ON_CPU 0
 #endif
+// PoCL's library splits a vector's conversions and loads into small pieces, so where NATIVE, Clang's own
+// operators stand in for it.
 #if ON_CPU && LANES > 1
 #define NATIVE 1
 #else
@@ -57,13 +57,13 @@ typedef VECTOR(float) vfloat;
 #endif
 #if NATIVE && LANES == 16 && defined(__aarch64__)
 #define NEON 1
-#else
-#define NEON 0
-#endif
 typedef signed char __attribute__((vector_size(16))) neon_register;
 #define AS_NEON(v) __builtin_astype(v, neon_register)
 // Applies an operation on NEON's registers to both halves of two vectors.
 #define ON_HALVES(operation, a, b) as_vshort((short16)(operation((a).lo, (b).lo), operation((a).hi, (b).hi)))
+#else
+#define NEON 0
+#endif
 
 // Unrolling that keeps rows in a GPU's many registers only spills a CPU's few.
 #define PRAGMA(text) _Pragma(#text)
