@@ -16,6 +16,7 @@ struct StageConfig {
     const StageType* type;
     std::string id; ///< Unique in its chain; the type's name unless the user chose another.
     Params params;
+    bool enabled = true; ///< A disabled stage keeps its values, and is left out of the chain.
 
     /// Whether the two differ at most in values that kernels take as arguments.
     bool builds_like(const StageConfig& other) const;

@@ -22,6 +22,14 @@ struct CameraControl {
     bool operator==(const CameraControl& other) const { return name == other.name && values == other.values; }
 };
 
+/// How a sensor is read out, which decides its field of view.
+struct SensorMode {
+    Size size;
+    std::optional<int> bits; ///< Unset: the camera chooses.
+
+    bool operator==(const SensorMode&) const = default;
+};
+
 struct SourceConfig {
     enum class Type { Libcamera, File, Pattern, V4l2 };
 
@@ -30,6 +38,7 @@ struct SourceConfig {
     std::optional<double> fps; ///< Unset: the camera's own; a file is not paced; 30 for the pattern.
 
     std::string camera; ///< libcamera: part of its id or model, or its number from 1. Empty: the first.
+    std::optional<SensorMode> mode; ///< libcamera. Unset: the camera chooses one by `size`.
     std::vector<CameraControl> controls;
     std::string device; ///< v4l2: its node.
 
@@ -49,6 +58,8 @@ struct SourceConfig {
 
 struct SinkConfig {
     enum class Type { Drm, File };
+    /// What a file sink does when frames come faster or slower than they are written.
+    enum class Timing { Queued, RealTime, Newest };
 
     Type type = Type::Drm;
 
@@ -60,6 +71,7 @@ struct SinkConfig {
 
     std::string path; ///< file
     SeriesLimits limits;
+    Timing timing = Timing::Queued;
 
     bool operator==(const SinkConfig&) const = default;
 };
