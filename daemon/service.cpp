@@ -53,6 +53,7 @@ Service::Service(Device& device, EventLoop& loop, std::unique_ptr<Source> source
       changes_(device, loop, pipeline_, *source_, options_.config, options_.precompile),
       control_(loop, *this, options_.config.control.socket)
 {
+    claim_files(options_.config);
     const auto on_signal = [this] {
         signalled_ = true;
         hurry();
@@ -123,6 +124,14 @@ void Service::on_end(std::exception_ptr error)
         // The frames before the damage in a clip are good, and none of them may be lost.
         error && source_->live() ? hurry() : pipeline_.drain();
     });
+}
+
+/// Keeps every max_size away from the files that a configuration was read from. Returns it.
+Config Service::claim_files(Config config)
+{
+    claims_.add(options_.config_file);
+    claims_.add(config.chain.noise.path);
+    return config;
 }
 
 void Service::start(const Format& format)

@@ -8,6 +8,7 @@
 #include "daemon/rates.h"
 #include "daemon/supervisor.h"
 #include "daemon/taps/tap_set.h"
+#include "isp/clip/claims.h"
 
 namespace ungrain {
 
@@ -48,6 +49,7 @@ private:
     void preview(Preview mode, Done done) override;
     void tap(const TapRequest& request, UniqueFd& connection) override;
 
+    Config claim_files(Config config);
     void start(const Format& format);
     void enter(Status::State state, const std::string& detail = {});
     void check_sinks();
@@ -72,6 +74,7 @@ private:
     Changes changes_;
     ControlServer control_;
     Rates rates_;
+    FileClaims claims_;
 
     std::optional<Format> format_; ///< The last that the source announced, unless it is waiting.
     Status::State state_ = Status::State::Starting;

@@ -58,15 +58,16 @@ Status Service::status() const
 
 void Service::set(std::vector<std::string> settings, Done done)
 {
-    changes_.request([settings](const Config& now) { return change_config(now, settings); },
-                     logged(fmt::format("set {}", fmt::join(settings, " ")), std::move(done)));
+    changes_.request(
+        [this, settings](const Config& now) { return claim_files(change_config(now, settings)); },
+        logged(fmt::format("set {}", fmt::join(settings, " ")), std::move(done)));
 }
 
 void Service::reload(Done done)
 {
     supervisor_.reloading();
     const auto edit = [this](const Config& now) {
-        Config next = options_.reload();
+        Config next = claim_files(options_.reload());
         next.chain.preview = now.chain.preview;
         return next;
     };

@@ -3,6 +3,7 @@
 #include "daemon/log.h"
 #include "daemon/sources/threaded_source.h"
 #include "daemon/system_error.h"
+#include "isp/clip/claims.h"
 #include "isp/clip/reader.h"
 #include "isp/error.h"
 #include "isp/recording/reader.h"
@@ -30,6 +31,8 @@ public:
                                     .matrix = config_.matrix,
                                     .origin = ClipOptions::Origin::Config},
                         stop_.get());
+        for (const std::string& path : reader_->files())
+            claims_.add(path);
         log_warnings();
         if (config_.loop && !reader_->can_rewind())
             throw ConfigError(fmt::format("{} cannot be read twice; remove source.loop", reader_->name()));
@@ -80,6 +83,7 @@ private:
     const UniqueFd stop_;
     std::atomic<bool> interrupted_ = false;
     std::optional<ClipReader> reader_;
+    FileClaims claims_;
     log::Once cut_off_;
 };
 

@@ -49,9 +49,11 @@ public:
         return files_.size() - (files_.back().bytes < format.layout.bytes() ? 1 : 0);
     }
 
-    bool reads_from(const struct stat& file) const override
+    std::vector<std::string> files() const override
     {
-        return std::ranges::any_of(files_, [&](const auto& ours) { return names_file(ours.path, file); });
+        std::vector<std::string> paths(files_.size());
+        std::ranges::transform(files_, paths.begin(), &FrameFolder::File::path);
+        return paths;
     }
 
 private:

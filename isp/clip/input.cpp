@@ -109,10 +109,12 @@ void read_at(int fd, uint64_t offset, std::span<uint8_t> to, const std::string& 
     }
 }
 
-bool names_file(const std::string& path, const struct stat& file)
+bool ClipInput::reads_from(const struct stat& file) const
 {
-    struct stat named {};
-    return ::stat(path.c_str(), &named) == 0 && named.st_dev == file.st_dev && named.st_ino == file.st_ino;
+    return std::ranges::any_of(files(), [&](const std::string& path) {
+        struct stat ours {};
+        return ::stat(path.c_str(), &ours) == 0 && ours.st_dev == file.st_dev && ours.st_ino == file.st_ino;
+    });
 }
 
 } // namespace ungrain

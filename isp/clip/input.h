@@ -34,7 +34,8 @@ public:
     virtual bool skip() = 0;
     virtual void rewind() {}
     virtual std::optional<uint64_t> frame_count() const = 0;
-    virtual bool reads_from(const struct stat& file) const = 0;
+    virtual std::vector<std::string> files() const = 0;
+    virtual bool reads_from(const struct stat& file) const;
     virtual const recording::Reader* recording() const { return nullptr; }
 
     const std::string name;
@@ -69,6 +70,5 @@ std::unique_ptr<ClipInput> open_folder(const std::string& path, const ClipOption
 UniqueFd open_to_read(const std::string& path);
 /// Fills `to` from the file `name`, or throws an Error.
 void read_at(int fd, uint64_t offset, std::span<uint8_t> to, const std::string& name);
-bool names_file(const std::string& path, const struct stat& file);
 
 } // namespace ungrain

@@ -39,10 +39,7 @@ public:
     bool skip() override { return reader_.skip(); }
     void rewind() override { reader_.rewind(); }
     std::optional<uint64_t> frame_count() const override { return reader_.frame_count(); }
-    bool reads_from(const struct stat& file) const override
-    {
-        return std::ranges::any_of(reader_.files(), [&](const auto& ours) { return names_file(ours, file); });
-    }
+    std::vector<std::string> files() const override { return reader_.files(); }
     const recording::Reader* recording() const override { return &reader_; }
 
 private:
@@ -150,6 +147,11 @@ void ClipReader::rewind()
     input_->rewind();
     input_->frames_read = 0;
     input_->leftover = 0;
+}
+
+std::vector<std::string> ClipReader::files() const
+{
+    return input_->files();
 }
 
 bool ClipReader::is_same_file(const std::string& path) const

@@ -58,6 +58,8 @@ public:
     /// Goes back to the first frame. Throws an Error on a pipe.
     void rewind();
 
+    /// A path to each file that it reads, or will.
+    std::vector<std::string> files() const;
     /// Whether writing to `path` ("-" is standard output) would change this clip, also through a link.
     bool is_same_file(const std::string& path) const;
 

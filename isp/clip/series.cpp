@@ -1,13 +1,17 @@
 #include "isp/clip/series.h"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
-#include <map>
+#include <set>
 
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <unistd.h>
+
+#include "isp/recording/side_file.h"
 
 namespace ungrain {
 namespace {
@@ -18,19 +22,30 @@ constexpr uint64_t kLeastFramesKept = 4;
 
 constexpr size_t kMaxDigits = 18; // So that counting on cannot overflow.
 
-/// Empty for anything but a regular file, also for a link to one.
-std::optional<uint64_t> regular_size(const std::string& path)
+const std::string kSide(recording::kSideExtension);
+
+UniqueFd open_member(const std::string& path)
 {
-    struct stat status {};
-    if (lstat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode))
-        return std::nullopt;
-    return status.st_size;
+    return UniqueFd(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC));
 }
 
-bool being_written(const std::string& path)
+/// Whether a program has it open with a lock, as our writers and readers of clips do.
+bool is_locked(const std::string& path)
 {
-    const UniqueFd fd(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC));
-    return fd && flock(fd.get(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    const UniqueFd fd = open_member(path);
+    // NFS gives no exclusive lock to a reader, so there the shared one has to tell.
+    return fd && std::ranges::any_of(std::array{LOCK_SH, LOCK_EX}, [&](int mode) {
+               return flock(fd.get(), mode | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+           });
+}
+
+/// A recorder that is killed before its first frame leaves an empty one.
+bool is_side_file(const std::string& path)
+{
+    constexpr std::string_view kStart = R"({"type":"recording")";
+    std::array<char, kStart.size()> start{};
+    const ssize_t count = read(open_member(path).get(), start.data(), start.size());
+    return count >= 0 && kStart.starts_with(std::string_view(start.data(), count));
 }
 
 [[noreturn]] void fail_to_create(const std::string& path, int code)
@@ -70,15 +85,16 @@ void SeriesLimits::check(uint64_t frame_bytes) const
     require("segment", segment_size, kLeastFramesKept / 2);
 }
 
-Series::Series(const std::string& path, const SeriesLimits& limits, std::vector<std::string> companions)
-    : extensions_(std::move(companions)), limits_(limits)
+Series::Series(const std::string& path, const SeriesLimits& limits, Kind kind) : limits_(limits), kind_(kind)
 {
     const std::filesystem::path first(path);
     if (!first.has_filename())
         throw Error(fmt::format("'{}' is no file's name; name a file, such as out.y4m", path));
     folder_ = first.parent_path();
     stem_ = first.stem();
-    extensions_.insert(extensions_.begin(), first.extension());
+    extensions_.push_back(first.extension());
+    if (kind == Kind::Recording)
+        extensions_.push_back(kSide);
 }
 
 std::vector<Series::File> Series::begin()
@@ -112,7 +128,7 @@ std::vector<UniqueFd> Series::reserve(uint64_t bytes)
     std::vector<UniqueFd> deleted;
     while (limits_.max_size && !older_.empty() && older_bytes_ + current_->bytes > *limits_.max_size) {
         const Member oldest = older_.front();
-        if (!being_written(path_of(oldest.number, extensions_.front())))
+        if (owned_bytes(oldest.number)) // Someone may have begun to read it since the scan.
             deleted = remove(oldest.number);
         older_bytes_ -= oldest.bytes;
         older_.pop_front();
@@ -131,6 +147,7 @@ void Series::discard()
         return;
     for (const std::string& extension : extensions_)
         unlink(path_of(current_->number, extension).c_str());
+    claims_.drop(path_of(current_->number, extensions_.front()));
     next_ = current_->number;
     current_.reset();
 }
@@ -147,7 +164,8 @@ std::string Series::path_of(uint64_t number, const std::string& extension) const
     return folder_ / (number == 0 ? stem_ + extension : fmt::format("{}-{}{}", stem_, number, extension));
 }
 
-/// Empty unless path_of() makes this very name.
+/// Empty unless path_of() makes this very name. A side file takes its number for raw frames too, which would
+/// otherwise pass for its recording's.
 std::optional<uint64_t> Series::number_of(std::string_view name) const
 {
     if (!name.starts_with(stem_))
@@ -161,13 +179,46 @@ std::optional<uint64_t> Series::number_of(std::string_view name) const
             return std::nullopt;
         name.remove_prefix(length);
     }
-    return std::ranges::find(extensions_, name) != extensions_.end() ? std::optional(number) : std::nullopt;
+    const std::string& main = extensions_.front();
+    const bool ours = name == main || (name == kSide && main == recording::kFramesExtension);
+    return ours ? std::optional(number) : std::nullopt;
+}
+
+/// Raw frames and a recording's frames have the same names, and only the side file tells them apart.
+bool Series::is_of_our_kind(uint64_t number) const
+{
+    const std::string side_file = path_of(number, kSide);
+    if (kind_ == Kind::Recording)
+        return is_side_file(side_file);
+    if (extensions_.front() == recording::kFramesExtension)
+        return access(side_file.c_str(), F_OK) != 0;
+    return extensions_.front() != kSide || !is_side_file(side_file);
+}
+
+/// The size of a member, if it is ours to delete. It is not if it is of another kind, or if any of its files
+/// is no regular one, has a second name, or is being read or was written by someone who is still at it.
+std::optional<uint64_t> Series::owned_bytes(uint64_t number)
+{
+    std::optional<uint64_t> bytes;
+    for (const std::string& extension : extensions_) {
+        const std::string path = path_of(number, extension);
+        struct stat status {};
+        if (lstat(path.c_str(), &status) != 0)
+            continue;
+        if (!S_ISREG(status.st_mode) || status.st_nlink > 1 || claims_.taken(path))
+            return std::nullopt;
+        // Our writer still has the last member open while it begins the next.
+        if (!(current_ && current_->number == number) && is_locked(path))
+            return std::nullopt;
+        bytes = bytes.value_or(0) + status.st_size;
+    }
+    return bytes && is_of_our_kind(number) ? bytes : std::nullopt;
 }
 
 void Series::scan()
 {
     namespace fs = std::filesystem;
-    std::map<uint64_t, uint64_t> sizes;
+    std::set<uint64_t> numbers;
     std::error_code error;
     for (fs::directory_iterator entry(folder_.empty() ? "." : folder_, error), end; !error && entry != end;
          entry.increment(error)) {
@@ -175,8 +226,8 @@ void Series::scan()
         if (!number)
             continue;
         next_ = std::max(next_, *number + 1);
-        if (const auto size = limits_.max_size ? regular_size(entry->path()) : std::nullopt)
-            sizes[*number] += *size;
+        if (limits_.max_size)
+            numbers.insert(*number);
     }
     // A folder that can be written but not listed will do, as long as nothing is to be deleted.
     if (error && limits_.max_size)
@@ -184,14 +235,15 @@ void Series::scan()
 
     older_.clear();
     older_bytes_ = 0;
-    for (const auto& [number, bytes] : sizes) {
-        older_.push_back({number, bytes});
-        older_bytes_ += bytes;
-    }
+    for (const uint64_t number : numbers)
+        if (const auto bytes = owned_bytes(number)) {
+            older_.push_back({number, *bytes});
+            older_bytes_ += *bytes;
+        }
 }
 
 /// Empty if the number is taken.
-std::vector<Series::File> Series::create(uint64_t number) const
+std::vector<Series::File> Series::create(uint64_t number)
 {
     std::vector<File> files;
     for (const std::string& extension : extensions_) {
@@ -205,19 +257,19 @@ std::vector<Series::File> Series::create(uint64_t number) const
                 fail_to_create(path, code);
             return {};
         }
-        flock(fd.get(), LOCK_EX | LOCK_NB); // For being_written(), where the file system has locks.
+        flock(fd.get(), LOCK_EX | LOCK_NB); // For is_locked(), where the file system has locks.
         files.push_back({std::move(path), std::move(fd)});
     }
+    claims_.add(files.front().path);
     return files;
 }
 
-std::vector<UniqueFd> Series::remove(uint64_t number) const
+std::vector<UniqueFd> Series::remove(uint64_t number)
 {
+    claims_.drop(path_of(number, extensions_.front()));
     std::vector<UniqueFd> held;
     for (const std::string& extension : extensions_) {
         const std::string path = path_of(number, extension);
-        if (!regular_size(path))
-            continue;
         held.emplace_back(open(path.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC));
         if (unlink(path.c_str()) == 0)
             continue;

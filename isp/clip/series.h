@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "isp/clip/claims.h"
 #include "isp/clip/series_limits.h"
 #include "isp/clip/units.h"
 #include "isp/error.h"
@@ -19,7 +20,8 @@ public:
 };
 
 /// Numbered files that are never overwritten: out.y4m, out-1.y4m, out-2.y4m and so on. A higher number is
-/// always newer. One thread uses it at a time, and does this for each frame:
+/// always newer. owned_bytes() alone decides which of them count towards max_size and may be deleted. One
+/// thread uses it at a time, and does this for each frame:
 ///
 ///     if (!open || series.wants_cut(bytes, seconds))
 ///         files = series.begin();
@@ -27,16 +29,18 @@ public:
 ///     write(...);
 class Series {
 public:
+    /// A member is one file, or a recording's frames and its side file.
+    enum class Kind { Plain, Recording };
+
     struct File {
         std::string path;
-        UniqueFd fd; ///< Empty, and open for writing. While it is open, no other Series deletes the member.
+        UniqueFd fd; ///< Empty, and open for writing.
     };
 
-    /// `path` names the first member. Each member has one more file for each of `companions`, which are
-    /// extensions such as ".jsonl". Touches no file.
-    Series(const std::string& path, const SeriesLimits& limits, std::vector<std::string> companions = {});
+    /// `path` names the first member, or its frames. Touches no file.
+    Series(const std::string& path, const SeriesLimits& limits, Kind kind = Kind::Plain);
 
-    /// Creates the next member, past every number that exists: its main file, then its companions. If it
+    /// Creates the next member, past every number that exists: its main file, then any side file. If it
     /// throws, it has left none of them. Only this reads the folder.
     std::vector<File> begin();
     /// Whether a frame of `bytes`, taken `seconds` after the member's first, belongs in a new member.
@@ -48,6 +52,8 @@ public:
     std::vector<UniqueFd> reserve(uint64_t bytes);
     /// Deletes the current member, for want of a frame in it, and frees its number.
     void discard();
+    /// Gives up the claims on what it has written, which would keep the disk from being unmounted.
+    void release() { claims_ = {}; }
 
     /// With max_size, that file of the oldest member left.
     std::string oldest(const std::string& extension) const;
@@ -62,14 +68,18 @@ private:
 
     std::string path_of(uint64_t number, const std::string& extension) const;
     std::optional<uint64_t> number_of(std::string_view name) const;
+    bool is_of_our_kind(uint64_t number) const;
+    std::optional<uint64_t> owned_bytes(uint64_t number);
     void scan();
-    std::vector<File> create(uint64_t number) const;
-    std::vector<UniqueFd> remove(uint64_t number) const;
+    std::vector<File> create(uint64_t number);
+    std::vector<UniqueFd> remove(uint64_t number);
 
     std::filesystem::path folder_;
     std::string stem_;
     std::vector<std::string> extensions_;
     SeriesLimits limits_;
+    Kind kind_;
+    FileClaims claims_; ///< On the members that this has made.
 
     uint64_t next_ = 0;
     std::optional<Member> current_;

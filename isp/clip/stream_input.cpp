@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <poll.h>
+#include <sys/file.h>
 
 #include "isp/clip/input.h"
 #include "isp/clip/names.h"
@@ -42,6 +43,7 @@ public:
     bool skip() override;
     void rewind() override;
     std::optional<uint64_t> frame_count() const override;
+    std::vector<std::string> files() const override { return {fmt::format("/proc/self/fd/{}", fd_.get())}; }
     bool reads_from(const struct stat& file) const override;
 
 private:
@@ -69,10 +71,12 @@ StreamInput::StreamInput(const std::string& path, const ClipOptions& stated, int
         throw Error(fmt::format("cannot open {}: {}", name, std::strerror(errno)));
     if (::isatty(fd_.get()))
         throw Error(fmt::format("{} is a terminal; name a clip, or pipe one in", name));
-    if (S_ISREG(status_.st_mode))
+    if (S_ISREG(status_.st_mode)) {
         length_ = status_.st_size;
-    else
+        ::flock(fd_.get(), LOCK_SH | LOCK_NB); // No Series deletes it then, whatever it is called there.
+    } else {
         widen_pipe(fd_.get());
+    }
     const bool named_raw = format_named_by(path) || raw_format_of(path);
     if (named_raw && !length_)
         require_size(); // Rather than wait for a writer first.

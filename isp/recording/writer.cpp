@@ -45,7 +45,7 @@ int write_all(int fd, std::span<const std::byte> bytes, int64_t offset)
 } // namespace
 
 Writer::Writer(const std::string& name, const SeriesLimits& limits)
-    : limits_(limits), series_(frames_file_for(name), limits, {std::string(kSideExtension)}),
+    : limits_(limits), series_(frames_file_for(name), limits, Series::Kind::Recording),
       files_(series_.begin()), first_path_(path()),
       renamed_(std::filesystem::path(frames_path()) != frames_file_for(name))
 {

@@ -66,18 +66,74 @@ TEST_F(SeriesTest, DeletesNothingButItsOwnRegularFiles)
     EXPECT_EQ(names(), expected);
 }
 
-TEST_F(SeriesTest, CompanionsAreMadeCountedAndDeletedTogether)
+TEST_F(SeriesTest, ARecordingsFilesAreMadeCountedAndDeletedTogether)
 {
-    scratch_.write("out-9.y4m", "123");
-    scratch_.write("out-9.jsonl", "123");
-    scratch_.write("out-10.jsonl", "12");
-    Series series(path_, {.max_size = 10}, {".jsonl"});
+    scratch_.write("out-9.nv12", "123");
+    scratch_.write("out-9.jsonl", "{\"t");
+    scratch_.write("out-10.jsonl", "{\"");
+    Series series(scratch_ / "out.nv12", {.max_size = 10}, Series::Kind::Recording);
     EXPECT_EQ(series.begin().size(), 2);
     series.reserve(2);
     EXPECT_EQ(names().size(), 5);
     series.reserve(1);
-    EXPECT_THAT(names(), ElementsAre("out-10.jsonl", "out-11.jsonl", "out-11.y4m"));
+    EXPECT_THAT(names(), ElementsAre("out-10.jsonl", "out-11.jsonl", "out-11.nv12"));
     EXPECT_EQ(series.headroom(), 5);
+}
+
+TEST_F(SeriesTest, DeletesOnlyItsOwnKind)
+{
+    const std::tuple<const char*, Series::Kind, std::set<std::string>> cases[] = {
+        {"n.nv12", Series::Kind::Plain, {"n.nv12"}},
+        {"n.nv12", Series::Kind::Recording, {"n-1.nv12", "n-1.jsonl", "n-3.jsonl"}},
+        {"n.jsonl", Series::Kind::Plain, {"n-2.jsonl"}},
+    };
+    for (const auto& [name, kind, deleted] : cases) {
+        for (const char* other : {"n.nv12", "n-1.nv12", "n-2.nv12", "n-2.jsonl"})
+            scratch_.write(other, "no side file");
+        for (const char* side_file : {"n-1.jsonl", "n-3.jsonl"})
+            scratch_.write(side_file, R"({"type":"recording","version":1})");
+        std::set<std::string> expected = names();
+        EXPECT_EQ(std::erase_if(expected, [&gone = deleted](auto& each) { return gone.contains(each); }),
+                  deleted.size());
+
+        Series series(scratch_ / name, {.max_size = 10}, kind);
+        EXPECT_THAT(begin(series), testing::StartsWith("n-4."));
+        series.reserve(10);
+        series.discard();
+        EXPECT_EQ(names(), expected) << name;
+    }
+}
+
+TEST_F(SeriesTest, SparesAllThatAnotherHasWrittenUntilThatEnds)
+{
+    std::optional<Series> same(std::in_place, path_, SeriesLimits{});
+    std::optional<Series> similar(std::in_place, scratch_ / "out-7.y4m", SeriesLimits{});
+    for (Series* other : {&*same, &*same, &*same, &*similar})
+        scratch_.write(begin(*other), "12345");
+
+    Series series(path_, {.max_size = 4});
+    for (int i = 0; i < 2; ++i) {
+        scratch_.write(begin(series), "1234");
+        series.reserve(4);
+    }
+    EXPECT_THAT(names(), ElementsAre("out-1.y4m", "out-2.y4m", "out-7.y4m", "out-9.y4m", "out.y4m"));
+    same.reset();
+    series.begin();
+    series.reserve(4);
+    EXPECT_THAT(names(), ElementsAre("out-10.y4m", "out-7.y4m"));
+}
+
+TEST_F(SeriesTest, SparesAFileThatIsClaimedAfterItWasCounted)
+{
+    scratch_.write("out.y4m", "12");
+    scratch_.write("out-1.y4m", "12");
+    fs::create_symlink("out.y4m", scratch_ / "link");
+    Series series(path_, {.max_size = 4});
+    series.begin();
+    FileClaims claims;
+    claims.add(scratch_ / "link");
+    series.reserve(4);
+    EXPECT_THAT(names(), ElementsAre("link", "out-2.y4m", "out.y4m"));
 }
 
 TEST_F(SeriesTest, SparesAFileThatAnotherSeriesIsWriting)
@@ -107,8 +163,10 @@ TEST_F(SeriesTest, AlwaysHoldsTheNewestBytesWithinItsLimits)
         for (int frame = 0, first = 0; frame < 100; ++frame) {
             const std::string bytes = random_bytes(1 + random() % 20, random());
             const bool restart = !series || random() % 30 == 0;
-            if (restart)
+            if (restart) {
+                files.clear();
                 series.emplace(folder.path("a.b"), limits);
+            }
             if (restart || series->wants_cut(bytes.size(), frame - first)) {
                 files = series->begin();
                 first = frame;
