@@ -19,11 +19,12 @@ protected:
         return drm::find_output({.card = card_.path(), .connector = connector}, probe);
     }
 
-    void show(const std::string& connector = "")
+    void show(const std::string& connector = "", ColorSpace color = {})
     {
         static XrgbConverter converter(device());
         screen_.reset();
-        screen_.emplace(device(), converter, hotplug_, find(connector), Format{{64, 48}}, 0).light_up();
+        screen_.emplace(device(), converter, hotplug_, find(connector), Format{{64, 48}, color}, 0)
+            .light_up();
     }
 
     FakeCard card_;
@@ -46,6 +47,24 @@ TEST_F(Drm, ConvertsOnlyIfNoPlaneCanScaleNv12)
     show();
     EXPECT_EQ(card_.format_of(primary_), DRM_FORMAT_XRGB8888);
     EXPECT_EQ(overlay_["CRTC_ID"], 0);
+}
+
+TEST_F(Drm, APlaneShowsNv12OnlyIfItsColourSpaceCanBeSet)
+{
+    show("", {Matrix::Bt709, Range::Full});
+    EXPECT_EQ(card_.format_of(overlay_), DRM_FORMAT_NV12);
+    EXPECT_EQ(overlay_["COLOR_ENCODING"], 1);
+    EXPECT_EQ(overlay_["COLOR_RANGE"], 1);
+
+    for (const char* lacking : {"COLOR_ENCODING", "COLOR_RANGE"}) {
+        auto property = overlay_.properties.extract(lacking);
+        for (const Matrix matrix : {Matrix::Bt601, Matrix::Bt709}) {
+            show("", {matrix, Range::Limited});
+            EXPECT_EQ(card_.format_of(primary_), DRM_FORMAT_XRGB8888) << lacking;
+            EXPECT_THAT(screen_->facts().description, HasSubstr("colour space"));
+        }
+        overlay_.properties.insert(std::move(property));
+    }
 }
 
 TEST_F(Drm, TheBackdropNeverHidesThePicture)

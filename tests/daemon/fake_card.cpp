@@ -84,6 +84,8 @@ FakeCard::Object& FakeCard::add_plane(uint64_t type, std::vector<uint32_t> forma
     Object& plane = add(DRM_MODE_OBJECT_PLANE, {"FB_ID", "CRTC_ID", "SRC_X", "SRC_Y", "SRC_W", "SRC_H",
                                                 "CRTC_X", "CRTC_Y", "CRTC_W", "CRTC_H"});
     plane.properties["type"] = {type, type, type};
+    plane.properties["COLOR_ENCODING"].choices = {"ITU-R BT.601 YCbCr", "ITU-R BT.709 YCbCr"};
+    plane.properties["COLOR_RANGE"].choices = {"YCbCr limited range", "YCbCr full range"};
     plane.formats = std::move(formats);
     return plane;
 }
@@ -135,6 +137,16 @@ void FakeCard::describe(drm_mode_get_property& reply)
     const auto& [owner, name] = property_ids_.at(reply.prop_id - 1);
     const Property& property = objects_.at(owner).properties.at(name);
     name.copy(reply.name, sizeof reply.name - 1);
+    if (!property.choices.empty()) {
+        std::vector<drm_mode_property_enum> choices;
+        for (const std::string& choice : property.choices) {
+            choices.push_back({choices.size()});
+            choice.copy(choices.back().name, DRM_PROP_NAME_LEN - 1);
+        }
+        reply.flags = DRM_MODE_PROP_ENUM;
+        give(choices, reply.enum_blob_ptr, reply.count_enum_blobs);
+        return;
+    }
     reply.flags = DRM_MODE_PROP_RANGE | (property.min == property.max ? DRM_MODE_PROP_IMMUTABLE : 0);
     give(std::vector{property.min, property.max}, reply.values_ptr, reply.count_values);
 }

@@ -18,7 +18,8 @@ public:
     struct Property {
         uint64_t value = 0;
         uint64_t min = 0;
-        uint64_t max = UINT64_MAX; ///< Equal to `min` for one that is immutable.
+        uint64_t max = UINT64_MAX;        ///< Equal to `min` for one that is immutable.
+        std::vector<std::string> choices; ///< Of an enumeration, numbered from 0.
     };
 
     struct Object {
@@ -45,7 +46,8 @@ public:
 
     const std::string& path() const { return path_; }
 
-    /// Each suits every CRTC. A connector that is not disconnected has the one mode 128x96.
+    /// Each suits every CRTC. A connector that is not disconnected has the one mode 128x96. Planes can be
+    /// set to any colour space.
     Object& add_crtc();
     Object& add_connector(uint32_t kind, drmModeConnection connection = DRM_MODE_CONNECTED);
     Object& add_plane(uint64_t type, std::vector<uint32_t> formats);

@@ -17,22 +17,22 @@ constexpr size_t kBuffers = 4;
 struct ColorProperty {
     const char* name;
     const char* choice;
-    bool implied; ///< Whether a plane without the property behaves as wanted.
 };
 
 std::array<ColorProperty, 2> color_properties(ColorSpace color)
 {
     const bool bt601 = color.matrix == Matrix::Bt601;
     const bool limited = color.range == Range::Limited;
-    return {{{"COLOR_ENCODING", bt601 ? "ITU-R BT.601 YCbCr" : "ITU-R BT.709 YCbCr", bt601},
-             {"COLOR_RANGE", limited ? "YCbCr limited range" : "YCbCr full range", limited}}};
+    return {{{"COLOR_ENCODING", bt601 ? "ITU-R BT.601 YCbCr" : "ITU-R BT.709 YCbCr"},
+             {"COLOR_RANGE", limited ? "YCbCr limited range" : "YCbCr full range"}}};
 }
 
+/// A plane that lacks these properties has a matrix that nothing tells. One driver, Rockchip's, uses BT.601
+/// on some chips and BT.709 on others.
 bool shows_nv12(const Plane& plane, ColorSpace color)
 {
     const auto can_set = [&](const ColorProperty& property) {
-        return plane.find(property.name) ? plane.enumerator(property.name, property.choice).has_value()
-                                         : property.implied;
+        return plane.enumerator(property.name, property.choice).has_value();
     };
     return plane.value("type") != DRM_PLANE_TYPE_CURSOR && plane.supports(DRM_FORMAT_NV12) &&
            std::ranges::all_of(color_properties(color), can_set);
@@ -125,7 +125,7 @@ std::string Screen::try_nv12(const Format& format)
         return "no plane takes NV12";
     const auto suits = [&](const Plane& plane) { return shows_nv12(plane, format.color); };
     if (std::ranges::none_of(output_.planes, suits))
-        return "no plane takes NV12 in the source's colour space";
+        return "no NV12 plane can be set to the source's colour space";
     if (format.size.width % 2 != 0 || format.size.height % 2 != 0)
         return "planes take NV12 only in even sizes";
 
