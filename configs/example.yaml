@@ -12,6 +12,7 @@ source:
   type: libcamera # or v4l2, file (with path and loop), or pattern, which needs no camera
   # size: 1920x1080 # the camera's own otherwise
   # fps: 30
+  # mode: 1640x1232 # the sensor's mode, and so the field of view
   # camera: imx708 # part of its id or model; the first colour camera otherwise
   # controls: {ExposureTime: 20000, AnalogueGain: 8} # by libcamera's own names
 

@@ -45,11 +45,13 @@ add_library(daemon_core STATIC
     sources/libcamera/control_value.cpp
     sources/libcamera/controls.cpp
     sources/libcamera/format.cpp
+    sources/libcamera/sensor.cpp
     sources/libcamera_source.cpp
     sources/pattern_source.cpp
     sources/threaded_source.cpp
     sources/v4l2/capture.cpp
     sources/v4l2/controls.cpp
+    sources/v4l2/crop.cpp
     sources/v4l2/format.cpp
     sources/v4l2/node.cpp
     sources/v4l2/webcam.cpp

@@ -28,8 +28,10 @@ Json describe(const std::vector<FormatSizes>& offers)
 void add_cameras(Json& cameras)
 {
     for (const CameraInfo& camera : list_cameras())
-        cameras.push_back(
-            {{"id", camera.id}, {"model", camera.model}, {"formats", describe(camera.formats)}});
+        cameras.push_back({{"id", camera.id},
+                           {"model", camera.model},
+                           {"formats", describe(camera.formats)},
+                           {"modes", camera.modes}});
 }
 
 void add_nodes(Json& nodes)

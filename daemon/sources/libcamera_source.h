@@ -20,6 +20,7 @@ struct CameraInfo {
     std::string id;
     std::string model;
     std::vector<FormatSizes> formats;
+    std::vector<std::string> modes; ///< What source.mode can be.
 };
 
 /// It acquires nothing, so it also lists cameras that are in use.

@@ -5,6 +5,7 @@
 #include "isp/config/endpoints.h"
 #include "isp/config/yaml.h"
 #include "isp/pixel_format.h"
+#include "isp/text.h"
 
 namespace ungrain::config {
 
@@ -16,6 +17,26 @@ void read_size(const Node& node, SourceConfig& source)
     if (!source.size)
         fail_value(node,
                    fmt::format("a size such as 1920x1080, with sides from {} to {}", kMinSide, kMaxSide));
+}
+
+void read_mode(const Node& node, SourceConfig& source)
+{
+    const std::string_view text = node.text;
+    const size_t colon = text.find(':');
+    const bool has_bits = colon != std::string_view::npos;
+    const std::optional<Size> size = parse_size(text.substr(0, colon));
+    const std::optional<int> bits = has_bits ? parse_within(text.substr(colon + 1), 6, 24) : std::nullopt;
+    if (!size || (has_bits && !bits))
+        fail_value(node, "a sensor's mode such as 1640x1232, or 1640x1232:10 with its bits from 6 to 24");
+    source.mode = SensorMode{*size, bits};
+}
+
+std::string print_mode(const SourceConfig& source)
+{
+    if (!source.mode)
+        return "";
+    const auto& [size, bits] = *source.mode;
+    return bits ? quote(fmt::format("{}:{}", print_size(size), *bits)) : print_size(size);
 }
 
 /// YAML also spells its booleans True and FALSE.
@@ -96,7 +117,7 @@ const Endpoint<SourceConfig>& source_endpoint()
          .print = [](const Source& source) { return print_size(source.size); }},
         {.name = "fps",
          .types = {"libcamera", "file", "pattern", "v4l2"},
-         .initial = "the camera's own; unpaced for a file; 30 for the pattern",
+         .initial = "30, where a camera can set it and for the pattern; unpaced for a file",
          .help = "Frames a second, from 0.001 to 1000.",
          .schema = R"({"type": "number", "minimum": 0.001, "maximum": 1000})",
          .read = [](const Node& node, Source& source) { source.fps = read_number(node, kMinFps, kMaxFps); },
@@ -109,6 +130,14 @@ const Endpoint<SourceConfig>& source_endpoint()
          .read = [](const Node& node,
                     Source& source) { source.camera = read_text(node, "a name or a number"); },
          .print = [](const Source& source) { return print_text(source.camera); }},
+        {.name = "mode",
+         .types = {"libcamera"},
+         .initial = "the camera's choice for `size`",
+         .help = "The sensor's mode, as 1640x1232, or with its bits as 1640x1232:10. It decides the field of "
+                 "view, the noise and the highest rate. `size` defaults to it.",
+         .schema = R"({"type": "string", "pattern": "^[0-9]+ ?[xX] ?[0-9]+(:[0-9]+)?$"})",
+         .read = read_mode,
+         .print = print_mode},
         {.name = "device",
          .types = {"v4l2"},
          .required = true,

@@ -16,7 +16,8 @@ ungrain_test(recovery_test
     LIBRARIES daemon_core)
 
 ungrain_test(camera_test
-    SOURCES camera_choice_test.cpp camera_controls_test.cpp camera_layout_test.cpp v4l2_test.cpp
+    SOURCES camera_choice_test.cpp camera_controls_test.cpp camera_layout_test.cpp camera_sensor_test.cpp
+        v4l2_test.cpp
     LIBRARIES daemon_core)
 
 find_package(nlohmann_json REQUIRED)

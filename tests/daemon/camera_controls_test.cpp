@@ -100,6 +100,26 @@ TEST(CameraControls, TheFrameRateIsSetWhereTheCameraCan)
     }
 }
 
+TEST(CameraControls, WithoutFpsTheRateIs30UnlessAControlNeedsAnother)
+{
+    const auto rate = [](const std::vector<CameraControl>& named, int64_t shortest = 5000) {
+        const lc::ControlInfoMap offered(
+            {{&controls::FrameDurationLimits, lc::ControlInfo(shortest, int64_t{9'000'000})},
+             {&controls::ExposureTime, lc::ControlInfo(100, 9'000'000)}},
+            controls::controls);
+        lc::ControlList list = parse_controls(named, offered);
+        const std::optional<double> fps = set_frame_rate(list, offered, std::nullopt);
+        return std::pair(fps.value_or(0), list.get(controls::FrameDurationLimits).value()[1]);
+    };
+    using testing::Pair;
+    EXPECT_THAT(rate({}), Pair(30, 33333));
+    EXPECT_EQ(rate({}, 100'000).first, 10);
+    EXPECT_THAT(rate({{"ExposureTime", {"20000"}}}), Pair(30, 33333));
+    EXPECT_THAT(rate({{"ExposureTime", {"500000"}}}), Pair(2, 500'000));
+    EXPECT_THAT(rate({{"FrameDurationLimits", {"50000", "50000"}}}), Pair(20, 50'000));
+    EXPECT_THAT(rate({{"FrameDurationLimits", {"50000", "90000"}}}), Pair(0, 90'000));
+}
+
 TEST(CameraControls, MistakesSayWhereAndWhatIsAllowed)
 {
     const std::pair<CameraControl, const char*> mistakes[] = {

@@ -32,10 +32,14 @@ struct Camera {
     bool starts = true;
     Size size{64, 48};
     Clock::duration frame_time{};
+    std::optional<Ratio> rate;
+    std::optional<SensorCrop> crop;
+    bool closes = true;
 
     std::vector<Clock::time_point> tries;
     CaptureSession::Listener* streaming = nullptr;
     Controls controls;
+    int refused_closes = 0;
 };
 
 class FakeSession final : public CaptureSession {
@@ -45,6 +49,8 @@ public:
     {
         camera.tries.push_back(Clock::now());
         camera.controls = {};
+        facts_.format.rate = camera.rate;
+        facts_.crop = camera.crop;
         if (!camera.present)
             throw Error("there is none");
         if (!camera.has_nv12)
@@ -67,6 +73,11 @@ public:
         EXPECT_EQ(std::exchange(camera_.streaming, &listener_), nullptr);
     }
     Clock::duration frame_time() const override { return camera_.frame_time; }
+    bool wind_down() override
+    {
+        camera_.refused_closes += camera_.closes ? 0 : 1;
+        return camera_.closes;
+    }
 
 private:
     Camera& camera_;
@@ -109,7 +120,7 @@ protected:
 
     Camera camera_;
     SourceConfig config_;
-    RetryTimes times_{1ms, 2ms, 4ms, 1h, 1h, 1ms};
+    RetryTimes times_{1ms, 2ms, 4ms, 1h, 1h, 1ms, 1h};
     std::unique_ptr<Source> source_;
 
     std::vector<Size> sizes_;
@@ -269,6 +280,56 @@ TEST_F(CameraRetry, StopsAtOnceWhileWaiting)
     EXPECT_TRUE(source_->stopped());
     run_ticks(20);
     EXPECT_EQ(camera_.tries.size(), 1);
+}
+
+TEST_F(CameraRetry, TheLoopRunsWhileAFailedCameraWindsDown)
+{
+    open();
+    await_frames(1);
+    camera_.closes = false;
+    camera_.streaming->on_failure("fake cancelled its frames");
+    ASSERT_TRUE(run_until([&] { return camera_.refused_closes >= 5; }));
+    EXPECT_TRUE(camera_.streaming) << "it was destroyed too early";
+    EXPECT_EQ(camera_.tries.size(), 1) << "it was opened twice at once";
+    EXPECT_THAT(reasons_, ElementsAre(HasSubstr("cancelled")));
+
+    camera_.closes = true;
+    await_tries(2);
+    await_frames(1);
+}
+
+TEST_F(CameraRetry, AStopDoesNotBlockOnACameraThatWindsDown)
+{
+    open();
+    await_frames(1);
+    camera_.closes = false;
+    source_->stop();
+    ASSERT_TRUE(run_until([&] { return camera_.refused_closes >= 3; }));
+    EXPECT_FALSE(source_->stopped());
+    camera_.closes = true;
+    EXPECT_TRUE(run_until([&] { return source_->stopped(); }));
+    EXPECT_FALSE(camera_.streaming);
+}
+
+TEST_F(CameraRetry, WindingDownIsBounded)
+{
+    times_.longest_close = 20ms;
+    open();
+    await_frames(1);
+    camera_.closes = false;
+    unplug();
+    await_tries(2);
+}
+
+TEST_F(CameraRetry, LogsTheRateAndTheCrop)
+{
+    config_.fps = 30;
+    camera_.rate = Ratio{10, 1};
+    camera_.crop = SensorCrop{{680, 692, {1920, 1080}}, {3280, 2464}};
+    open();
+    EXPECT_EQ(times_logged("4 buffers, 10 fps\n"), 1);
+    EXPECT_EQ(times_logged("camera crop: 1920x1080 at (680, 692) of the sensor's 3280x2464\n"), 1);
+    EXPECT_EQ(times_logged("adjusted 30 fps to 10, as its rate cannot be set"), 1);
 }
 
 TEST_F(CameraRetry, UsesTheSizeThatTheCameraAdjusted)

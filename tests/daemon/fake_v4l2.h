@@ -3,11 +3,13 @@
 #include <cstring>
 #include <deque>
 #include <map>
+#include <optional>
 
 #include <linux/videodev2.h>
 #include <sys/eventfd.h>
 
 #include "daemon/sources/v4l2/node.h"
+#include "isp/display/fit.h"
 #include "tests/daemon/camera_memory.h"
 
 namespace ungrain::test {
@@ -54,6 +56,11 @@ public:
         case VIDIOC_S_FMT: return set(static_cast<v4l2_format*>(argument)->fmt.pix_mp);
         case VIDIOC_G_PARM:
         case VIDIOC_S_PARM: return pace(request == VIDIOC_S_PARM, *static_cast<v4l2_streamparm*>(argument));
+        case VIDIOC_ENUM_FRAMEINTERVALS: return list(*static_cast<v4l2_frmivalenum*>(argument));
+        case VIDIOC_G_SELECTION:
+        case VIDIOC_S_SELECTION:
+            return select(request == VIDIOC_S_SELECTION, *static_cast<v4l2_selection*>(argument));
+        case VIDIOC_CROPCAP: static_cast<v4l2_cropcap*>(argument)->pixelaspect = pixel_aspect; return 0;
         case VIDIOC_REQBUFS: static_cast<v4l2_requestbuffers*>(argument)->count = 3; return 0;
         case VIDIOC_EXPBUF:
             static_cast<v4l2_exportbuffer*>(argument)->fd = dup(memory_.emplace_back(kBytes).fd());
@@ -73,7 +80,11 @@ public:
 
     std::vector<uint32_t> fourccs{V4L2_PIX_FMT_MJPEG, V4L2_PIX_FMT_YUYV, V4L2_PIX_FMT_NV12M};
     v4l2_pix_format_mplane format{};
-    uint32_t fps = 30; ///< It can do whole multiples of 5.
+    uint32_t fps = 30;          ///< It can do whole multiples of 5.
+    std::optional<Size> sensor; ///< With one, it scales `crop` to its frames.
+    Rect crop;
+    v4l2_fract pixel_aspect{1, 1};
+    bool crop_resets_size = false;
     std::deque<uint32_t> queued;
     std::map<unsigned long, int> failures;
     std::map<uint32_t, int32_t> values{{V4L2_CID_BRIGHTNESS, 10},
@@ -88,6 +99,29 @@ private:
         if (description.index >= fourccs.size())
             return EINVAL;
         description.pixelformat = fourccs[description.index];
+        return 0;
+    }
+
+    int list(v4l2_frmivalenum& entry) const
+    {
+        entry.type = V4L2_FRMIVAL_TYPE_CONTINUOUS;
+        entry.stepwise = {.min = {1, fps}, .max = {1, 1}};
+        return entry.index == 0 ? 0 : EINVAL;
+    }
+
+    int select(bool set, v4l2_selection& selection)
+    {
+        if (!sensor || selection.target == V4L2_SEL_TGT_CROP_DEFAULT)
+            return EINVAL;
+        v4l2_rect& r = selection.r;
+        if (set)
+            crop = {r.left, r.top, {static_cast<int>(r.width), static_cast<int>(r.height)}};
+        if (set && crop_resets_size) {
+            format.width = r.width;
+            format.height = r.height;
+        }
+        const Rect area = selection.target == V4L2_SEL_TGT_CROP ? crop : Rect{0, 0, *sensor};
+        r = {area.x, area.y, static_cast<uint32_t>(area.size.width), static_cast<uint32_t>(area.size.height)};
         return 0;
     }
 

@@ -4,6 +4,7 @@
 #include <sys/sysmacros.h>
 
 #include "daemon/sources/v4l2/capture.h"
+#include "daemon/sources/v4l2/webcam.h"
 #include "isp/config/config.h"
 #include "isp/error.h"
 #include "tests/daemon/fake_v4l2.h"
@@ -143,15 +144,75 @@ TEST(V4l2Format, TheColourSpaceImpliesWhatTheDriverLeavesOpen)
 TEST(V4l2Format, TheRateIsTheDriversUnlessItHasNone)
 {
     FakeDriver driver;
+    driver.fps = 5;
     EXPECT_EQ(v4l2::configure(driver, {}).format.rate, frame_rate(30));
+    EXPECT_EQ(driver.fps, 30);
     v4l2::Stream stream = v4l2::configure(driver, {.fps = 12});
     EXPECT_TRUE(stream.sets_rate);
     EXPECT_EQ(stream.format.rate, frame_rate(10));
 
+    driver.failures[VIDIOC_S_PARM] = ENOTTY;
+    EXPECT_EQ(v4l2::configure(driver, {.fps = 25}).format.rate, frame_rate(10));
+
     driver.failures[VIDIOC_G_PARM] = ENOTTY;
+    EXPECT_EQ(v4l2::configure(driver, {}).format.rate, frame_rate(10));
     stream = v4l2::configure(driver, {.fps = 12});
     EXPECT_FALSE(stream.sets_rate);
     EXPECT_EQ(stream.format.rate, frame_rate(12));
+
+    driver.failures[VIDIOC_ENUM_FRAMEINTERVALS] = ENOTTY;
+    EXPECT_FALSE(v4l2::configure(driver, {}).format.rate);
+}
+
+TEST(V4l2Format, AWebcamTellsTheRateThatLibcameraLeftItAt)
+{
+    const auto rate = [](std::initializer_list<uint32_t> webcams, PixelFormat format = PixelFormat::Nv12) {
+        v4l2::Survey survey;
+        for (const uint32_t fps : webcams) {
+            auto driver = std::make_unique<FakeDriver>(
+                v4l2::Identity{.card = "Cam", .driver = "uvcvideo", .multiplanar = true});
+            v4l2::configure(*driver, {.fps = fps});
+            survey.nodes.push_back(std::move(driver));
+        }
+        return v4l2::webcam_rate(survey, "Cam", format, FakeDriver::kSize);
+    };
+    EXPECT_EQ(rate({10}), frame_rate(10));
+    EXPECT_EQ(rate({10, 10}), frame_rate(10));
+    EXPECT_FALSE(rate({10, 15}));
+    EXPECT_FALSE(rate({10}, PixelFormat::Yuyv));
+}
+
+TEST_F(V4l2Capture, CropsTheSensorToThePicturesShape)
+{
+    driver_.sensor = Size{840, 630};
+    driver_.crop = {0, 0, *driver_.sensor};
+    driver_.crop_resets_size = true;
+    start();
+    const Rect middle{0, 214, {840, 200}};
+    EXPECT_EQ(driver_.crop, middle);
+    EXPECT_EQ(driver_.format.width, FakeDriver::kSize.width);
+    EXPECT_EQ(capture_->facts().format.size, FakeDriver::kSize);
+    EXPECT_EQ(capture_->facts().crop, (SensorCrop{middle, *driver_.sensor}));
+}
+
+TEST(V4l2Format, ACropIsReplacedOnlyIfItWouldStretch)
+{
+    FakeDriver driver;
+    driver.sensor = Size{1000, 100};
+    const auto crop_after = [&](Rect before) {
+        driver.crop = before;
+        EXPECT_EQ(v4l2::configure(driver, {}).format.size, FakeDriver::kSize);
+        return driver.crop;
+    };
+    const Rect zoom{10, 20, {210, 50}};
+    const Rect square{0, 0, {100, 100}};
+    EXPECT_EQ(crop_after(zoom), zoom);
+    EXPECT_EQ(crop_after(square), (Rect{290, 0, {420, 100}}));
+    driver.pixel_aspect = {54, 59};
+    EXPECT_EQ(crop_after(square), square);
+    driver.pixel_aspect = {1, 1};
+    driver.failures[VIDIOC_S_SELECTION] = EINVAL;
+    EXPECT_EQ(crop_after(square), square);
 }
 
 TEST(V4l2Controls, AreSetInOrderAndUndoneWhenNoLongerNamed)

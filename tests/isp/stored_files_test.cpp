@@ -197,6 +197,13 @@ TEST(StoredConfigurations, Version1KeepsItsSourcesAndSinks)
                       preset("default")}));
 }
 
+TEST(StoredConfigurations, Version1KeepsItsModeTimingAndDisabledStages)
+{
+    const Config config = stored("mode-timing-enabled");
+    EXPECT_EQ(config.source.mode, (SensorMode{{1640, 1232}, 10}));
+    EXPECT_EQ(parse(to_yaml(config)), config);
+}
+
 TEST(StoredConfigurations, Version1KeepsItsParameters)
 {
     const Node root = config::parse_yaml(read_file(kData + "configuration-v1/stages.yaml"), "stages.yaml");

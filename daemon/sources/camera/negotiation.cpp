@@ -88,6 +88,35 @@ size_t choose_format(std::string_view camera, std::span<const FormatOffer> offer
     return *best;
 }
 
+SensorMode choose_sensor_mode(std::string_view camera, std::span<const SensorMode> modes,
+                              const SensorMode& wanted)
+{
+    if (modes.empty())
+        throw ConfigError(fmt::format("{} has no sensor modes to choose from; remove source.mode. It needs "
+                                      "libcamera 0.2 or later, and a pipeline such as the Raspberry Pi's",
+                                      camera));
+    std::vector<SensorMode> matches;
+    std::vector<std::string> names;
+    for (const SensorMode& mode : modes) {
+        if (mode.size == wanted.size && (!wanted.bits || mode.bits == wanted.bits))
+            matches.push_back(mode);
+        names.push_back(mode_name(mode));
+    }
+    if (matches.empty())
+        throw ConfigError(fmt::format("{} has no mode {}; set source.mode to one of {}", camera,
+                                      mode_name(wanted), fmt::join(names, ", ")));
+    // Fewer bits lose the shadows, and modes with more are usually for HDR.
+    constexpr int kBestBits = 12;
+    return std::ranges::min(
+        matches, {}, [](const SensorMode& mode) { return std::abs(mode.bits.value_or(0) - kBestBits); });
+}
+
+std::string mode_name(const SensorMode& mode)
+{
+    return fmt::format("{}x{}{}", mode.size.width, mode.size.height,
+                       mode.bits ? fmt::format(":{}", *mode.bits) : "");
+}
+
 ColorSpace choose_color(PixelFormat format, ColorSpace reported, const SourceConfig& config)
 {
     // RGB becomes what every reader assumes of a file that does not say: Y4M cannot state a matrix.

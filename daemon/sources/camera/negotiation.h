@@ -7,11 +7,24 @@
 #include <string_view>
 #include <vector>
 
+#include "isp/display/fit.h"
 #include "isp/frame.h"
 
 namespace ungrain {
 
+struct SensorMode;
 struct SourceConfig;
+
+/// What a camera is set to without source.fps.
+constexpr double kDefaultFps = 30;
+
+/// The part of a sensor that the picture shows.
+struct SensorCrop {
+    Rect area;
+    Size sensor;
+
+    bool operator==(const SensorCrop&) const = default;
+};
 
 /// One of a camera's pixel formats.
 struct FormatOffer {
@@ -33,6 +46,12 @@ using TryOffer = std::function<std::optional<Size>(size_t)>;
 /// ConfigError unless the camera may only have had a bad moment.
 size_t choose_format(std::string_view camera, std::span<const FormatOffer> offers, const SourceConfig& config,
                      const TryOffer& try_offer);
+
+/// The one of a sensor's modes that source.mode means. Throws a ConfigError that lists them.
+SensorMode choose_sensor_mode(std::string_view camera, std::span<const SensorMode> modes,
+                              const SensorMode& wanted);
+/// As source.mode takes it: "1640x1232:10".
+std::string mode_name(const SensorMode& mode);
 
 /// The colour space of the frames that stages see, given what the camera says of its own.
 ColorSpace choose_color(PixelFormat format, ColorSpace reported, const SourceConfig& config);

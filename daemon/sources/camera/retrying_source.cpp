@@ -15,6 +15,7 @@ namespace {
 constexpr int kStallFrames = 4;
 // Pipelines hold back the first frames, until exposure and white balance have settled.
 constexpr int kStartupFrames = 12;
+constexpr RetryTimes::Time kClosePoll{10};
 
 class RetryingSource final : public Source, private CaptureSession::Listener {
 public:
@@ -55,10 +56,10 @@ public:
     void stop() override
     {
         timer_.reset();
-        session_.reset();
+        close();
     }
 
-    bool stopped() const override { return !session_; }
+    bool stopped() const override { return !session_ && !closing_; }
 
 private:
     /// Its times are sums of ticks, so that a pause of the whole process does not look like a stall.
@@ -86,8 +87,26 @@ private:
         }
     }
 
+    /// Destroys the session as soon as it allows that, while the event loop goes on.
+    void close()
+    {
+        if (!session_)
+            return;
+        closing_ = std::move(session_);
+        const auto attempt = [this, deadline = Clock::now() + times_.longest_close] {
+            if (closing_->wind_down() || Clock::now() >= deadline) {
+                closing_.reset();
+                close_timer_.reset();
+            }
+        };
+        close_timer_ = loop_.every(kClosePoll, attempt);
+        attempt();
+    }
+
     void connect()
     {
+        if (closing_)
+            return; // It still holds the camera. The timer fires again.
         timer_.reset();
         session_ = open_(*this);
         apply_controls();
@@ -119,11 +138,17 @@ private:
     {
         const auto [width, height] = facts.format.size;
         const ColorSpace color = facts.format.color;
-        const std::string text =
-            fmt::format("camera {}: {}x{} {}, stride {}, {} {} range, {} buffers\ncamera to device: {}",
-                        facts.name, width, height, to_string(facts.format.input), facts.stride,
-                        color.matrix == Matrix::Bt601 ? "BT.601" : "BT.709",
-                        color.range == Range::Full ? "full" : "limited", facts.buffers, facts.hop.describe());
+        const std::optional<Ratio>& rate = facts.format.rate;
+        std::string text = fmt::format("camera {}: {}x{} {}, stride {}, {} {} range, {} buffers, {}\n",
+                                       facts.name, width, height, to_string(facts.format.input), facts.stride,
+                                       color.matrix == Matrix::Bt601 ? "BT.601" : "BT.709",
+                                       color.range == Range::Full ? "full" : "limited", facts.buffers,
+                                       rate ? fmt::format("{:.4g} fps", rate->value()) : "unknown rate");
+        if (const auto& crop = facts.crop)
+            text += fmt::format("camera crop: {}x{} at ({}, {}) of the sensor's {}x{}\n",
+                                crop->area.size.width, crop->area.size.height, crop->area.x, crop->area.y,
+                                crop->sensor.width, crop->sensor.height);
+        text += "camera to device: " + facts.hop.describe();
         if (std::exchange(description_, text) == text)
             return;
         log::write(log::Level::Info, text);
@@ -133,11 +158,11 @@ private:
         if (config_.format && *config_.format != facts.format.input)
             log::warning("the camera adjusted {} to {}", to_string(*config_.format),
                          to_string(facts.format.input));
-        if (config_.fps && !facts.sets_rate)
+        if (config_.fps && rate && std::abs(rate->value() / *config_.fps - 1) > 0.01)
+            log::warning("the camera adjusted {:g} fps to {:.4g}{}", *config_.fps, rate->value(),
+                         facts.sets_rate ? "" : ", as its rate cannot be set");
+        else if (config_.fps && !facts.sets_rate)
             log::warning("this camera's frame rate cannot be set, so source.fps only labels recordings");
-        else if (config_.fps && facts.format.rate &&
-                 std::abs(facts.format.rate->value() / *config_.fps - 1) > 0.01)
-            log::warning("the camera adjusted {:g} fps to {:.4g}", *config_.fps, facts.format.rate->value());
     }
 
     void announce()
@@ -187,7 +212,7 @@ private:
         timer_ = loop_.every(delay_, [this] { guarded(&RetryingSource::connect); });
         delay_ *= 2;
         listener_->on_waiting("waiting for a camera: " + why);
-        session_.reset();
+        close();
         run_ = {};
         status_.hop = {};
     }
@@ -209,7 +234,9 @@ private:
     RetryTimes::Time delay_;
     Run run_;
     std::unique_ptr<CaptureSession> session_;
-    EventLoop::Watch timer_; ///< For the next try, or for noticing a stall.
+    EventLoop::Watch timer_;                  ///< For the next try, or for noticing a stall.
+    std::unique_ptr<CaptureSession> closing_; ///< Only while there is no session_.
+    EventLoop::Watch close_timer_;
 };
 
 } // namespace

@@ -19,6 +19,7 @@ struct RetryTimes {
     Time healthy{10000};       ///< A run of this length ends the back-off.
     Time stall{3000};          ///< The silence that is a stall, on top of a few frames' time.
     Time tick{500};
+    Time longest_close{10000}; ///< After this, a session that is still winding down is destroyed.
 };
 
 /// Finds and configures a camera, or throws an Error that says why there is none.

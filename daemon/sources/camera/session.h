@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "daemon/pipeline/source.h"
+#include "daemon/sources/camera/negotiation.h"
 
 namespace ungrain {
 
@@ -19,7 +20,7 @@ public:
     public:
         virtual ~Listener() = default;
         virtual void on_frame(Lease<InputBuffer> frame, uint64_t missed) = 0;
-        /// Destroys the session. The same failure must have the same text, which keeps the log short.
+        /// May destroy the session. The same failure must have the same text, which keeps the log short.
         virtual void on_failure(const std::string& why) = 0;
     };
 
@@ -30,6 +31,7 @@ public:
         size_t buffers = 0;
         bool sets_rate = false; ///< Whether source.fps has reached the camera.
         size_t stride = 0;      ///< Of the first plane.
+        std::optional<SensorCrop> crop;
     };
 
     virtual ~CaptureSession() = default;
@@ -40,6 +42,9 @@ public:
     virtual void start() = 0;
     /// The longest that a frame should take, by the controls and the last frame's metadata. Zero if unknown.
     virtual Clock::duration frame_time() const = 0;
+    /// Tells whether the session can be destroyed now. If not, it calls its listener no more, and is asked
+    /// again.
+    virtual bool wind_down() { return true; }
 };
 
 /// Counts the frames that a driver's sequence numbers skip.

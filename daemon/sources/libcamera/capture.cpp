@@ -1,6 +1,6 @@
 #include "daemon/sources/libcamera/capture.h"
 
-#include <thread>
+#include <algorithm>
 
 #include <fmt/core.h>
 #include <libcamera/control_ids.h>
@@ -9,6 +9,7 @@
 #include "daemon/dma_buf.h"
 #include "daemon/sources/camera/failures.h"
 #include "daemon/sources/libcamera/controls.h"
+#include "daemon/sources/libcamera/sensor.h"
 #include "daemon/sources/v4l2/node.h"
 #include "isp/error.h"
 
@@ -52,6 +53,7 @@ LibcameraCapture::LibcameraCapture(Device& device, EventLoop& loop, std::shared_
     CameraStream stream = configure(*camera_, config);
     configuration_ = std::move(stream.configuration);
     facts_.format = stream.format;
+    webcam_rate_ = stream.format.rate;
     facts_.stride = configuration_->at(0).stride;
     allocate(device);
     facts_.hop = buffers_->hop();
@@ -73,27 +75,23 @@ LibcameraCapture::LibcameraCapture(Device& device, EventLoop& loop, std::shared_
 
 LibcameraCapture::~LibcameraCapture()
 {
-    if (streaming_) {
-        await_news_of_unplugging();
-        camera_
-            ->stop(); // This waits for libcamera's thread to complete every request, so mutex_ must be free.
-    }
+    // This waits for libcamera's thread to complete every request, so mutex_ must be free.
+    if (streaming_)
+        camera_->stop();
     camera_->requestCompleted.disconnect(this);
     camera_->disconnected.disconnect(this);
 }
 
 /// The driver of an unplugged camera refuses to stop, which leaves requests pending, and libcamera aborts on
 /// that (0.0.3 to 0.7.2 at least). Once udev has told it of the unplugging, stop() does nothing.
-void LibcameraCapture::await_news_of_unplugging()
+bool LibcameraCapture::wind_down()
 {
-    using namespace std::chrono_literals;
-    const auto heard = [this] {
-        const std::lock_guard lock(mutex_);
-        return disconnected_;
-    };
-    const auto deadline = Clock::now() + 3s;
-    while (!heard() && v4l2::holds_removed_device() && Clock::now() < deadline)
-        std::this_thread::sleep_for(10ms);
+    completed_watch_.reset();
+    returned_watch_.reset();
+    if (!streaming_ || !v4l2::holds_removed_device())
+        return true;
+    const std::lock_guard lock(mutex_);
+    return disconnected_;
 }
 
 void LibcameraCapture::require(int status, std::string_view action) const
@@ -128,6 +126,8 @@ void LibcameraCapture::move_to_heap()
     }
 
     allocator_.free(stream); // Both kinds may come from one small area.
+    // The Raspberry Pi's pipelines keep pointers to the freed buffers until they are configured again.
+    require(camera_->configure(configuration_.get()), "set its format");
     try {
         while (heap_buffers_.size() < count) {
             std::vector<lc::FrameBuffer::Plane> planes;
@@ -182,11 +182,12 @@ void LibcameraCapture::set_controls(std::span<const CameraControl> controls)
 {
     controls_ = parse_controls(controls, camera_->controls());
     turn_off_filters(controls_, camera_->controls());
-    if (fps_) {
-        const std::optional<double> actual = set_frame_rate(controls_, camera_->controls(), *fps_);
-        facts_.sets_rate = actual.has_value();
-        facts_.format.rate = frame_rate(std::clamp(actual.value_or(*fps_), kMinFps, kMaxFps));
-    }
+    const std::optional<double> actual = set_frame_rate(controls_, camera_->controls(), fps_);
+    facts_.sets_rate = actual.has_value();
+    facts_.format.rate = webcam_rate_;
+    if (actual || (fps_ && !webcam_rate_))
+        facts_.format.rate = frame_rate(std::clamp(actual ? *actual : *fps_, kMinFps, kMaxFps));
+    facts_.crop = sensor_crop(camera_->properties(), camera_->controls(), controls_);
     asked_time_ = longest_frame(controls_);
     controls_changed_ = true;
 }

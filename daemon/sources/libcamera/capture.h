@@ -28,10 +28,10 @@ public:
     void set_controls(std::span<const CameraControl> controls) override;
     void start() override;
     Clock::duration frame_time() const override;
+    bool wind_down() override;
 
 private:
     void require(int status, std::string_view action) const;
-    void await_news_of_unplugging();
     void allocate(Device& device);
     void allocate_own();
     void move_to_heap();
@@ -49,6 +49,7 @@ private:
     const std::shared_ptr<libcamera::Camera> camera_;
 
     std::unique_ptr<libcamera::CameraConfiguration> configuration_;
+    std::optional<Ratio> webcam_rate_;
     libcamera::ControlList controls_;
     libcamera::ControlList sent_; ///< What controls_ was at the last request.
     bool controls_changed_ = false;

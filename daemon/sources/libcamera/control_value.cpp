@@ -7,13 +7,10 @@
 #include <map>
 
 #include <fmt/format.h>
-#include <libcamera/version.h>
 
 #include "daemon/sources/camera/failures.h"
+#include "daemon/sources/libcamera/version.h"
 #include "isp/config/config.h"
-
-#define LIBCAMERA_AT_LEAST(major, minor)                                                                     \
-    (LIBCAMERA_VERSION_MAJOR * 100 + LIBCAMERA_VERSION_MINOR >= (major)*100 + (minor))
 
 namespace ungrain {
 namespace {

@@ -7,6 +7,7 @@
 #include <libcamera/control_ids.h>
 
 #include "daemon/sources/camera/failures.h"
+#include "daemon/sources/camera/negotiation.h"
 #include "daemon/sources/libcamera/control_value.h"
 
 namespace ungrain {
@@ -113,15 +114,23 @@ void turn_off_filters(lc::ControlList& list, const lc::ControlInfoMap& offered)
                  lc::ControlValue(std::max(0.0F, sharpening->second.min().get<float>())));
 }
 
-std::optional<double> set_frame_rate(lc::ControlList& list, const lc::ControlInfoMap& offered, double fps)
+std::optional<double> set_frame_rate(lc::ControlList& list, const lc::ControlInfoMap& offered,
+                                     std::optional<double> fps)
 {
     const Offer* offer = find_offer(offered, "FrameDurationLimits");
     if (!offer)
         return std::nullopt;
     const auto& [id, info] = *offer;
-    if (list.contains(id->id()))
-        return fps;
-    const int64_t duration_us = std::llround(1e6 / fps);
+    double rate = 0;
+    if (const auto named = list.get(lc::controls::FrameDurationLimits)) {
+        if ((*named)[0] != (*named)[1] || (*named)[0] <= 0)
+            return std::nullopt;
+        rate = 1e6 / static_cast<double>((*named)[0]);
+    } else {
+        const int32_t exposure_us = std::max(list.get(lc::controls::ExposureTime).value_or(0), 1);
+        rate = fps.value_or(std::min(kDefaultFps, 1e6 / exposure_us));
+    }
+    const int64_t duration_us = std::llround(1e6 / rate);
     list.set(id->id(), make_list(*id, std::array{duration_us, duration_us}));
 
     // The camera keeps to the limits of its sensor's mode, and does not say so.
@@ -131,7 +140,7 @@ std::optional<double> set_frame_rate(lc::ControlList& list, const lc::ControlInf
     const int64_t shortest = microseconds(info.min());
     const int64_t longest = microseconds(info.max());
     if (shortest <= 0 || longest < shortest || (duration_us >= shortest && duration_us <= longest))
-        return fps;
+        return rate;
     return 1e6 / static_cast<double>(std::clamp(duration_us, shortest, longest));
 }
 

@@ -19,10 +19,11 @@ libcamera::ControlList parse_controls(std::span<const CameraControl> controls,
 /// first smears the noise into blotches that no stage can tell from detail, and the second amplifies it.
 void turn_off_filters(libcamera::ControlList& list, const libcamera::ControlInfoMap& offered);
 
-/// Adds FrameDurationLimits, unless the list has them. Returns the rate that will come of it, or nothing if
-/// the camera lacks that control.
+/// Adds FrameDurationLimits, unless the list has them. Without `fps` they are for kDefaultFps, or as slow as
+/// a fixed exposure needs. Returns the rate that will come of it, or nothing if the camera lacks that control
+/// or the list lets the rate vary.
 std::optional<double> set_frame_rate(libcamera::ControlList& list, const libcamera::ControlInfoMap& offered,
-                                     double fps);
+                                     std::optional<double> fps);
 
 /// What takes a running camera from `before` to `after`. A control keeps its last value, so each that is
 /// no longer named is given back to the automatics, or gets its default, where the camera tells one.

@@ -8,6 +8,7 @@
 
 #include "daemon/sources/camera/buffers.h"
 #include "daemon/sources/camera/failures.h"
+#include "daemon/sources/libcamera/sensor.h"
 #include "daemon/sources/v4l2/webcam.h"
 #include "isp/config/config.h"
 #include "isp/error.h"
@@ -43,7 +44,7 @@ Configuration default_configuration(lc::Camera& camera)
 }
 
 /// Null unless the camera keeps the format. Each try starts afresh, as validating adjusts other fields too.
-Configuration try_format(lc::Camera& camera, const lc::PixelFormat& format, const std::optional<Size>& size)
+Configuration try_format(lc::Camera& camera, const lc::PixelFormat& format, const SourceConfig& config)
 {
     Configuration configuration = default_configuration(camera);
     if (!configuration)
@@ -52,8 +53,10 @@ Configuration try_format(lc::Camera& camera, const lc::PixelFormat& format, cons
     stream.pixelFormat = format;
     stream.stride = 0; // Some pipelines would keep that of the default size.
     stream.bufferCount = std::max(stream.bufferCount, CameraBuffers::kWantedCount);
-    if (size)
-        stream.size = lc::Size(size->width, size->height);
+    if (config.size)
+        stream.size = lc::Size(config.size->width, config.size->height);
+    if (config.mode)
+        request_sensor_mode(*configuration, *config.mode);
     if (configuration->validate() == lc::CameraConfiguration::Invalid || stream.pixelFormat != format)
         return nullptr;
     return configuration;
@@ -109,14 +112,20 @@ CameraStream configure(lc::Camera& camera, SourceConfig config)
     for (const lc::PixelFormat& format : formats)
         offers.push_back({format.toString(), parse_pixel_format(format.toString())});
 
+    if (config.mode) {
+        config.mode = choose_sensor_mode(name, list_sensor_modes(camera), *config.mode);
+        config.size = config.size.value_or(config.mode->size);
+    }
+
     // A webcam's default is its largest size, at which USB may carry only a few frames a second. libcamera
     // neither tells nor sets a webcam's rate, so its driver is asked.
-    if (!config.size && camera.controls().count(&lc::controls::FrameDurationLimits) == 0)
+    const bool sets_rate = camera.controls().count(&lc::controls::FrameDurationLimits) != 0;
+    if (!config.size && !sets_rate)
         config.size = v4l2::smooth_webcam_size(v4l2::survey_nodes(), name, config.format);
 
     std::vector<Configuration> tried(formats.size());
     const size_t chosen = choose_format(name, offers, config, [&](size_t i) {
-        tried[i] = try_format(camera, formats[i], config.size);
+        tried[i] = try_format(camera, formats[i], config);
         return tried[i] ? std::optional(size_of(tried[i]->at(0))) : std::nullopt;
     });
     // A program that streams through V4L2 does not hold libcamera's lock, and shows only here.
@@ -125,9 +134,11 @@ CameraStream configure(lc::Camera& camera, SourceConfig config)
 
     const lc::StreamConfiguration& stream = tried[chosen]->at(0);
     const PixelFormat input = *offers[chosen].format;
-    const Format format{.size = size_of(stream),
-                        .color = choose_color(input, color_of(stream.colorSpace), config),
-                        .input = input};
+    Format format{.size = size_of(stream),
+                  .color = choose_color(input, color_of(stream.colorSpace), config),
+                  .input = input};
+    if (!sets_rate)
+        format.rate = v4l2::webcam_rate(v4l2::survey_nodes(), name, input, format.size);
     return {std::move(tried[chosen]), format};
 }
 

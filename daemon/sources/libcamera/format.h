@@ -21,10 +21,11 @@ bool shows_color(libcamera::Camera& camera);
 /// What a camera has agreed to deliver.
 struct CameraStream {
     std::unique_ptr<libcamera::CameraConfiguration> configuration;
-    Format format; ///< Without a rate, which is a matter of controls.
+    Format format; ///< With a rate only for a webcam. For others, that is a matter of controls.
 };
 
-/// Configures a camera that has been acquired. Throws a ConfigError if it has no format that can be read.
+/// Configures a camera that has been acquired. Throws a ConfigError if it has no format that can be read, or
+/// lacks the configured mode.
 CameraStream configure(libcamera::Camera& camera, SourceConfig config);
 
 } // namespace ungrain

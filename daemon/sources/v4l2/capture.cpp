@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include "daemon/sources/v4l2/crop.h"
 #include "isp/error.h"
 
 namespace ungrain::v4l2 {
@@ -44,6 +45,7 @@ Capture::Capture(Device& device, EventLoop& loop, std::unique_ptr<Node> node, co
     facts_.name = node_->identity().name;
     facts_.format = stream_.format;
     facts_.sets_rate = stream_.sets_rate;
+    facts_.crop = read_crop(*node_);
     allocate(device);
     facts_.hop = buffers_->hop();
     facts_.stride = stream_.strides[0];

@@ -1,11 +1,13 @@
 #include "daemon/sources/v4l2/format.h"
 
+#include <algorithm>
 #include <cerrno>
 
 #include <fmt/core.h>
 #include <linux/videodev2.h>
 
 #include "daemon/sources/camera/negotiation.h"
+#include "daemon/sources/v4l2/crop.h"
 #include "isp/config/config.h"
 #include "isp/error.h"
 
@@ -86,27 +88,46 @@ std::optional<Fields> set_format(Node& node, v4l2_format request)
     return fields_of(request);
 }
 
-void set_rate(Node& node, const std::optional<double>& fps, Stream& stream)
+std::optional<Fields> get_format(Node& node)
+{
+    v4l2_format format{node.buffer_type()};
+    return node.call(VIDIOC_G_FMT, &format) == 0 ? std::optional(fields_of(format)) : std::nullopt;
+}
+
+/// Zero if the interval is not known.
+double rate_of(const v4l2_fract& interval)
+{
+    if (interval.numerator == 0 || interval.denominator == 0)
+        return 0;
+    return std::clamp(1.0 * interval.denominator / interval.numerator, kMinFps, kMaxFps);
+}
+
+/// All zeros if the driver has none.
+v4l2_streamparm get_parameters(Node& node)
 {
     v4l2_streamparm parameters{node.buffer_type()};
+    return node.call(VIDIOC_G_PARM, &parameters) == 0 ? parameters : v4l2_streamparm{node.buffer_type()};
+}
+
+void set_rate(Node& node, uint32_t fourcc, const std::optional<double>& fps, Stream& stream)
+{
+    v4l2_streamparm parameters = get_parameters(node);
     v4l2_fract& interval = parameters.parm.capture.timeperframe;
-    if (node.call(VIDIOC_G_PARM, &parameters) != 0)
-        parameters = {node.buffer_type()};
-    if (fps && parameters.parm.capture.capability & V4L2_CAP_TIMEPERFRAME) {
-        const v4l2_fract before = interval;
-        const Ratio rate = frame_rate(*fps);
+    double actual = rate_of(interval);
+    if (parameters.parm.capture.capability & V4L2_CAP_TIMEPERFRAME) {
+        const Ratio rate = frame_rate(fps.value_or(kDefaultFps));
         interval = {static_cast<uint32_t>(rate.denominator), static_cast<uint32_t>(rate.numerator)};
         stream.sets_rate = node.call(VIDIOC_S_PARM, &parameters) == 0;
-        if (!stream.sets_rate)
-            interval = before;
+        if (stream.sets_rate)
+            actual = rate_of(interval);
     }
-    if (interval.numerator != 0 && interval.denominator != 0) {
-        const double actual = std::clamp(1.0 * interval.denominator / interval.numerator, kMinFps, kMaxFps);
+    // Rockchip's own ISP driver tells its sensor's rate only in the list of intervals.
+    if (actual == 0)
+        actual = fps ? *fps : fastest_rate(node, fourcc, stream.format.size);
+    if (actual != 0) {
         stream.frame_seconds = 1 / actual;
         stream.format.rate = frame_rate(actual);
     }
-    if (fps && !(stream.sets_rate && stream.format.rate))
-        stream.format.rate = frame_rate(*fps);
 }
 
 } // namespace
@@ -132,7 +153,13 @@ Stream configure(Node& node, const SourceConfig& config)
         const auto fields = set(i);
         return fields ? std::optional(fields->size) : std::nullopt;
     });
-    const std::optional<Fields> fields = set(chosen);
+    std::optional<Fields> fields = set(chosen);
+    if (const Size size = fields ? fields->size : Size{}; fields && crop_to_shape(node, size)) {
+        // Some drivers reset the format's size to that of a new crop.
+        fields = get_format(node);
+        if (!fields || fields->size != size)
+            fields = set(chosen);
+    }
     if (!fields)
         throw Error(fmt::format("{} refuses {}, which it took before; see whether another program changes it",
                                 name, offers[chosen].name));
@@ -142,7 +169,7 @@ Stream configure(Node& node, const SourceConfig& config)
     const PixelFormat input = *offers[chosen].format;
     Stream stream{{.size = fields->size, .color = choose_color(input, fields->color, config), .input = input},
                   fields->strides};
-    set_rate(node, config.fps, stream);
+    set_rate(node, fields->fourcc, config.fps, stream);
     return stream;
 }
 
@@ -199,6 +226,29 @@ std::string fourcc_name(uint32_t fourcc)
         if (const auto letter = static_cast<char>(fourcc >> shift & 0x7F); letter > ' ')
             name += letter;
     return fourcc >> 31 ? name + "-BE" : name;
+}
+
+double fastest_rate(Node& node, uint32_t fourcc, Size size)
+{
+    double fps = 0;
+    for (v4l2_frmivalenum entry{.pixel_format = fourcc,
+                          .width = static_cast<uint32_t>(size.width),
+                          .height = static_cast<uint32_t>(size.height)};
+         node.call(VIDIOC_ENUM_FRAMEINTERVALS, &entry) == 0; ++entry.index) {
+        if (entry.type != V4L2_FRMIVAL_TYPE_DISCRETE)
+            return rate_of(entry.stepwise.min);
+        fps = std::max(fps, rate_of(entry.discrete));
+    }
+    return fps;
+}
+
+std::optional<Ratio> rate_at(Node& node, PixelFormat format, Size size)
+{
+    const std::optional<Fields> now = get_format(node);
+    if (!now || now->size != size || pixel_format_of(now->fourcc) != format)
+        return std::nullopt;
+    const double fps = rate_of(get_parameters(node).parm.capture.timeperframe);
+    return fps != 0 ? std::optional(frame_rate(fps)) : std::nullopt;
 }
 
 std::vector<std::string> list_sizes(Node& node, uint32_t fourcc)

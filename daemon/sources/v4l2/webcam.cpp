@@ -23,22 +23,6 @@ bool is_webcam(const Identity& identity, std::string_view model)
     return identity.driver == "uvcvideo" && card == model;
 }
 
-double fastest_rate(Node& node, const v4l2_frmsizeenum& size)
-{
-    double fps = 0;
-    for (v4l2_frmivalenum entry{
-             .pixel_format = size.pixel_format, .width = size.discrete.width, .height = size.discrete.height};
-         node.call(VIDIOC_ENUM_FRAMEINTERVALS, &entry) == 0; ++entry.index) {
-        const bool discrete = entry.type == V4L2_FRMIVAL_TYPE_DISCRETE;
-        const v4l2_fract interval = discrete ? entry.discrete : entry.stepwise.min;
-        if (interval.numerator != 0)
-            fps = std::max(fps, 1.0 * interval.denominator / interval.numerator);
-        if (!discrete)
-            break;
-    }
-    return fps;
-}
-
 /// Those that can be read. USB cameras have only discrete sizes.
 std::vector<Mode> list_modes(Node& node)
 {
@@ -48,7 +32,7 @@ std::vector<Mode> list_modes(Node& node)
         for (v4l2_frmsizeenum entry{.pixel_format = fourcc};
              format && node.call(VIDIOC_ENUM_FRAMESIZES, &entry) == 0; ++entry.index) {
             const Size size{static_cast<int>(entry.discrete.width), static_cast<int>(entry.discrete.height)};
-            modes.push_back({*format, size, fastest_rate(node, entry)});
+            modes.push_back({*format, size, fastest_rate(node, fourcc, size)});
         }
     }
     return modes;
@@ -80,6 +64,19 @@ std::optional<Size> smooth_webcam_size(const Survey& survey, std::string_view mo
             return std::ranges::max(modes, {}, merit_of).size;
     }
     return std::nullopt;
+}
+
+std::optional<Ratio> webcam_rate(const Survey& survey, std::string_view model, PixelFormat format, Size size)
+{
+    std::optional<Ratio> found;
+    for (const auto& node : survey.nodes) {
+        const auto rate = is_webcam(node->identity(), model) ? rate_at(*node, format, size) : std::nullopt;
+        if (rate && found && rate != found)
+            return std::nullopt; // Two of one model, and either may be ours.
+        if (rate)
+            found = rate;
+    }
+    return found;
 }
 
 } // namespace ungrain::v4l2

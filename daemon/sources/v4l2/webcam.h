@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "daemon/sources/v4l2/node.h"
+#include "isp/clip/format.h"
 #include "isp/frame.h"
 
 namespace ungrain::v4l2 {
@@ -12,5 +13,8 @@ namespace ungrain::v4l2 {
 /// in colour. Empty if there is no such camera.
 std::optional<Size> smooth_webcam_size(const Survey& survey, std::string_view model,
                                        std::optional<PixelFormat> format);
+
+/// The rate of that camera, once libcamera has set it to this format and size. Empty if that is not known.
+std::optional<Ratio> webcam_rate(const Survey& survey, std::string_view model, PixelFormat format, Size size);
 
 } // namespace ungrain::v4l2

@@ -20,6 +20,32 @@ check_yuyv_webcam() {
   grep -F '320x240 yuyv, stride 640, BT.709 full range' yuyv.txt
   grep -F 'the camera adjusted nv12 to yuyv' yuyv.txt
   host compare small.y4m yuyv.y4m
+  # libcamera does not tell a webcam's rate, but its driver does.
+  head -n1 yuyv.y4m | grep -F ' F10:1 '
+}
+
+check_a_webcam_has_no_sensor_modes() {
+  plug_webcam bt601 small.y4m
+  record_briefly mode '{mode: 320x240}' || true
+  grep -F 'has no sensor modes to choose from' mode.txt
+}
+
+# The camera cannot be stopped until udev reports the unplugging. The daemon must answer meanwhile.
+check_answers_before_the_news_of_an_unplugging() {
+  local udev
+  configure_passthrough <<<'sinks: [{type: file, path: /dev/null}]'
+  plug_webcam bt601 small.y4m
+  systemctl start ungrain
+  await_frames_in_sink 0
+
+  udev=$(systemctl show systemd-udevd -P MainPID)
+  kill -STOP "$udev"
+  host unplug_webcam
+  eventually status_has '.state == "waiting"'
+  kill -CONT "$udev"
+  plug_webcam bt601 small.y4m
+  eventually status_has '.state == "running"'
+  unit_has NRestarts 0
 }
 
 check_probe_lists_the_devices() {

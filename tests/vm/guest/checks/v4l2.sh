@@ -28,6 +28,13 @@ check_vivid_single_planar() {
   if host bars "$CHECK-i420.y4m" --full; then false; fi
 }
 
+check_vivid_runs_at_30_fps_by_default() {
+  add_vivid
+  v4l2-ctl -d $SINGLE_PLANAR --set-parm 5
+  record_briefly "$CHECK" "{type: v4l2, device: $SINGLE_PLANAR, size: 320x180}"
+  head -n1 "$CHECK.y4m" | grep -F ' F30:1 '
+}
+
 check_vivid_multi_planar() {
   add_vivid
   preset_vivid $MULTI_PLANAR YM12 384

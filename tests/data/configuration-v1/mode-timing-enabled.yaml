@@ -1,0 +1,3 @@
+source:
+  type: libcamera
+  mode: 1640x1232:10
