@@ -59,11 +59,20 @@ bool starts_afresh(const FrameInfo& last, const FrameInfo& next)
     return exposure(next) > kLargeStep * exposure(last) || exposure(last) > kLargeStep * exposure(next);
 }
 
+std::vector<const StageConfig*> enabled_stages(const ChainConfig& config)
+{
+    std::vector<const StageConfig*> stages;
+    for (const StageConfig& stage : config.stages)
+        if (stage.enabled)
+            stages.push_back(&stage);
+    return stages;
+}
+
 } // namespace
 
 bool StageConfig::builds_like(const StageConfig& other) const
 {
-    return type == other.type && id == other.id &&
+    return type == other.type && id == other.id && enabled == other.enabled &&
            std::ranges::all_of(params.table(), [&](const ParamSpec& spec) {
                return (spec.type != ParamType::Integer && spec.type != ParamType::Choice) ||
                       params.get(spec.name) == other.params.get(spec.name);
@@ -72,14 +81,16 @@ bool StageConfig::builds_like(const StageConfig& other) const
 
 bool ChainConfig::builds_like(const ChainConfig& other) const
 {
-    return noise == other.noise && std::ranges::equal(stages, other.stages, &StageConfig::builds_like);
+    return noise == other.noise &&
+           std::ranges::equal(enabled_stages(*this), enabled_stages(other),
+                              [](const auto* a, const auto* b) { return a->builds_like(*b); });
 }
 
 bool ChainConfig::follows_gain() const
 {
     return noise.profile.size() > 1 ||
            std::any_of(stages.begin(), stages.end(),
-                       [](const StageConfig& stage) { return stage.params.follows_gain(); });
+                       [](const StageConfig& stage) { return stage.enabled && stage.params.follows_gain(); });
 }
 
 struct Chain::Impl {
@@ -187,9 +198,9 @@ void Chain::Impl::copy(const Frame& in, const Frame& out, Planes planes)
 Chain::Chain(Device& device, const ChainConfig& config, Size size)
     : impl_(new Impl{device, size, config, std::make_unique<NoiseModel>(device, config.noise, size)})
 {
-    for (const StageConfig& stage : config.stages)
-        impl_->steps.push_back({stage, stage.type->make(device, stage.params, size)});
-    for (size_t i = 1; i < std::min<size_t>(config.stages.size(), 3); ++i)
+    for (const StageConfig* stage : enabled_stages(config))
+        impl_->steps.push_back({*stage, stage->type->make(device, stage->params, size)});
+    for (size_t i = 1; i < std::min<size_t>(impl_->steps.size(), 3); ++i)
         impl_->scratch.push_back(std::make_unique<ScratchFrame>(device, size));
 }
 
@@ -264,8 +275,9 @@ void Chain::change(const ChainConfig& config)
         return;
     }
     impl_->config = config;
-    for (size_t i = 0; i < config.stages.size(); ++i)
-        impl_->steps[i].config = config.stages[i];
+    auto step = impl_->steps.begin();
+    for (const StageConfig* stage : enabled_stages(config))
+        (step++)->config = *stage;
 }
 
 void Chain::change(Chain& successor)

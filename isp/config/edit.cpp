@@ -35,6 +35,8 @@ std::string print_params(const StageConfig& stage)
     std::vector<std::string> pairs;
     if (stage.id != stage.type->name)
         pairs.push_back("id: " + quote(stage.id));
+    if (!stage.enabled)
+        pairs.emplace_back("enabled: false");
     for (const ParamSpec& spec : stage.params.table())
         if (stage.params.get(spec.name) != spec.initial)
             pairs.push_back(fmt::format("{}: {}", spec.name, print_param(stage.params.get(spec.name))));
@@ -68,10 +70,13 @@ public:
         // A changed anchor changes its aliases too, which the second round puts right.
         for (int round = 0; round < 2; ++round) {
             const Stages now = stages();
-            for (size_t i = 0; i < now.size(); ++i)
+            for (size_t i = 0; i < now.size(); ++i) {
+                if (now[i].enabled != wanted.at(i).enabled)
+                    set_key(i, wanted[i], "enabled", wanted[i].enabled ? "true" : "false");
                 for (const ParamSpec& spec : now[i].params.table())
                     if (now[i].params.get(spec.name) != wanted.at(i).params.get(spec.name))
-                        set_param(i, wanted[i], spec.name);
+                        set_key(i, wanted[i], spec.name, print_param(wanted[i].params.get(spec.name)));
+            }
         }
     }
 
@@ -194,9 +199,8 @@ private:
         doc_.replace(all, lines);
     }
 
-    void set_param(size_t index, const StageConfig& stage, std::string_view name)
+    void set_key(size_t index, const StageConfig& stage, std::string_view name, const std::string& value)
     {
-        const std::string value = print_param(stage.params.get(name));
         const std::string pair = fmt::format("{}: {}", name, value);
         const Node& item = chain().children.at(index);
         const size_t start = doc_.offset(item.where);

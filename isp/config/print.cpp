@@ -36,6 +36,8 @@ std::string print_stage(const StageConfig& stage)
     std::string yaml = fmt::format("  - {}:\n", stage.type->name);
     if (stage.id != stage.type->name)
         yaml += fmt::format("      id: {}\n", quote(stage.id));
+    if (!stage.enabled)
+        yaml += "      enabled: false\n";
     for (const ParamSpec& spec : stage.params.table())
         yaml += fmt::format("      {}: {}\n", spec.name, print_param(stage.params.get(spec.name)));
     return yaml;

@@ -59,6 +59,7 @@ levels of nesting, 20,000 values and 1 MiB of text in aliases once they are spel
 | example | sets |
 |---|---|
 | `--set dct.luma=6` | a parameter of the stage with that id |
+| `--set dct.enabled=false` | whether that stage runs |
 | `--set 'wavelet.luma=[8, 4, 2, 1]'` | a list |
 | `--set 'dct.luma=1.2 sigma'`, `--set dct.luma=1.2sigma` | a multiple of the noise |
 | `--set 'edge.gain={by_gain: {1: 0.6, 16: 0.1}}'` | a curve |
@@ -109,6 +110,9 @@ constexpr std::string_view kChain = R"(
 
 Stages run in the order of the list. Each is its name, with any parameters below it. A stage that appears twice
 needs an `id` to tell the two apart; the id is otherwise the stage's name.
+
+Any stage takes `enabled: false`, as in `- dct: {enabled: false, luma: 6}`. It then stays in the file with its values,
+which are still checked, but is left out of the chain: it is not compiled and takes no time.
 
 | a value written as | is | allowed for |
 |---|---|---|

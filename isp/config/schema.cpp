@@ -156,6 +156,10 @@ Json chain_schema(Json& definitions)
         params["id"] = {{"description", "Tells two stages of one type apart."},
                         {"type", "string"},
                         {"pattern", "^[A-Za-z0-9_-]+$"}};
+        params["enabled"] = {
+            {"description", "With false, the stage keeps its values but is left out of the chain."},
+            {"type", "boolean"},
+            {"default", true}};
         Json stage = {{"description", type->summary}};
         stage.update(closed_map(params));
         stages[std::string(type->name)] = stage;

@@ -54,7 +54,7 @@ StageConfig read_stage(const Node& stage, const Names& reserved)
     Names names;
     for (const ParamSpec& spec : type.table)
         names.push_back(spec.name);
-    names.push_back("id");
+    names.insert(names.end(), {"id", "enabled"});
     check_keys(stage, fmt::format("{} parameter", type.name), names);
     if (const Node* id = stage.find("id"))
         check_id(*id, reserved);
@@ -71,7 +71,8 @@ StageConfig read_stage(const Node& stage, const Names& reserved)
         if (const int length = params.integer(spec.length); std::ssize(node->children) != length)
             fail_value(*node, fmt::format("a number or a list of {0}, as {1} is {0}", length, spec.length));
     }
-    return {&type, stage_id(stage), std::move(params)};
+    const Node* enabled = stage.find("enabled");
+    return {&type, stage_id(stage), std::move(params), !enabled || read_bool(*enabled)};
 }
 
 Node expand_stage(const Node& item)

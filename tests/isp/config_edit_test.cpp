@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <filesystem>
 #include <random>
 
@@ -41,13 +42,20 @@ TEST(ConfigEdit, ChangesNothingButTheValue)
 {
     const std::string head = "# Mine.\nsource: {type: pattern}\nchain:\n  # First.\n";
     const std::string tail = "\nsinks: []  # None.\n";
-    const std::array<std::array<std::string, 3>, 7> cases{{
+    const std::array<std::array<std::string, 3>, 12> cases{{
         {"  - dct: {luma: 3, effort: 1}  # Why.", "dct.luma=4", "  - dct: {luma: 4, effort: 1}  # Why."},
         {"  - dct: {effort: 1}", "dct.luma=2sigma", "  - dct: {effort: 1, luma: 2 sigma}"},
         {"  - dct:\n      luma:   3 # Why.", "dct.luma=4", "  - dct:\n      luma:   4 # Why."},
         {"  - dct:\n     luma: 3\n  - edge", "dct.effort=3",
          "  - dct:\n     luma: 3\n     effort: 3\n  - edge"},
         {"  - dct: # Why.", "dct.luma=4", "  - dct: {luma: 4} # Why."},
+        {"  - dct", "dct.enabled=false", "  - dct: {enabled: false}"},
+        {"  - dct: {luma: 3}  # Why.", "dct.enabled=no", "  - dct: {luma: 3, enabled: false}  # Why."},
+        {"  - dct:\n     luma: 3 # Why.", "dct.enabled=false",
+         "  - dct:\n     luma: 3 # Why.\n     enabled: false"},
+        {"  - dct:\n     enabled: no # Why.", "dct.enabled=true", "  - dct:\n     enabled: true # Why."},
+        {"  - dct: &a {luma: 3}\n  - bilateral: *a", "dct.enabled=false",
+         "  - dct: &a {luma: 3, enabled: false}\n  - bilateral: {luma: 3}"},
         {"  - dct", "dct.luma=4", "  - dct: {luma: 4}"},
         {"  - dct: &a {luma: 3}\n  - bilateral: *a", "dct.luma=4",
          "  - dct: &a {luma: 4}\n  - bilateral: {luma: 3}"},
@@ -126,6 +134,19 @@ TEST(ConfigEdit, AnyEditOfAnyLayoutLoadsAsWantedAndKeepsEveryComment)
             for (size_t at = 0; (at = layout.find("# c", at)) != std::string::npos; ++at)
                 ASSERT_THAT(text, testing::HasSubstr(layout.substr(at, 4)));
             ASSERT_EQ(text.find('\r') == std::string::npos, layout.find('\r') == std::string::npos);
+        }
+    }
+}
+
+TEST(ConfigEdit, DisablesAndEnablesAStageInEveryLayout)
+{
+    for (const std::string& layout : kLayouts) {
+        const Config start = parse_config(layout, "c.yaml");
+        for (const StageConfig& stage : start.chain.stages) {
+            const std::string off = edited(layout, {stage.id + ".enabled=false"});
+            EXPECT_THAT(off, testing::HasSubstr("enabled: false"));
+            EXPECT_EQ(std::ranges::count(off, '#'), std::ranges::count(layout, '#')) << off;
+            EXPECT_TRUE(parse_config(edited(off, {stage.id + ".enabled=true"}), "c.yaml") == start) << off;
         }
     }
 }

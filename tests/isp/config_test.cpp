@@ -279,6 +279,25 @@ TEST(Config, AFileSinkRefusesANameThatPromisesAnotherFormat)
         EXPECT_EQ(parse("sinks: [{type: file, path: " + name + "}]").sinks.at(0).path, name);
 }
 
+TEST(Config, AnyStageCanBeDisabledAndKeepsItsValues)
+{
+    for (const StageType* type : stage_types()) {
+        const Config on = parse(fmt::format("chain: [{}]", type->name));
+        const Config off = parse(fmt::format("chain: [{}: {{enabled: false}}]", type->name));
+        EXPECT_TRUE(on.chain.stages.at(0).enabled);
+        EXPECT_FALSE(off.chain.stages.at(0).enabled);
+        EXPECT_EQ(parse(to_yaml(off)), off);
+        EXPECT_EQ(change_config(on, Settings{fmt::format("{}.enabled=false", type->name)}), off);
+        EXPECT_EQ(change_config(off, Settings{fmt::format("{}.enabled=true", type->name)}), on);
+    }
+    const Config stored = load_config(UNGRAIN_SOURCE_DIR "/tests/data/configuration-v1/enabled.yaml");
+    EXPECT_EQ(stored, parse("chain: [dct: {luma: 6}, edge]", {"dct.enabled=false"}));
+    for (const char* value : {"maybe", "", "[false]", "{by_gain: {1: 0}}"})
+        EXPECT_THAT(error_of(fmt::format("chain: [dct: {{enabled: {} }}]", value)),
+                    testing::HasSubstr("true or false"));
+    EXPECT_THAT(error_of("chain: [edge: {enabled: false, gain: 99}]"), testing::HasSubstr("0 to 8"));
+}
+
 TEST(Config, ShippedFilesLoad)
 {
     for (const std::string_view name : config::preset_names()) {

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include <gmock/gmock.h>
 
 #include "isp/error.h"
@@ -90,6 +92,46 @@ TEST_F(ChainChange, TakesEffectAtOnceAndKeepsTheHistory)
         EXPECT_FALSE(got == run(unchanged, 0, 5));
         EXPECT_FALSE(got == run(fresh, 4, 5));
     }
+}
+
+TEST_F(ChainChange, ADisabledStageIsAsIfAbsentAndCanBeToggled)
+{
+    for (size_t index = 0; index < 3; ++index) {
+        const ChainConfig all = config(4, {stage("edge")});
+        ChainConfig disabled = all;
+        disabled.stages[index].enabled = false;
+        ChainConfig without = all;
+        without.stages.erase(without.stages.begin() + static_cast<ptrdiff_t>(index));
+        EXPECT_FALSE(disabled.stages[index].builds_like(all.stages[index]));
+
+        Chain chain(device(), disabled, kSize);
+        const auto expect_like = [&](const ChainConfig& next, const ChainConfig& plain) {
+            Chain wanted(device(), plain, kSize);
+            chain.change(next);
+            chain.reset();
+            EXPECT_TRUE(run(chain, 0, 2) == run(wanted, 0, 2)) << index;
+            EXPECT_TRUE(chain.config() == next);
+            EXPECT_TRUE(
+                std::ranges::equal(chain.costs(), wanted.costs(), {}, &Chain::Cost::id, &Chain::Cost::id));
+        };
+        expect_like(disabled, without);
+        expect_like(all, all);
+        expect_like(disabled, without);
+    }
+}
+
+TEST(Chain, NeverBuildsADisabledStageOrCountsItsCurves)
+{
+    ChainConfig config{{stage("edge", {{"gain", Amount{1, false, {{1, 1}, {4, 2}}}}})}};
+    EXPECT_TRUE(config.follows_gain());
+    StageType unbuildable = *config.stages[0].type;
+    unbuildable.make = nullptr;
+    config.stages[0].type = &unbuildable;
+    config.stages[0].enabled = false;
+    EXPECT_FALSE(config.follows_gain());
+    EXPECT_TRUE(config.builds_like({}));
+    const Picture picture = make_picture({32, 16}, Content::Scene, 1);
+    EXPECT_TRUE(process(config, picture) == picture);
 }
 
 TEST_F(ChainChange, APreviewShowsTheInputAndLeavesTheHistoryAlone)

@@ -30,6 +30,17 @@ TEST_F(Autotune, ImprovesAWeakStartAlikeEveryTimeAndKeepsComments)
     EXPECT_THAT(scratch.read("a.yaml"), testing::AllOf(HasSubstr("# Mine."), HasSubstr("# Weak.")));
 }
 
+TEST_F(Autotune, LeavesADisabledStageAsItIs)
+{
+    const std::string resting = "  - dct: {enabled: false, luma: 0.5 sigma} # Later.\n";
+    ASSERT_EQ(tune("8.y4m --reference 0.y4m -o a.yaml"), 0) << err;
+    scratch.write("my.yaml", start + resting);
+    ASSERT_EQ(tune("8.y4m --reference 0.y4m -o b.yaml"), 0) << err;
+    EXPECT_EQ(scratch.read("b.yaml"), scratch.read("a.yaml") + resting);
+    EXPECT_EQ(tune("8.y4m -o c.yaml --set bilateral.enabled=false"), 64);
+    EXPECT_THAT(err, HasSubstr("nothing to tune"));
+}
+
 TEST_F(Autotune, HelpsTheRealClipWithoutAReference)
 {
     ASSERT_EQ(tune("8.y4m -o a.yaml --keep bilateral.guide --keep bilateral.sigma_space"), 0) << err;

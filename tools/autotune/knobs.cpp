@@ -175,7 +175,7 @@ Knobs::Knobs(Stages stages, double gain, std::span<const std::string> kept) : st
         const StageConfig& stage = stages_[i];
         Params params = stage.params;
         params.follow(gain);
-        if (!denoises(*stage.type) || is_kept(stage.id) ||
+        if (!stage.enabled || !denoises(*stage.type) || is_kept(stage.id) ||
             (is_off(params, Affects::Luma) && is_off(params, Affects::Chroma)))
             continue;
         for (const ParamSpec& spec : params.table()) {

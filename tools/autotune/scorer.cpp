@@ -67,7 +67,7 @@ Scorer::Scorer(Device& device, const Take& take, const ChainConfig& start)
 bool Scorer::remembers(Stages stages)
 {
     for (StageConfig& stage : stages) {
-        if (denoises(*stage.type) && stage.params.follows_noise())
+        if (stage.enabled && denoises(*stage.type) && stage.params.follows_noise())
             return true;
         for (const ParamSpec& spec : stage.params.table())
             if (std::holds_alternative<Amount>(spec.initial))

@@ -113,7 +113,7 @@ void autotune(const AutotuneOptions& options)
     if (Knobs(config.chain.stages, options.chain.gain.value_or(1), options.kept).size() == 0 &&
         !config.chain.follows_gain())
         throw UsageError(
-            fmt::format("{} leaves nothing to tune: it needs a denoising stage, such as dct, with a "
+            fmt::format("{} leaves nothing to tune: it needs an enabled denoising stage, such as dct, with a "
                         "strength above 0 and without --keep",
                         options.chain.config));
     check_output(options, config);

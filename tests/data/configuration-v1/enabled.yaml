@@ -1,0 +1,3 @@
+chain:
+  - dct: {enabled: false, luma: 6}
+  - edge: {enabled: true}
