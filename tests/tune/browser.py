@@ -13,7 +13,7 @@ from typing import Any, Callable
 from session import PATIENCE
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-KEY_CODES = {"Enter": 13, "Escape": 27, "End": 35, "Home": 36, "ArrowLeft": 37, "ArrowRight": 39}
+KEY_CODES = {"Tab": 9, "Enter": 13, "Escape": 27, "End": 35, "Home": 36, "ArrowLeft": 37, "ArrowRight": 39}
 CTRL = 2
 SHIFT = 8
 
@@ -25,6 +25,7 @@ class Browser:
         if not CHROMIUM:
             raise SystemExit("this needs Chromium: sudo apt install chromium")
         self.problems: list[str] = []  # Exceptions, and whatever else the page has logged as an error.
+        self.questions = 0  # How often a page has asked whether to leave it. The answer is yes.
         self._profile = tempfile.TemporaryDirectory(prefix="ungrain-chromium-", ignore_cleanup_errors=True)
         commands, self._commands = os.pipe()
         self._replies, replies = os.pipe()
@@ -55,10 +56,14 @@ class Browser:
         os.close(self._replies)
         self._profile.cleanup()
 
-    def send(self, method: str, **params: Any) -> Any:
+    def _post(self, method: str, **params: Any) -> int:
         self._id += 1
         command = {"id": self._id, "method": method, "params": params, **self._tab}
         os.write(self._commands, json.dumps(command).encode() + b"\0")
+        return self._id
+
+    def send(self, method: str, **params: Any) -> Any:
+        number = self._post(method, **params)
         while True:
             while b"\0" not in self._unread:
                 data = os.read(self._replies, 1 << 20)
@@ -66,9 +71,12 @@ class Browser:
                 self._unread += data
             text, self._unread = self._unread.split(b"\0", 1)
             message = json.loads(text)
-            if message.get("id") == self._id:
+            if message.get("id") == number:
                 assert "error" not in message, message
                 return message["result"]
+            if message.get("method") == "Page.javascriptDialogOpening":
+                self.questions += 1
+                self._post("Page.handleJavaScriptDialog", accept=True)
             if message.get("method") == "Runtime.exceptionThrown" or (
                     message.get("method") == "Log.entryAdded"
                     and message["params"]["entry"]["level"] == "error"):
@@ -83,6 +91,18 @@ class Browser:
         self.resize(width, height)
         self.send("Page.navigate", url=address)
         self.settle()
+
+    def reload(self) -> None:
+        self.send("Page.enable")
+        self.eval("window.old = true; setTimeout(() => location.reload())")
+        self.wait_for(self._has_left)
+        self.settle()
+
+    def _has_left(self) -> bool:
+        try:
+            return not self.eval("window.old")
+        except AssertionError:  # The old page went away under the question.
+            return False
 
     def close_tab(self) -> None:
         self._tab = {}
@@ -141,10 +161,13 @@ class Browser:
             self.send("Input.dispatchKeyEvent", type=kind, key=key, modifiers=modifiers, text=text,
                       windowsVirtualKeyCode=KEY_CODES.get(key) or ord(key.upper()))
 
-    def enter(self, selector: str, text: str) -> None:
+    def type(self, selector: str, text: str) -> None:
         self.click(selector)
         self.key("a", CTRL)
         self.send("Input.insertText", text=text)
+
+    def enter(self, selector: str, text: str) -> None:
+        self.type(selector, text)
         self.key("Enter")
 
     def choose(self, selector: str, value: str) -> None:

@@ -6,7 +6,7 @@ import sys
 import unittest
 
 from browser import CHROMIUM, CTRL, SHIFT, Browser
-from session import CONFIG, Case
+from session import CONFIG, DEVICE, Case
 
 WIDTH, HEIGHT = 66, 48
 AREA = WIDTH * HEIGHT
@@ -50,6 +50,13 @@ class Page(Case):
 
     def assert_luma(self, frame: bytes) -> None:
         self.assertEqual(self.pixels()[::4], frame[:AREA])
+
+    def save(self) -> None:
+        self.browser.click("#save")
+        self.browser.wait("$('#dirty').textContent === 'saved'")
+
+    def wait_until_entered(self) -> None:
+        self.browser.wait("const [draft] = Object.values(sessionStorage); draft?.includes('\"typed\":{}')")
 
     def order(self) -> str:
         return str(self.browser.eval("[...$('#stages').children].map((card) => card.dataset.id).join(' ')"))
@@ -174,6 +181,122 @@ class Page(Case):
         page.click(f"{luma} ~ .unit")
         page.wait(f"$('{luma} ~ .unit').textContent === 'codes'")
         self.assertAlmostEqual(float(page.get(luma, "value")), 16, delta=6)
+        page.wait(f"$('{luma} ~ .remark:not([hidden])')?.textContent.includes('The picture changes')")
+        for curve, unit in ("{by_gain: {1: 1 sigma, 4: 2 sigma}}", "sigma"), ("{by_gain: {1: 8}}", "codes"):
+            for text, is_curve in (curve, "true"), ("1.1", "false"):
+                page.enter(luma, text)
+                page.wait(f"$('{luma} ~ .unit').hidden === {is_curve}")
+                self.wait_until_entered()
+            self.assertEqual((page.get(luma, "value"), page.get(f"{luma} ~ .unit")), ("1.1", unit))
+
+    def test_a_disabled_stage_comes_back(self) -> None:
+        page = self.open()
+        tick = '[data-id="edge"] [type="checkbox"]'
+        page.click(tick)
+        self.save()
+        self.assertEqual(self.config.read_text(), CONFIG.replace("sinks", "      enabled: false\nsinks"))
+        page.reload()
+        self.keys("2zy")
+        self.assertFalse(page.get(tick, "checked"))
+        self.assert_luma(self.result()[15])
+        page.click(tick)
+        self.save()
+        self.assertEqual(self.config.read_text(), CONFIG)
+
+    def test_another_tab_is_not_undone_unawares(self) -> None:
+        page = self.open()
+        theirs = self.session.call("session")["stages"][:1]
+        self.session.call("save", stages=theirs)
+        page.enter(GAIN, "2")
+        page.click("#save")
+        page.wait("$('#alert').textContent.includes('another tab')")
+        self.assertEqual(self.session.call("session")["saved"], theirs)
+        page.click("#actions button")
+        page.wait_for(lambda: self.order() == "temporal")
+        page.click("#undo")
+        self.save()
+        self.assertEqual(self.config.read_text(), CONFIG.replace("gain: 0.3", "gain: 2"))
+
+    def test_text_that_is_not_entered_is_neither_saved_nor_lost(self) -> None:
+        page = self.open()
+        page.resize(1280, 300)
+        self.save()
+        page.enter(GAIN, "99")
+        page.wait(f"!$('{GAIN} ~ .error').hidden")
+        page.eval("$('#stages').scrollTop = 0")
+        page.click("#save")
+        page.wait("$('#alert').textContent.includes('Not saved')")
+        self.assertEqual(page.get("#dirty"), "")
+        self.assertTrue(page.eval(f"const error = $('{GAIN} ~ .error'), box = error.getBoundingClientRect();"
+                                  "document.elementFromPoint(box.x + 5, box.bottom - 2) === error"))
+        page.type(GAIN, "1.5")
+        questions = page.questions
+        page.reload()
+        self.assertEqual(page.questions, questions + 1)
+        page.wait(f"$('#dirty').textContent === 'edited' && $('{GAIN}').value === '1.5'")
+
+    def test_edits_outlast_the_server_and_the_tab(self) -> None:
+        page = self.open()
+        page.enter(GAIN, "2")
+        self.wait_until_entered()
+        self.assertEqual(self.session.stop(), 0)
+        page.click('[data-id="temporal"] [type="checkbox"]')
+        wanted = self.ungrain("check", "my.yaml", "--set=edge.gain=2", "--set=temporal.enabled=false").stdout
+        for button in "#save", "#show-yaml":
+            page.click(button)
+            page.wait("$('#yaml').open")
+            self.assertIn(page.get("#yaml textarea", "value") + "sinks", wanted)
+            page.key("Escape")
+        page.close_tab()
+        page.open(self.tune().address)
+        page.click("#actions button")
+        page.wait("$('#dirty').textContent === 'edited'")
+        self.save()
+        self.assertEqual(self.ungrain("check", "my.yaml").stdout, wanted)
+        page.reload()
+        self.assertTrue(page.get("#alert", "hidden"))
+
+    def test_the_picture_follows_the_noise_in_the_file(self) -> None:
+        page = self.open()
+        self.keys("2zy")
+        self.config.write_text("noise: [half typed")
+        page.wait("$('#status').dataset.state === 'failed'")
+        self.config.write_text(CONFIG + "noise: 1\n")
+        page.wait("$('#status').dataset.state === 'exact'")
+        self.assert_luma(self.result()[15])
+
+    def test_keys_step_after_a_click_and_slide_after_a_tab(self) -> None:
+        page = self.open()
+        for control in '[aria-label="temporal.luma"]', '[aria-label="edge.gain"]', "#divider":
+            page.click(control)
+            values = "[...document.querySelectorAll('.value')].map((field) => field.value)"
+            before = page.eval(values)
+            for key, frame in ("End", 23), ("ArrowLeft", 22), ("Home", 0), ("ArrowRight", 1):
+                page.key(key)
+                self.assertEqual((page.get("#seek", "valueAsNumber"), page.eval(values)), (frame, before))
+        page.click(GAIN)
+        page.key("Tab", SHIFT)
+        page.key("ArrowRight")
+        self.assertNotEqual(page.eval(values), before)
+
+    def test_a_long_chain_and_a_long_path_stay_legible(self) -> None:
+        ids = [f"sharpening{number}" for number in range(10)]
+        self.config.write_text(DEVICE + "chain:\n" + "".join(f"  - edge: {{id: {id}}}\n" for id in ids))
+        clip = self.folder / ("a folder " * 20) / "night.y4m"
+        clip.parent.mkdir()
+        self.pattern(str(clip))
+        page = self.open(str(clip), "-cmy.yaml")
+        self.assertTrue(page.eval(
+            "const name = $('#clip').lastChild, box = name.getBoundingClientRect();"
+            "name.textContent === 'night.y4m' && name.scrollWidth <= name.clientWidth &&"
+            "box.right <= $('#clip').getBoundingClientRect().right + 1"))
+        labels = "[...$('#times').querySelectorAll('text[text-anchor=start]')].map((x) => x.textContent)"
+        self.assertEqual([label for label in page.eval(labels) if label != "copy"], ids)
+
+        # The times are the whole chain's, whichever stage is shown.
+        page.choose("#tap", ids[0])
+        page.click(f'[aria-label="Remove: {ids.pop()}"]')
+        page.wait_for(lambda: [label for label in page.eval(labels) if label != "copy"] == ids)
 
     def test_editing_the_chain(self) -> None:
         page = self.open()
@@ -204,6 +327,11 @@ class Page(Case):
         page.wait("$('#dirty').textContent === 'edited'")
         self.assertEqual(page.get('[id="wavelet.luma"]', "value"),
                          "[6, {by_gain: {1: 2, 4: 3}}, {by_gain: {1: 2, 4: 3}}]")
+        for key, text, luma in [("luma", "[8, 4, 2]", "[8, 4, 2]"), ("levels", "2", "[8, 4]"),
+                                ("luma", "[7, 4]", "[7, 4]"), ("levels", "3", "[7, 4, 2]")]:
+            page.enter(f'[id="wavelet.{key}"]', text)
+            self.wait_until_entered()
+            self.assertEqual(page.get('[id="wavelet.luma"]', "value"), luma)
 
     def test_plots_names_and_the_end(self) -> None:
         name = "<img src=x onerror=alert(1)>.y4m"
@@ -218,6 +346,10 @@ class Page(Case):
         for budget, over in ("9999", False), ("0.01", True):
             page.enter("#budget", budget)
             self.assertEqual(page.get("#total", "classList.contains('bad')"), over)
+        for typed, read in ("16,7", "16.7"), ("1,000.5", "16.7"), ("-3", "16.7"), (" 8.25 ", "8.25"):
+            page.enter("#budget", typed)
+            self.assertEqual(page.get("#budget", "value"), read)
+        self.assertIn("not '-3'", page.get("#alert"))
         page.click("#show-keys")
         self.assertIn("Undo", page.get("#keys[open]"))
         page.key("Escape")

@@ -44,6 +44,25 @@ class Pictures(Case):
                 previews += 1
         self.assertGreater(previews, 5)
 
+    def test_the_noise_is_that_of_the_file_as_it_is_now(self) -> None:
+        sessions = [self.tune(), self.tune("noisy.y4m", "-cmy.yaml", "-onew.yaml")]
+        overruled = self.tune("noisy.y4m", "-cmy.yaml", "--set=noise=2", "--set=edge.gain=0.3")
+        stages = stages_of(overruled)
+        pictures = []
+        for noise, sigma in ("2", 0), ("profile.yaml", 5), ("profile.yaml", 20):
+            (self.folder / "profile.yaml").write_text(
+                f"version: 1\ngains: {{1: {{luma: {{sigma: {sigma}}}, chroma: {{sigma: 3}}}}}}")
+            self.config.write_text(f"{CONFIG}noise: {noise}\n")
+            pictures.append(self.replay("noisy.y4m", "-cmy.yaml")[5])
+            for session in sessions:
+                self.assertEqual(session.render(stages, 5)["planes"], pictures[-1])
+                self.assertEqual(session.call("yaml", stages=stages)["text"], self.config.read_text())
+        self.assertEqual(len(set(pictures)), 3)
+        self.assertEqual(overruled.render(stages, 5)["planes"], pictures[0])
+        self.config.write_text("noise: [half typed")
+        self.assertIn("my.yaml", sessions[0].call("noise")["problem"])
+        self.assertEqual(sessions[0].render(stages, 5)["planes"], pictures[-1])
+
     def test_stepping_stays_exact(self) -> None:
         session = self.tune()
         stages = stages_of(session)
@@ -131,6 +150,33 @@ class Saving(Case):
             self.config.write_text(theirs)
             self.assertIn("my.yaml", session.call("save", stages=stages_of(session, "1"))["error"])
             self.assertEqual(self.config.read_text(), theirs)
+
+    def test_a_disabled_stage_stays_in_the_file_and_out_of_the_picture(self) -> None:
+        session = self.tune()
+        stages = stages_of(session)
+        stages[1]["enabled"] = False
+        self.assertEqual(session.call("save", stages=stages)["status"], 200)
+        self.assertEqual(self.config.read_text(), CONFIG.replace("sinks", "      enabled: false\nsinks"))
+        self.assertEqual(stages_of(self.tune()), stages)
+        self.assertEqual(session.render(stages, 2)["planes"], session.render(stages[:1], 2)["planes"])
+        del stages[1]["enabled"]  # As a client that does not know the field.
+        self.assertEqual(session.call("save", stages=stages)["status"], 200)
+        self.assertEqual(self.config.read_text(), CONFIG)
+
+    def test_a_save_never_undoes_one_that_it_has_not_seen(self) -> None:
+        session = self.tune()
+        base, first, second = (stages_of(session, gain) for gain in (None, "1", "2"))
+        for stages, seen, status, gain in [
+                (first, base, 200, 1), (second, base, 409, 1), (base, base, 409, 1),
+                (first, base, 200, 1), (second, first, 200, 2)]:
+            self.assertEqual(session.call("save", stages=stages, base=seen)["status"], status)
+            self.assertEqual(self.config.read_text(), CONFIG.replace("gain: 0.3", f"gain: {gain}"))
+
+    def test_settings_hold_only_until_a_save(self) -> None:
+        session = self.tune("noisy.y4m", "-cmy.yaml", "--set=edge.gain=2")
+        self.assertEqual(stages_of(session), stages_of(session, "2"))
+        session.call("save", stages=stages_of(session, "0.3"))
+        self.assertEqual(stages_of(session)[1]["params"]["gain"], "0.3")
 
     def test_a_preset_needs_an_output(self) -> None:
         self.assertIn("-o FILE", self.tune("noisy.y4m", "-c", "fast").call("save", stages=[])["error"])

@@ -5,6 +5,7 @@
 
 #include "isp/config/amount.h"
 #include "isp/config/config.h"
+#include "isp/config/noise.h"
 #include "isp/config/presets.h"
 #include "isp/config/stages.h"
 #include "isp/config/yaml.h"
@@ -46,22 +47,25 @@ Json describe(const std::vector<StageConfig>& stages)
         Json params = Json::object();
         for (const ParamSpec& spec : stage.params.table())
             params[std::string(spec.name)] = config::print_param(stage.params.get(spec.name));
-        list.push_back({{"type", stage.type->name}, {"id", stage.id}, {"params", params}});
+        list.push_back(
+            {{"type", stage.type->name}, {"id", stage.id}, {"enabled", stage.enabled}, {"params", params}});
     }
     return list;
 }
 
 /// Only stages are taken from a request, and none of their values is a path.
-std::vector<StageConfig> read_stages(const Json& request)
+std::vector<StageConfig> read_stages(const Json& request, const char* key = "stages")
 {
     using config::Node;
     Node chain{.kind = Node::Kind::List};
-    for (const Json& item : request.at("stages").get_ref<const Json::array_t&>()) {
+    for (const Json& item : request.at(key).get_ref<const Json::array_t&>()) {
         const std::string id = item.at("id");
         Node stage{.kind = Node::Kind::Map, .where = id, .key = item.at("type"), .key_where = id};
         for (const auto& [name, value] : item.at("params").get_ref<const Json::object_t&>())
             stage.child(name, id).assign(config::parse_argument(value.get<std::string>(), id));
         stage.child("id", id).assign({.kind = Node::Kind::Scalar, .where = id, .text = id});
+        if (!item.value("enabled", true))
+            stage.child("enabled", id).assign({.kind = Node::Kind::Scalar, .where = id, .text = "false"});
         chain.children.push_back(std::move(stage));
     }
     // A whole configuration has further rules, such as the ids that it reserves.
@@ -108,6 +112,7 @@ Json describe(const Session& session)
     const ClipFormat& format = session.format;
     const double fps = format.rate.value_or(kRawRate).value();
     return {{"clip", session.clip},
+            {"subject", session.subject},
             {"reference", session.reference},
             {"width", format.layout.size.width},
             {"height", format.layout.size.height},
@@ -153,14 +158,14 @@ Json describe(const Picture& picture)
 }
 
 /// A line of JSON, then the output's planes, then the input's if the page asks for them.
-Reply render(const Session& session, Renderer& renderer, const Json& request)
+Reply render(const Session& session, Renderer& renderer, const NoiseConfig& noise, const Json& request)
 {
     const Json& frame = request.at("frame");
     if (!frame.is_number_unsigned() || frame.get<uint64_t>() >= static_cast<uint64_t>(session.frames))
         throw UsageError(fmt::format("the frame must be a whole number from 0 to {}", session.frames - 1));
     const bool with_input = request.value("input", false);
     const auto [picture, stale, done] =
-        renderer.render({read_stages(request), session.chain.noise}, frame, request.value("exact", false));
+        renderer.render({read_stages(request), noise}, frame, request.value("exact", false));
 
     Reply result{200, "application/octet-stream",
                  dump(picture ? describe(*picture) : Json{{"stale", stale}, {"done", done}}) + "\n"};
@@ -177,7 +182,7 @@ Reply render(const Session& session, Renderer& renderer, const Json& request)
 } // namespace
 
 Api::Api(Session session, Document& document, Renderer& renderer)
-    : session_(std::move(session)), loaded_(document.stages()), document_(document), renderer_(renderer)
+    : session_(std::move(session)), document_(document), renderer_(renderer)
 {
 }
 
@@ -186,26 +191,34 @@ try {
     const Json request = Json::parse(body);
     if (name == "session") {
         Json json = describe(session_);
-        const auto saved = document_.stages();
         json["config"] = document_.name();
         json["saves_to"] = document_.path();
-        json["saved"] = describe(saved);
-        json["stages"] = describe(saved == loaded_ ? session_.chain.stages : saved);
+        json["saved"] = describe(document_.saved_stages());
+        json["stages"] = describe(document_.stages());
         return reply(json);
     }
     if (name == "render")
-        return render(session_, renderer_, request);
+        return render(session_, renderer_, document_.noise().config, request);
+    if (name == "noise") {
+        const auto [noise, problem] = document_.noise();
+        return reply({{"text", config::print_noise({.sigma = noise.sigma, .profile = noise.profile})},
+                      {"sigma", or_null(noise.sigma)},
+                      {"problem", problem}});
+    }
     if (name == "check")
         return reply({{"stages", describe(read_stages(request))}});
     if (name == "yaml")
         return reply({{"text", document_.text(read_stages(request))}});
     if (name == "save") {
-        document_.save(read_stages(request));
+        document_.save(read_stages(request),
+                       request.contains("base") ? std::optional(read_stages(request, "base")) : std::nullopt);
         return reply(Json::object());
     }
     return failure(404, "there is no such call");
 } catch (const Json::exception& error) {
     return failure(400, fmt::format("malformed request: {}", error.what()));
+} catch (const Conflict& error) {
+    return failure(409, error.what());
 } catch (const UsageError& error) {
     return failure(400, error.what());
 } catch (const ConfigError& error) {

@@ -17,7 +17,8 @@ struct Session {
     int frames = 0;
     std::string device;
     std::optional<double> budget_ms; ///< Unset: the time between the clip's frames.
-    ChainConfig chain;               ///< With the command line's settings.
+    std::string
+        subject; ///< Names what is tuned, alike in every run, so that the browser finds its unsaved edits.
 };
 
 struct Reply {
@@ -36,7 +37,6 @@ public:
 
 private:
     Session session_;
-    std::vector<StageConfig> loaded_;
     Document& document_;
     Renderer& renderer_;
 };

@@ -6,20 +6,37 @@
 
 #include "isp/config/edit.h"
 #include "isp/config/file.h"
+#include "isp/config/overrides.h"
 #include "isp/config/presets.h"
-#include "isp/error.h"
 
 namespace ungrain::tune {
 
+namespace {
+
 namespace fs = std::filesystem;
 
-Document::Document(const std::string& file_or_preset, const std::string& output)
+bool is_file(const std::string& file_or_preset)
+{
+    std::error_code ignored;
+    return !config::find_preset(file_or_preset) && fs::is_regular_file(file_or_preset, ignored);
+}
+
+} // namespace
+
+Document::Document(const std::string& file_or_preset, const std::string& output,
+                   std::span<const std::string> overrides)
     : name_(file_or_preset), original_(config_text(file_or_preset)), saved_(original_)
 {
     const ChainConfig chain = parse_config(original_, name_).chain;
     stages_ = chain.stages;
+    start_ = parse_config(original_, name_, overrides);
+    noise_ = start_.chain.noise;
+    for (const std::string& setting : overrides)
+        if (config::Overrides({&setting, 1}, "--set", {}).sets("noise"))
+            noise_overrides_.push_back(setting);
+
     std::error_code ignored;
-    if (!config::find_preset(name_) && fs::is_regular_file(name_, ignored))
+    if (is_file(name_))
         path_ = name_;
     if (output.empty() || fs::equivalent(output, path_, ignored))
         return;
@@ -38,52 +55,84 @@ Document::Document(const std::string& file_or_preset, const std::string& output)
             "beside {} lies another noise profile than beside {}; save in the same folder", output, name_));
 }
 
-Config Document::config(std::span<const std::string> overrides) const
-{
-    const std::lock_guard lock(mutex_);
-    return parse_config(original_, name_, overrides);
-}
-
-std::vector<StageConfig> Document::stages() const
+std::vector<StageConfig> Document::saved_stages() const
 {
     const std::lock_guard lock(mutex_);
     return stages_;
 }
 
-std::string Document::text(const std::vector<StageConfig>& stages) const
+std::vector<StageConfig> Document::stages() const
 {
     const std::lock_guard lock(mutex_);
-    return with_stages(original_, path_.empty() ? name_ : path_, stages);
+    return written_ ? stages_ : start_.chain.stages;
+}
+
+Document::Noise Document::noise()
+{
+    const std::lock_guard lock(mutex_);
+    try {
+        noise_ = parse_config(read_again(), target(), noise_overrides_).chain.noise;
+        return {noise_, ""};
+    } catch (const Error& error) {
+        return {noise_, error.what()};
+    }
+}
+
+std::string Document::text(const std::vector<StageConfig>& stages)
+{
+    const std::lock_guard lock(mutex_);
+    try {
+        adopt_changes();
+    } catch (const Error&) { // NOLINT(bugprone-empty-catch): copying is the way out when saving is refused
+    }
+    return with_stages(original_, target(), stages);
+}
+
+/// Until a new output is first saved, the file that it starts from stands in for it.
+std::string Document::read_again() const
+{
+    std::error_code ignored;
+    const bool exists = fs::exists(path_, ignored);
+    if (!exists && (written_ || !is_file(name_)))
+        return saved_;
+    const std::string& path = exists ? path_ : name_;
+    config::FileText file = config::read_file(path);
+    if (!file.error.empty())
+        throw Error(fmt::format("cannot read {}: {}", path, file.error));
+    return std::move(file.text);
 }
 
 void Document::adopt_changes()
 {
+    const std::string text = read_again();
+    if (text == saved_)
+        return;
     std::error_code ignored;
-    if (!fs::exists(path_, ignored))
-        return;
-    const config::FileText file = config::read_file(path_);
-    if (!file.error.empty())
-        throw Error(fmt::format("cannot read {}, so it was not replaced: {}", path_, file.error));
-    if (file.text == saved_)
-        return;
-    if (parse_config(file.text, path_).chain.stages != stages_)
+    if (parse_config(text, target()).chain.stages != stages_ && fs::exists(path_, ignored))
         throw Error(
             fmt::format("the chain in {} was changed by another program, so it was not replaced. Move "
                         "that file away and save again, or copy the YAML from here",
                         path_));
-    original_ = saved_ = file.text;
+    original_ = saved_ = text;
 }
 
-void Document::save(const std::vector<StageConfig>& stages)
+void Document::save(const std::vector<StageConfig>& stages,
+                    const std::optional<std::vector<StageConfig>>& base)
 {
     if (path_.empty())
         throw Error(fmt::format("{} cannot be replaced; copy the YAML, or start again with -o FILE", name_));
     const std::lock_guard lock(mutex_);
+    if (base && *base != stages_ && stages != stages_)
+        throw Conflict(
+            fmt::format("another chain was saved to {} since these edits began, as from another tab, "
+                        "so it was not replaced",
+                        path_));
     adopt_changes();
     std::string text = with_stages(original_, path_, stages);
     save_atomically(path_, text);
     saved_ = std::move(text);
     stages_ = stages;
+    written_ = true;
 }
 
 } // namespace ungrain::tune

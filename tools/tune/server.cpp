@@ -127,28 +127,45 @@ void configure(httplib::Server& http)
     });
 }
 
-} // namespace
-
-Server::Server(const Api& api, int port)
-    : prefix_("/" + make_token() + "/"), port_(port), http_(std::make_unique<httplib::Server>())
+std::unique_ptr<httplib::Server> make_http(const Api& api, const std::string& prefix)
 {
-    configure(*http_);
-    http_->set_pre_routing_handler(
-        [this](const Request& request, Response& response) { return guard(request, response, prefix_); });
-    http_->Get("/[0-9a-f]{32}/([a-z.]{0,32})", [](const Request& request, Response& response) {
+    auto http = std::make_unique<httplib::Server>();
+    configure(*http);
+    http->set_pre_routing_handler(
+        [prefix](const Request& request, Response& response) { return guard(request, response, prefix); });
+    http->Get("/[0-9a-f]{32}/([a-z.]{0,32})", [](const Request& request, Response& response) {
         send_file(request.matches.str(1), response);
     });
-    http_->Post("/[0-9a-f]{32}/api/([a-z]{1,32})", [&api](const Request& request, Response& response) {
+    http->Post("/[0-9a-f]{32}/api/([a-z]{1,32})", [&api](const Request& request, Response& response) {
         Reply reply = api.call(request.matches.str(1), request.body);
         response.status = reply.status;
         response.body = std::move(reply.body);
         response.set_header("Content-Type", reply.type);
     });
+    return http;
+}
 
-    if (port == 0)
-        port_ = http_->bind_to_any_port(kLoopback);
-    else if (!http_->bind_to_port(kLoopback, port))
+/// A browser keeps its storage by port, so a later run finds unsaved edits only on the same one.
+int usual_port(const std::string& subject)
+{
+    constexpr int kFirst = 20'000; // The range ends below the ports that Linux hands out.
+    constexpr size_t kCount = 10'000;
+    return kFirst + static_cast<int>(std::hash<std::string>{}(subject) % kCount);
+}
+
+} // namespace
+
+Server::Server(const Api& api, int port, const std::string& subject)
+    : prefix_("/" + make_token() + "/"), port_(port != 0 ? port : usual_port(subject)),
+      http_(make_http(api, prefix_))
+{
+    if (!http_->bind_to_port(kLoopback, port_))
         port_ = -1;
+    if (port_ < 0 && port == 0) {
+        // Some versions of the library never bind again after a failure.
+        http_ = make_http(api, prefix_);
+        port_ = http_->bind_to_any_port(kLoopback);
+    }
     if (port_ < 0)
         throw Error(fmt::format("cannot listen on {}:{}: {}. Choose another --port, or none for a free one",
                                 kLoopback, port, std::strerror(errno)));

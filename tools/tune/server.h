@@ -15,8 +15,8 @@ namespace ungrain::tune {
 /// Serves the page and its calls on loopback, from threads of its own, until it is destroyed.
 class Server {
 public:
-    /// Port 0 is any free one. Throws an Error if it cannot listen.
-    Server(const Api& api, int port);
+    /// Port 0 is the usual one for `subject`, or else any free one. Throws an Error if it cannot listen.
+    Server(const Api& api, int port, const std::string& subject);
     ~Server();
 
     int port() const { return port_; }

@@ -1,10 +1,11 @@
-// The chain that is being edited, with its history. Every change fires "change".
+// The chain that is being edited, with its history. Every change fires "change", and typing fires "typed".
 
 import {call} from './api.js';
-import {clamp} from './dom.js';
-import {resizeList} from './values.js';
+import {clamp, same} from './dom.js';
+import {listItems} from './values.js';
 
-const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
+/** Stages as the server takes them. */
+const plain = (stages) => stages.map(({type, id, enabled, params}) => ({type, id, enabled, params}));
 
 export class Chain extends EventTarget {
     #types;
@@ -12,28 +13,38 @@ export class Chain extends EventTarget {
     #past = [];
     #future = [];
     #gesture = null;
-    #checking = null;
+    #saving = null;
+    #typed = new Map();
 
     constructor(session) {
         super();
         this.#types = session.types;
-        this.#saved = session.saved;
-        /** Each is {type, id, params, bypassed}. The array is replaced, and never changed. */
+        this.#saved = plain(session.saved);
+        /**
+         * Each is {type, id, enabled, params, tails}, where `tails` holds what its lists held before they
+         * were cut short. The array is replaced, and never changed.
+         */
         this.stages = session.stages;
     }
 
     get canUndo() { return this.#past.length > 0; }
     get canRedo() { return this.#future.length > 0; }
-    get dirty() { return !same(this.active(), this.#saved); }
+    get dirty() { return !same(this.all(), this.#saved); }
+    get unsaved() { return this.dirty || this.#typed.size > 0; }
+    /** The stages that the edits started from. */
+    get saved() { return this.#saved; }
+    /** By "stage.parameter", the text of each field that is not entered yet, or was refused. */
+    get typed() { return this.#typed; }
 
     type(name) { return this.#types.find((type) => type.name === name); }
     stage(id) { return this.stages.find((stage) => stage.id === id); }
 
+    all() { return plain(this.stages); }
+
     /** The stages that run, up to the one called `last` if there is one. */
     active(last) {
         const end = this.stages.findIndex((stage) => stage.id === last) + 1 || this.stages.length;
-        const running = this.stages.slice(0, end).filter((stage) => !stage.bypassed);
-        return running.map(({bypassed, ...rest}) => rest);
+        return plain(this.stages.slice(0, end).filter((stage) => stage.enabled));
     }
 
     /** Differs between two stages if going from one to the other compiles kernels. */
@@ -44,10 +55,25 @@ export class Chain extends EventTarget {
 
     /** The changes of one gesture are undone together. */
     replace(stages, gesture = null) {
-        if (same(stages, this.stages)) return;
+        if (same(plain(stages), this.all())) return;
         if (!gesture || gesture !== this.#gesture) this.#past.push(this.stages);
         this.#future = [];
         this.#show(stages, gesture);
+    }
+
+    /** Goes to `stages`, which were made from `saved`. */
+    load(saved, stages = saved) {
+        this.#saved = plain(saved);
+        this.replace(stages);
+        this.#show(this.stages, null);
+    }
+
+    /** With null, the field shows the parameter's value again. */
+    setTyped(key, text) {
+        if (text === (this.#typed.get(key) ?? null)) return;
+        if (text === null) this.#typed.delete(key);
+        else this.#typed.set(key, text);
+        this.dispatchEvent(new Event('typed'));
     }
 
     undo() { this.#travel(this.#past, this.#future); }
@@ -55,20 +81,15 @@ export class Chain extends EventTarget {
 
     /** For a value that is known to be valid. */
     set(id, name, text, gesture) {
-        this.#update(id, {params: this.#paramsWith(id, name, text)}, gesture);
+        this.#update(id, this.#changeOf(id, name, text), gesture);
     }
 
     /** For any text. Throws the parser's message. */
     async enter(id, name, text) {
-        const typed = {...this.stage(id), params: this.#paramsWith(id, name, text)};
-        this.#checking = call('check', {stages: [typed]}).then(({stages: [checked]}) => {
-            if (this.stage(id)?.type === checked.type) this.set(id, name, checked.params[name]);
-        });
-        await this.#checking;
+        const stages = plain([{...this.stage(id), ...this.#changeOf(id, name, text)}]);
+        const {stages: [checked]} = await call('check', {stages});
+        if (this.stage(id)?.type === checked.type) this.set(id, name, checked.params[name]);
     }
-
-    /** Waits until what was entered last is taken or refused. */
-    settled() { return Promise.allSettled([this.#checking]); }
 
     async add(type) {
         const {stages: [stage]} = await call('check', {stages: [{type, id: type, params: {}}]});
@@ -77,7 +98,7 @@ export class Chain extends EventTarget {
     }
 
     remove(id) { this.replace(this.stages.filter((stage) => stage.id !== id)); }
-    bypass(id, bypassed) { this.#update(id, {bypassed}); }
+    enable(id, enabled) { this.#update(id, {enabled}); }
 
     move(id, by) {
         const stages = [...this.stages];
@@ -86,22 +107,31 @@ export class Chain extends EventTarget {
         this.replace(stages);
     }
 
-    async save() {
-        const stages = this.active();
-        await call('save', {stages});
-        this.#saved = stages;
-        this.#show(this.stages, null);
+    /** Each save waits for the last, whose result is its base. */
+    save() {
+        return this.#saving = Promise.allSettled([this.#saving]).then(async () => {
+            const stages = this.all();
+            await call('save', {stages, base: this.#saved});
+            this.#saved = stages;
+            this.#show(this.stages, null);
+        });
     }
 
     /** A list must stay as long as the parameter that counts its items says. */
-    #paramsWith(id, name, text) {
+    #changeOf(id, name, text) {
         const stage = this.stage(id);
         const params = {...stage.params, [name]: text};
+        const tails = {...stage.tails};
         const {table} = this.type(stage.type);
         const {min, max} = table.find((spec) => spec.name === name);
-        for (const list of table.filter((spec) => spec.list_length === name))
-            params[list.name] = resizeList(params[list.name], clamp(Number(text) || min, min, max));
-        return params;
+        const length = clamp(Number(text) || min, min, max);
+        for (const {name: list} of table.filter((spec) => spec.list_length === name)) {
+            const items = listItems(params[list]);
+            if (!items) continue;
+            const all = tails[list] = [...items, ...(tails[list] ?? []).slice(items.length)];
+            params[list] = `[${Array.from({length}, (_, i) => all[i] ?? all.at(-1)).join(', ')}]`;
+        }
+        return {params, tails};
     }
 
     #update(id, change, gesture) {

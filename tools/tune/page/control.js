@@ -1,7 +1,7 @@
 // The controls of one parameter, made from its row of the stage's table.
 
 import {clamp, element, setSlider} from './dom.js';
-import {parseAmount, printAmount, sliderScale} from './values.js';
+import {inSigma, parseAmount, printAmount, sliderScale} from './values.js';
 
 const STEPS = 500;
 const SHORT_UNITS =
@@ -11,29 +11,36 @@ export class Control {
     #chain;
     #id;
     #spec;
+    #key;
     #shown;
+    #entering;
     #gesture = {};
     #field;
     #slider;
     #unit;
     #reset;
     #error = element('p', {className: 'error bad', role: 'alert', hidden: true});
+    #note = element('p', {className: 'remark', role: 'status', hidden: true});
 
     /** `sigma` returns the noise in code values, for turning one unit into the other. */
     constructor(chain, id, spec, sigma) {
         this.#chain = chain;
         this.#id = id;
         this.#spec = spec;
-        const name = `${id}.${spec.name}`;
+        const name = this.#key = `${id}.${spec.name}`;
         this.#field = spec.choices.length
             ? element('select', {}, ...spec.choices.map((choice) => new Option(choice)))
             : element('input', {type: 'text', className: 'value', spellcheck: false, autocomplete: 'off'});
         this.#field.id = name;
         this.#field.onchange = () => this.#enter(this.#typed());
-        this.#field.oninput = () => /^[[{]/.test(this.#field.value) && this.#widen(true);
+        this.#field.oninput = () => this.#type();
         this.#field.onkeydown = (event) => {
             if (event.key === 'Escape') this.#show();
             if (event.key === 'Escape' || event.key === 'Enter') this.#field.blur();
+        };
+        // Typing something and taking it back fires no change.
+        this.#field.onblur = () => {
+            if (chain.typed.has(name) && this.#field.value === this.#valueInField()) this.#show();
         };
         this.#slider = element('input', {
             type: 'range',
@@ -45,7 +52,8 @@ export class Control {
         });
         this.#unit = element(spec.sigma ? 'button' : 'span', {className: 'unit', title: spec.unit});
         if (spec.sigma) {
-            this.#unit.title = `Switch between ${spec.unit} and multiples of the noise`;
+            this.#unit.title = `Switch between ${spec.unit} and multiples of the noise. ` +
+                'This changes the picture';
             this.#unit.onclick = () => this.#switchUnit(sigma());
         }
         this.#reset = element('button', {
@@ -55,7 +63,7 @@ export class Control {
         }, '↺');
         this.node = element('div', {className: 'param'},
             element('label', {className: 'name', htmlFor: name}, spec.name),
-            this.#slider, this.#field, this.#unit, this.#reset, this.#error);
+            this.#slider, this.#field, this.#unit, this.#reset, this.#error, this.#note);
     }
 
     /** Leaves what the user is typing alone, unless the value has changed. */
@@ -63,13 +71,45 @@ export class Control {
         if (this.#text !== this.#shown) this.#show();
     }
 
+    /** Enters what was typed before the page was loaded. `typed` is by "stage.parameter". */
+    restore(typed) {
+        if (!(this.#key in typed)) return;
+        this.#field.value = typed[this.#key];
+        this.#type();
+        this.#enter(this.#typed());
+    }
+
+    /** Enters what is still typed. If that is refused, it brings the field into view and throws. */
+    async commit() {
+        await this.#entering;
+        if (!this.#chain.typed.has(this.#key)) return;
+        const error = await this.#enter(this.#typed());
+        if (!error) return;
+        this.#field.focus();
+        throw error;
+    }
+
+    discard() { this.#show(); }
+
+    /** For a control that goes away. */
+    forget() { this.#chain.setTyped(this.#key, null); }
+
     get #text() { return this.#chain.stage(this.#id).params[this.#spec.name]; }
+
+    #valueInField() { return String(parseAmount(this.#text)?.value ?? this.#text); }
+
+    #type() {
+        this.#chain.setTyped(this.#key, this.#field.value);
+        if (/^[[{]/.test(this.#field.value)) this.#widen(true);
+    }
 
     #show() {
         const spec = this.#spec;
         const text = this.#shown = this.#text;
         const amount = parseAmount(text);
-        this.#field.value = amount ? amount.value : text;
+        this.#field.value = this.#valueInField();
+        this.forget();
+        this.#note.hidden = true;
         this.#widen(!amount);
         this.#reset.disabled = text === spec.initial;
         this.#showError('');
@@ -92,21 +132,23 @@ export class Control {
         this.#error.textContent = message;
         this.#error.hidden = !message;
         this.#field.ariaInvalid = String(Boolean(message));
+        if (message) this.node.scrollIntoView({block: 'nearest'});
     }
 
-    /** A bare number is in the unit that is shown beside it. */
+    /** A bare number keeps the unit of the value that it replaces. */
     #typed() {
         const text = this.#field.value.trim();
-        return parseAmount(this.#text)?.sigma && parseAmount(text)?.sigma === false ? `${text} sigma` : text;
+        return inSigma(this.#text) && parseAmount(text)?.sigma === false ? `${text} sigma` : text;
     }
 
-    async #enter(text) {
-        try {
-            await this.#chain.enter(this.#id, this.#spec.name, text);
-            this.#show();
-        } catch (error) {
-            this.#showError(error.message.replace(`${this.#id}: `, ''));
-        }
+    /** Resolves to the error, if there is one. */
+    #enter(text) {
+        return this.#entering = this.#chain.enter(this.#id, this.#spec.name, text).then(
+            () => { if (this.node.isConnected) this.#show(); },
+            (error) => {
+                this.#showError(error.message.replace(`${this.#id}: `, ''));
+                return error;
+            });
     }
 
     #slid() {
@@ -127,9 +169,15 @@ export class Control {
         this.#gesture = {};
     }
 
-    #switchUnit(noise) {
-        const {value, sigma} = parseAmount(this.#text);
+    /** No constant equals a strength in sigma everywhere in the picture. */
+    async #switchUnit(noise) {
+        const before = this.#text;
+        const {value, sigma} = parseAmount(before);
         const converted = clamp(sigma ? value * noise : value / noise, this.#spec.min, this.#spec.max);
-        this.#enter(printAmount(converted, !sigma));
+        if (await this.#enter(printAmount(converted, !sigma))) return;
+        this.#note.textContent = `${before} became ${this.#text}, at a noise of ${noise.toFixed(1)}. ` +
+            'The picture changes, since sigma also follows brightness and earlier stages. Ctrl+Z undoes it.';
+        this.#note.hidden = false;
+        this.node.scrollIntoView({block: 'nearest'});
     }
 }

@@ -25,11 +25,26 @@ export function setSlider(slider, value) {
     slider.style.setProperty('--fill', `${100 * share}%`);
 }
 
-/** Shows a message over the picture, or with none takes it away. */
-export function showAlert(message) {
-    byId('alert').hidden = !message;
-    byId('alert').firstChild.textContent = message;
+/** Shows a path so that its folder gives way before its name does. */
+export function setPath(node, path) {
+    const start = path.lastIndexOf('/') + 1;
+    node.title = path;
+    node.replaceChildren(...[path.slice(0, start), path.slice(start)].map((part) =>
+        element('span', {className: 'name'}, part)));
 }
 
+/** Shows a message over the picture, or with none takes it away. `actions` are buttons, by their labels. */
+export function showAlert(message, actions = {}) {
+    byId('alert').hidden = !message;
+    byId('alert').firstChild.textContent = message;
+    byId('actions').replaceChildren(...Object.entries(actions).map(([label, act]) => element('button', {
+        onclick() {
+            showAlert('');
+            act();
+        },
+    }, label)));
+}
+
+export const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
 export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 export const formatMs = (ms) => `${ms.toFixed(ms < 1 ? 2 : 1)} ms`;

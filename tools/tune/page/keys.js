@@ -32,10 +32,14 @@ function shortcuts({viewer, player, chain, save}) {
     ];
 }
 
-/** Whether the control that has the focus needs this key itself. */
-function belongsTo(target, key) {
-    if (target.matches('input[type="text"], input[type="number"]')) return key !== 'ctrl+s';
-    if (target.matches('input[type="range"], select')) return /^(arrow|home|end)/.test(key);
+/**
+ * Whether the control that has the focus needs this key itself. One that got the focus by a click does not:
+ * the user is still looking at the picture, and would change a value unawares.
+ */
+function belongsTo(target, key, clicked) {
+    if (target.matches('input[type="text"]')) return key !== 'ctrl+s';
+    if (clicked) return false;
+    if (target.matches('input[type="range"], select, #divider')) return key.startsWith('arrow');
     return key === ' ' && target.matches('button, input');
 }
 
@@ -45,14 +49,20 @@ export function bindKeys(parts) {
     byId('keys').querySelector('dl').append(
         ...table.flatMap(([keys, meaning]) => [element('dt', {}, keys), element('dd', {}, meaning)]));
 
+    let clicked = null;
+    addEventListener('pointerdown', ({target}) => {
+        clicked = target.closest('label')?.control ?? target.closest('button, input, select, #divider');
+    }, true);
     addEventListener('keydown', (event) => {
+        if (event.key === 'Tab') clicked = null;
         const prefix = event.ctrlKey || event.metaKey ? `ctrl+${event.shiftKey ? 'shift+' : ''}` : '';
         const key = prefix + event.key.toLowerCase();
-        if (event.altKey || !actions.has(key) || belongsTo(event.target, key)) return;
-        if (document.querySelector('dialog[open]')) return;
+        if (event.altKey || !actions.has(key) || document.querySelector('dialog[open]')) return;
+        if (belongsTo(event.target, key, event.target === clicked)) return;
         event.preventDefault();
+        event.stopPropagation();
         actions.get(key)();
-    });
+    }, true);
     const release = () => parts.viewer.set({held: false});
     addEventListener('keyup', (event) => event.key.toLowerCase() === 'b' && release());
     addEventListener('blur', release);

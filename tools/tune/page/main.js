@@ -2,13 +2,16 @@
 
 import {call, CallError} from './api.js';
 import {Chain} from './chain.js';
-import {byId, setPressed, setSlider, showAlert} from './dom.js';
+import {byId, same, setPath, setPressed, setSlider, showAlert} from './dom.js';
+import {bindDraft} from './draft.js';
 import {bindFile} from './file.js';
 import {bindKeys} from './keys.js';
 import {Player} from './player.js';
 import {Plots} from './plots.js';
 import {StageList} from './stages.js';
 import {Viewer} from './viewer.js';
+
+const WATCH_MS = 1000;
 
 function showFormat(session, gain) {
     byId('format').textContent = [
@@ -25,6 +28,14 @@ function showStatus(state, text) {
     else if (status.dataset.state === 'failed') showAlert('');
     status.dataset.state = state;
     status.textContent = state === 'failed' ? 'Failed: the picture is out of date' : text;
+}
+
+/** Calls `changed` whenever the file's `noise:` differs from `known`, or the file becomes unreadable. */
+async function watchNoise(known, changed) {
+    // The user hears of a stopped server at the next action.
+    const noise = document.hidden ? known : await call('noise').catch(() => known);
+    if (!same(noise, known)) changed(noise);
+    setTimeout(watchNoise, WATCH_MS, noise, changed);
 }
 
 function bindViewer(viewer) {
@@ -83,13 +94,20 @@ function updateTap(chain) {
     return chosen;
 }
 
-function start(session) {
+function start([session, noise]) {
     const chain = new Chain(session);
     const viewer = new Viewer(session);
     const plots = new Plots(session);
     const list = new StageList(chain);
     const player = new Player(session, chain, {
-        status: showStatus,
+        status(state, text) {
+            if (state !== 'exact' || !noise.problem) showStatus(state, text);
+            else showStatus('failed', `The picture uses the last noise that could be read. ${noise.problem}`);
+        },
+        times(times) {
+            plots.showTimes(times);
+            list.showTimes(times);
+        },
         picture(picture) {
             viewer.show(picture);
             plots.show(picture);
@@ -105,22 +123,29 @@ function start(session) {
     let shownTap = '';
     function update() {
         const tap = updateTap(chain);
-        player.show(chain.active(tap));
+        player.show(chain.active(tap), chain.active());
         if (tap !== shownTap) viewer.set({tap: shownTap = tap});
         list.update();
         byId('undo').disabled = !chain.canUndo;
         byId('redo').disabled = !chain.canRedo;
     }
 
-    byId('clip').textContent = byId('clip').title = session.clip;
+    setPath(byId('clip'), session.clip);
     showFormat(session);
     bindViewer(viewer);
     bindPlayer(session, player);
     bindChain(session, chain);
-    bindKeys({viewer, player, chain, save: bindFile(session, chain)});
+    bindKeys({viewer, player, chain, save: bindFile(session, chain, list)});
     byId('tap').onchange = update;
     chain.addEventListener('change', update);
     update();
+    bindDraft(session, chain, list);
+    list.statedSigma = noise.sigma;
+    watchNoise(noise, (next) => {
+        noise = next;
+        list.statedSigma = noise.sigma;
+        player.refresh();
+    });
 }
 
 addEventListener('unhandledrejection', (event) => {
@@ -131,4 +156,4 @@ byId('alert').lastChild.onclick = () => showAlert('');
 byId('show-keys').onclick = () => byId('keys').showModal();
 for (const button of document.querySelectorAll('dialog .close'))
     button.onclick = () => button.closest('dialog').close();
-call('session').then(start);
+Promise.all([call('session'), call('noise')]).then(start);

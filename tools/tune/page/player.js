@@ -1,10 +1,12 @@
 // Keeps the picture up with the chain and the frame that are wanted: quickly at first, and then exactly.
 
 import {render} from './api.js';
-import {clamp} from './dom.js';
+import {clamp, same} from './dom.js';
 
 // A drag gets this long to go on before the way from the clip's start is begun.
 const SETTLE_MS = 80;
+// The wait after another tab has overtaken a request, so that two do not keep undoing each other's work.
+const RIVAL_MS = 1000;
 
 const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
@@ -15,12 +17,14 @@ export class Player {
     #chain;
     #listener;
     #stages = [];
+    #whole = [];
+    #timed = null;
     #version = 0;
     #hurrying = false;
     #built = new Set();
     #input = {};
 
-    /** The listener has picture(picture), status(state, text) and moved(). */
+    /** The listener has picture(picture), times(times), status(state, text) and moved(). */
     constructor(session, chain, listener) {
         this.#session = session;
         this.#chain = chain;
@@ -29,9 +33,17 @@ export class Player {
         this.frame = Math.min(session.frames - 1, 15);
     }
 
-    show(stages) {
-        if (this.#version && JSON.stringify(stages) === JSON.stringify(this.#stages)) return;
+    /** The picture is that of `stages`, and the times are those of the `whole` chain. */
+    show(stages, whole) {
+        if (this.#version && same([stages, whole], [this.#stages, this.#whole])) return;
         this.#stages = stages;
+        this.#whole = whole;
+        this.#run();
+    }
+
+    /** Renders again, for a change that the page did not make. */
+    refresh() {
+        this.#timed = null;
         this.#run();
     }
 
@@ -92,7 +104,11 @@ export class Player {
     async #proceed(picture, current) {
         let exact = picture.first === 0;
         let due = performance.now();
-        if (!exact) await sleep(SETTLE_MS);
+        if (!exact || !same(this.#timed, this.#whole)) await sleep(SETTLE_MS);
+        // A picture of only some stages says nothing of the others' times.
+        while (current() && !same(this.#timed, this.#whole))
+            if ((await this.#render({stages: this.#whole, frame: this.frame})).stale && current())
+                await sleep(RIVAL_MS);
         while (current() && (!exact || this.playing)) {
             const frame = exact ? (this.frame + 1) % this.#session.frames : this.frame;
             const reply = await this.#request(frame, true);
@@ -102,8 +118,7 @@ export class Player {
             }
             if (!current()) return;
             if (reply.stale) {
-                // Only another tab can have overtaken this, and two must not keep undoing each other's work.
-                await sleep(1000);
+                await sleep(RIVAL_MS);
             } else if (reply.output) {
                 exact = true;
                 this.frame = frame;
@@ -115,9 +130,19 @@ export class Player {
         }
     }
 
+    async #render(request) {
+        const whole = same(request.stages, this.#whole);
+        const reply = await render(request);
+        if (whole && reply.times) {
+            this.#timed = request.stages;
+            this.#listener.times(reply.times);
+        }
+        return reply;
+    }
+
     async #request(frame, exact) {
         const known = this.#input.frame === frame ? this.#input.planes : null;
-        const {planes, ...reply} = await render({stages: this.#stages, frame, exact, input: !known});
+        const {planes, ...reply} = await this.#render({stages: this.#stages, frame, exact, input: !known});
         if (!planes.length) return reply;
         const size = known ? planes.length : planes.length / 2;
         this.#input = {frame, planes: known ?? planes.subarray(size)};

@@ -1,6 +1,6 @@
 // The figures under the picture.
 
-import {byId, element, formatMs, svg} from './dom.js';
+import {byId, element, formatMs, showAlert, svg} from './dom.js';
 
 const PLANES = ['chroma', 'luma'];
 // The bands of isp/noise/profile.h from coarse to fine. Those at half size interleave with the others.
@@ -59,7 +59,8 @@ function drawTimes(times, budget) {
     byId('total').classList.toggle('bad', total > budget);
 
     const {width, height} = node.getBoundingClientRect();
-    const [left, right, bottom] = [62, width - 58, height - 16];
+    const letters = Math.min(Math.max(8, ...times.map(({id}) => id.length)), 16);
+    const [left, right, bottom] = [6.5 * letters + 8, width - 58, height - 16];
     const levels = ticks(Math.max(total, budget));
     const x = (ms) => Math.round(left + (right - left) * ms / levels.at(-1)) + 0.5;
     const pitch = Math.min((bottom - 4) / times.length, 26);
@@ -72,8 +73,9 @@ function drawTimes(times, budget) {
             class: end > budget ? 'bad' : 'chroma',
             x: x(start), y: y - 0.3 * pitch, width: Math.max(x(end) - x(start), 1), height: 0.6 * pitch,
         }, svg('title', {}, `${id}: ${formatMs(ms)}`));
-        const name = id.length > 9 ? `${id.slice(0, 8)}…` : id;
-        return pitch < 9 ? [bar] : [bar, text(0, y, 'start', name), text(width, y, 'end', formatMs(ms))];
+        // Ids tend to differ at their ends.
+        const name = id.length > letters ? `${id.slice(0, 9)}…${id.slice(-6)}` : id;
+        return [bar, text(0, y, 'start', name), text(width, y, 'end', formatMs(ms))];
     });
     node.replaceChildren(
         ...levels.flatMap((level) =>
@@ -96,20 +98,39 @@ function drawScores(scores) {
         row('th', 'all, before', psnr(scores.input[3]), ssim(scores.input[3])));
 }
 
+/** NaN unless all the text is a number of at least 0.01, with a decimal point or comma. */
+function parseBudget(text) {
+    const budget = Number(text.replace(',', '.'));
+    return budget >= 0.01 && Number.isFinite(budget) ? budget : NaN;
+}
+
 export class Plots {
     #picture;
+    #times = [];
     #budget;
 
     constructor(session) {
         this.#budget = session.budget_ms;
         const field = byId('budget');
-        field.value = Number(this.#budget.toPrecision(3));
+        const showBudget = () => {
+            field.value = Number(this.#budget.toFixed(2));
+            field.ariaInvalid = 'false';
+        };
+        let entered = this.#budget;
         field.oninput = () => {
-            const valid = field.valueAsNumber > 0 && field.validity.valid;
-            field.ariaInvalid = String(!valid);
-            if (valid) this.#budget = field.valueAsNumber;
+            const budget = parseBudget(field.value);
+            field.ariaInvalid = String(!budget);
+            this.#budget = budget || entered;
             this.#draw();
         };
+        field.onchange = () => {
+            if (!parseBudget(field.value))
+                showAlert(`The budget takes milliseconds from 0.01 up, as 16.7, and not '${field.value}'.`);
+            entered = this.#budget;
+            showBudget();
+        };
+        field.addEventListener('keydown', ({key}) => key === 'Enter' && field.blur());
+        showBudget();
         byId('device').textContent = byId('device').title = `on ${session.device}`;
         byId('quality').hidden = !session.reference;
         byId('quality').title = session.reference;
@@ -121,10 +142,16 @@ export class Plots {
         this.#draw();
     }
 
+    showTimes(times) {
+        this.#times = times;
+        byId('plots').style.setProperty('--rows', times.length);
+        this.#draw();
+    }
+
     #draw() {
         if (!this.#picture || byId('plots').hidden) return;
         drawNoise(this.#picture.noise);
-        drawTimes(this.#picture.times, this.#budget);
+        drawTimes(this.#times, this.#budget);
         drawScores(this.#picture.scores);
     }
 }

@@ -18,9 +18,9 @@ function limits(spec) {
 }
 
 class Card {
+    controls;
     #chain;
     #id;
-    #controls;
     #enabled;
     #up;
     #down;
@@ -34,34 +34,34 @@ class Card {
         const button = (text, title, onclick) =>
             element('button', {className: 'plain', title, ariaLabel: `${title}: ${id}`, onclick}, text);
         this.#enabled = element('input', {type: 'checkbox'});
-        this.#enabled.onchange = () => chain.bypass(id, !this.#enabled.checked);
+        this.#enabled.onchange = () => chain.enable(id, this.#enabled.checked);
         this.#up = button('↑', 'Move earlier', () => chain.move(id, -1));
         this.#down = button('↓', 'Move later', () => chain.move(id, 1));
         const head = element('div', {className: 'head'},
-            element('label', {title: 'Untick to bypass'},
+            element('label', {title: 'Untick to disable the stage. It keeps its values'},
                 this.#enabled, element('b', {className: 'name'}, id)),
             this.#note, this.#time, this.#up, this.#down, button('×', 'Remove', () => chain.remove(id)));
         explain(head, type, summary);
 
-        this.#controls = table.map((spec) => {
+        this.controls = table.map((spec) => {
             const plane = spec.name === 'chroma' ? 'chroma' : 'luma';
             const control = new Control(chain, id, spec, () => sigma(plane));
             explain(control.node, `${id}.${spec.name}`, spec.help, limits(spec));
             return control;
         });
-        this.node = element('section', {className: 'stage'}, head, ...this.#controls.map(({node}) => node));
+        this.node = element('section', {className: 'stage'}, head, ...this.controls.map(({node}) => node));
         this.node.dataset.id = id;
     }
 
     update() {
         const stage = this.#chain.stage(this.#id);
-        this.#enabled.checked = !stage.bypassed;
-        this.node.classList.toggle('bypassed', Boolean(stage.bypassed));
+        this.#enabled.checked = stage.enabled;
+        this.node.classList.toggle('disabled', !stage.enabled);
         const type = stage.id === stage.type ? '' : stage.type;
-        this.#note.textContent = stage.bypassed ? 'bypassed, not saved' : type;
+        this.#note.textContent = stage.enabled ? type : 'disabled';
         this.#up.disabled = stage === this.#chain.stages[0];
         this.#down.disabled = stage === this.#chain.stages.at(-1);
-        for (const control of this.#controls) control.update();
+        for (const control of this.controls) control.update();
     }
 
     showTime(times) {
@@ -74,18 +74,25 @@ export class StageList {
     #chain;
     #cards = new Map();
     #noise;
+    /** The sigma that `noise:` states, if it is a number. */
+    statedSigma = null;
 
     constructor(chain) {
         this.#chain = chain;
     }
 
+    get controls() { return [...this.#cards.values()].flatMap((card) => card.controls); }
+
     /** Cards are kept while their stages are, so that a drag or the focus survives a change. */
     update() {
-        const sigma = (plane) => Math.max(this.#noise?.[plane].sigma[3] ?? 1, 0.5);
+        const sigma = (plane) => Math.max(this.statedSigma ?? this.#noise?.[plane].sigma[3] ?? 1, 0.5);
+        const before = this.controls;
         this.#cards = new Map(this.#chain.stages.map((stage) => {
             const key = `${stage.type} ${stage.id}`;
             return [key, this.#cards.get(key) ?? new Card(this.#chain, stage, sigma)];
         }));
+        const kept = new Set(this.controls);
+        for (const control of before) if (!kept.has(control)) control.forget();
         const list = byId('stages');
         const nodes = [...this.#cards.values()].map(({node}) => node);
         if (nodes.length !== list.children.length || nodes.some((node, i) => node !== list.children[i])) {
@@ -96,8 +103,9 @@ export class StageList {
         for (const card of this.#cards.values()) card.update();
     }
 
-    showPicture({noise, times}) {
-        this.#noise = noise;
+    showPicture({noise}) { this.#noise = noise; }
+
+    showTimes(times) {
         for (const card of this.#cards.values()) card.showTime(times);
     }
 }

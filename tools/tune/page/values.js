@@ -26,9 +26,12 @@ export function sliderScale(spec, sigma) {
     };
 }
 
-/** Cuts a list to `length`, or repeats its last item. Any other value stays. */
-export function resizeList(text, length) {
-    if (!text.startsWith('[')) return text;
-    const items = text.slice(1, -1).match(/\{by_gain: \{[^}]*\}\}|[^,\s][^,]*/g);
-    return `[${Array.from({length}, (_, i) => items[i] ?? items.at(-1)).join(', ')}]`;
+/** Null for what is no list. */
+export function listItems(text) {
+    return text.startsWith('[') ? text.slice(1, -1).match(/\{by_gain: \{[^}]*\}\}|[^,\s][^,]*/g) : null;
+}
+
+/** Whether a number or a curve is in sigma. A list goes by its first item. */
+export function inSigma(text) {
+    return (listItems(text)?.[0] ?? text).includes('sigma');
 }

@@ -44,9 +44,7 @@ export class Viewer {
         onDrag(divider, (event) => this.#divide(this.#point(event).x / this.#canvas.width));
         divider.onkeydown = (event) => {
             const step = {ArrowLeft: -0.02, ArrowRight: 0.02}[event.key];
-            if (!step) return;
-            event.stopPropagation();
-            this.#divide(this.#split + step);
+            if (step) this.#divide(this.#split + step);
         };
         const viewer = byId('viewer');
         viewer.addEventListener('wheel', (event) => this.#turnWheel(event), {passive: false});

@@ -88,24 +88,29 @@ Clips open_clips(const TuneOptions& options)
 
 void serve_tuning(const TuneOptions& options)
 {
-    tune::Document document(options.chain.config, options.output);
-    const Config config = document.config(options.chain.overrides);
+    tune::Document document(options.chain.config, options.output, options.chain.overrides);
+    const Config& config = document.start();
     Clips clips = open_clips(options);
     warn_if_gain_is_missing(config.chain, options.chain.gain_or(clips.near.reader().info().gain));
 
     // OpenCL drivers start threads too.
     const EndSignals end;
     const auto device = open_device(config.device, options.chain.schedule);
+    const std::string subject =
+        document.path().empty()
+            ? fmt::format("{} on {}", document.name(),
+                          std::filesystem::absolute(options.input.path).lexically_normal().string())
+            : std::filesystem::absolute(document.path()).lexically_normal().string();
     tune::Session session{.clip = options.input.path,
                           .reference = options.reference,
                           .format = clips.near.format(),
                           .frames = clips.near.count(),
                           .device = device->info().name,
                           .budget_ms = options.budget_ms,
-                          .chain = config.chain};
+                          .subject = subject};
     tune::Renderer renderer(*device, std::move(clips));
     const tune::Api api(std::move(session), document, renderer);
-    const tune::Server server(api, options.port);
+    const tune::Server server(api, options.port, subject);
 
     print(server.address() + "\n");
     std::fputs(
