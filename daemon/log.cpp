@@ -38,7 +38,7 @@ void write(Level level, std::string_view text)
     std::string lines;
     for (size_t start = 0, end = 0; start < text.size(); start = end + 1) {
         end = std::min(text.find('\n', start), text.size());
-        lines.append(prefix(level)).append(text.substr(start, end - start)).push_back('\n');
+        lines.append(prefix(level)).append(printable(text.substr(start, end - start))).push_back('\n');
     }
     std::fputs(lines.c_str(), stderr);
 }
@@ -48,7 +48,7 @@ void Once::warn(std::string_view text)
     if (text == last_)
         return;
     last_ = text;
-    write(Level::Warning, text);
+    warning("{}", text);
 }
 
 } // namespace ungrain::log

@@ -2,33 +2,53 @@
 
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 
 #include <fmt/core.h>
+
+#include "isp/printable.h"
 
 /// Lines on standard error, from any thread. Under journald each carries its priority.
 namespace ungrain::log {
 
 enum class Level { Error = 3, Warning = 4, Info = 6 };
 
+/// Takes every line break as meant, and spells out the other control characters.
 void write(Level level, std::string_view text);
+
+/// Text among a message's arguments may hold a name, whose line breaks must not begin a line of the log.
+template <class T>
+auto shown(T&& argument)
+{
+    if constexpr (std::is_convertible_v<T, std::string_view>)
+        return printable_message(argument);
+    else
+        return std::forward<T>(argument);
+}
+
+template <class... Args>
+void write_formatted(Level level, fmt::string_view format, Args&&... args)
+{
+    write(level, fmt::format(fmt::runtime(format), shown(std::forward<Args>(args))...));
+}
 
 template <class... Args>
 void error(fmt::format_string<Args...> format, Args&&... args)
 {
-    write(Level::Error, fmt::format(format, std::forward<Args>(args)...));
+    write_formatted(Level::Error, format, std::forward<Args>(args)...);
 }
 
 template <class... Args>
 void warning(fmt::format_string<Args...> format, Args&&... args)
 {
-    write(Level::Warning, fmt::format(format, std::forward<Args>(args)...));
+    write_formatted(Level::Warning, format, std::forward<Args>(args)...);
 }
 
 template <class... Args>
 void info(fmt::format_string<Args...> format, Args&&... args)
 {
-    write(Level::Info, fmt::format(format, std::forward<Args>(args)...));
+    write_formatted(Level::Info, format, std::forward<Args>(args)...);
 }
 
 /// Keeps a retry loop from repeating itself. One thread uses it at a time.

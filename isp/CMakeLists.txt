@@ -6,6 +6,7 @@ add_library(isp_core STATIC
     frame_copier.cpp
     params.cpp
     pixel_format.cpp
+    printable.cpp
     noise/model.cpp
     opencl/buffer.cpp
     opencl/device.cpp

@@ -3,15 +3,27 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
+#include <string>
 
 #include <fmt/core.h>
 
 #include "isp/error.h"
+#include "isp/printable.h"
 
 namespace ungrain::tool {
 
-void print(std::string_view text)
+void tell(std::string_view program, std::string_view message)
 {
+    std::fputs(fmt::format("{}: {}\n", program, printable_message(message)).c_str(), stderr);
+}
+
+void print(std::string_view raw)
+{
+    // JSON and YAML have these escaped already. Other bytes stay, so that both read back the same.
+    std::string text;
+    for (const char& c : raw)
+        text += static_cast<unsigned char>(c) < ' ' && c != '\n' && c != '\t' ? printable({&c, 1})
+                                                                              : std::string(1, c);
     const bool written =
         std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0;
     if (!written && errno != EPIPE)

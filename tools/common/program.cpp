@@ -10,10 +10,18 @@
 #include "isp/error.h"
 #include "isp/standard_streams.h"
 #include "isp/text.h"
+#include "tools/common/print.h"
 
 namespace ungrain::tool {
 
 namespace {
+
+/// Its advice follows the message as it is.
+class AdvisedError : public UsageError {
+public:
+    AdvisedError(const std::string& cause, std::string text) : UsageError(cause), advice(std::move(text)) {}
+    std::string advice;
+};
 
 std::string unknown_command(const CLI::App& app, const std::string& word)
 {
@@ -34,7 +42,7 @@ std::string unknown_option(const CLI::App& command, const std::string& word)
 }
 
 /// Why parsing failed, and where to read on. A stray word comes first, as it often causes the other faults.
-std::string explain(const CLI::App& app, const CLI::ParseError& error)
+AdvisedError explain(const CLI::App& app, const CLI::ParseError& error)
 {
     const auto chosen = app.get_subcommands();
     const CLI::App& command = chosen.empty() || !app.remaining().empty() ? app : *chosen[0];
@@ -49,8 +57,8 @@ std::string explain(const CLI::App& app, const CLI::ParseError& error)
         cause = unknown_option(command, *flag);
     else if (!stray.empty())
         cause = fmt::format("'{}' is one argument too many. A value with a space needs quotes.", stray[0]);
-    return fmt::format("{}\nSee '{}{} --help'.", cause, app.get_name(),
-                       &command == &app ? "" : ' ' + command.get_name());
+    return {cause, fmt::format("See '{}{} --help'.", app.get_name(),
+                               &command == &app ? "" : ' ' + command.get_name())};
 }
 
 } // namespace
@@ -65,7 +73,9 @@ int run_program(const char* name, const std::function<void()>& body)
         body();
         return 0;
     } catch (const std::exception& failure) {
-        std::fprintf(stderr, "%s: %s\n", name, failure.what());
+        tell(name, failure.what());
+        if (const auto* advised = dynamic_cast<const AdvisedError*>(&failure))
+            std::fprintf(stderr, "%s\n", advised->advice.c_str());
         const auto* error = dynamic_cast<const Error*>(&failure);
         return error ? error->exit_status() : 1;
     }
@@ -83,10 +93,10 @@ void run_command(CLI::App& app, int argc, char** argv)
         app.exit(request);
         return;
     } catch (const CLI::ParseError& error) {
-        throw UsageError(explain(app, error));
+        throw explain(app, error);
     }
     if (app.get_subcommands().empty())
-        throw UsageError("name a command\n\n" + app.help());
+        throw AdvisedError("name a command", '\n' + app.help());
 }
 
 } // namespace ungrain::tool

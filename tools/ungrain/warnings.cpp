@@ -1,14 +1,12 @@
 #include "tools/ungrain/warnings.h"
 
-#include <cstdio>
-
-#include <fmt/core.h>
+#include "tools/common/print.h"
 
 namespace ungrain::tool {
 
 void warn(std::string_view text)
 {
-    std::fputs(fmt::format("ungrain: warning: {}\n", text).c_str(), stderr);
+    tell("ungrain: warning", text);
 }
 
 void warn_of(ClipReader& reader)

@@ -52,7 +52,7 @@ std::string explain_absence(const Target& target, const std::vector<std::string>
         fmt::format("Is it running? See 'systemctl status ungrain{}{}', or name its socket with --socket.",
                     target.instance.empty() ? "" : "@", target.instance);
     if (const auto names = instances(); !names.empty())
-        text += fmt::format("\nThere are these instances, for --instance: {}", fmt::join(names, ", "));
+        text += fmt::format("\n  There are these instances, for --instance: {}", fmt::join(names, ", "));
     return text;
 }
 

@@ -131,11 +131,15 @@ void add_record(CLI::App& app, const Target& target, RecordOptions& options)
 void add_snapshot(CLI::App& app, const Target& target, SnapshotOptions& options)
 {
     CLI::App& command = *app.add_subcommand("snapshot", "Save the next frame as a picture");
-    command.add_option("file", options.path, "A .png name; if it is taken, the next free number is added")
+    command
+        .add_option("file", options.path,
+                    "A .png name, which gets a number if it is taken, or - for standard output")
         ->type_name("FILE")
         ->required();
     command.add_flag("--input", options.input, "Take the frame before the chain, not after it");
-    command.footer("Example:\n  ungrainctl snapshot after.png && ungrainctl snapshot --input before.png");
+    command.footer("Examples:\n"
+                   "  ungrainctl snapshot after.png && ungrainctl snapshot --input before.png\n"
+                   "  ssh board ungrainctl snapshot - > now.png");
     command.callback([&target, &options] { print(snapshot(target, options)); });
 }
 

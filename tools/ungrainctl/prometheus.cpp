@@ -4,6 +4,8 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include "isp/printable.h"
+
 #include "tools/ungrainctl/status.h"
 
 namespace ungrain::ctl {
@@ -13,9 +15,11 @@ std::string label(std::string_view name, const Json& value)
 {
     std::string text = fmt::format("{}=\"", name);
     for (const char c : value.get<std::string>()) {
-        if (c == '\\' || c == '"' || c == '\n')
+        // The format has no escape for other control characters, so they are spelt out as text.
+        const bool control = static_cast<unsigned char>(c) < ' ';
+        if (c == '\\' || c == '"' || (control && c != '\n' && c != '\t'))
             text += '\\';
-        text += c == '\n' ? 'n' : c;
+        text += control && c != '\t' ? printable({&c, 1}) : std::string(1, c);
     }
     return text + '"';
 }

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "isp/error.h"
+#include "isp/printable.h"
 #include "isp/recording/writer.h"
 #include "tools/ungrainctl/stream.h"
 
@@ -88,7 +89,7 @@ public:
                 fmt::format("; the oldest are gone, and what is left starts with {}", writer_.oldest_path());
         if (lost_ > 0)
             text += fmt::format("; {} more were lost", lost_);
-        return text;
+        return printable(text);
     }
 
     const std::string& trouble() const { return trouble_; }
@@ -156,7 +157,7 @@ std::string record(const Target& target, const RecordOptions& options)
         return summary + '\n';
     if (given && !options.frames && !options.duration)
         return fmt::format("{}; the daemon ended it: {}\n", summary, reason);
-    throw Error(fmt::format("the recording ended early: {}\n{}", reason, summary));
+    throw Error(fmt::format("the recording ended early: {}\n  {}", reason, summary));
 }
 
 } // namespace ungrain::ctl

@@ -4,12 +4,15 @@
 #include <cstring>
 #include <memory>
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
+#include <unistd.h>
 
 #include "isp/clip/names.h"
 #include "isp/clip/series.h"
 #include "isp/error.h"
+#include "isp/printable.h"
 #include "tools/common/png_writer.h"
 #include "tools/ungrainctl/stream.h"
 
@@ -50,8 +53,16 @@ Size take(const Target& target, bool input, Series::File& file)
 
 std::string snapshot(const Target& target, const SnapshotOptions& options)
 {
+    if (options.path == "-") {
+        if (::isatty(STDOUT_FILENO))
+            throw UsageError("standard output is a terminal; name a .png file, or redirect the picture");
+        Series::File out{"standard output", UniqueFd(::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0))};
+        take(target, options.input, out);
+        return {};
+    }
     if (!has_extension(options.path, ".png"))
-        throw UsageError(fmt::format("a snapshot is a PNG file, so '{}' must end in .png", options.path));
+        throw UsageError(fmt::format(
+            "a snapshot is a PNG file, so '{}' must end in .png, or be - for standard output", options.path));
     const Interruption interruption;
     Series series(options.path, {});
     Series::File file = std::move(series.begin().front());
@@ -59,7 +70,7 @@ std::string snapshot(const Target& target, const SnapshotOptions& options)
         const Size size = take(target, options.input, file);
         if (std::filesystem::path(file.path) != options.path)
             warn(fmt::format("that name has been used before, so this snapshot is {}", file.path));
-        return fmt::format("wrote a picture of {}x{} to {}\n", size.width, size.height, file.path);
+        return fmt::format("wrote a picture of {}x{} to {}\n", size.width, size.height, printable(file.path));
     } catch (...) {
         series.discard();
         throw;

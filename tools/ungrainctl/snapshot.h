@@ -9,7 +9,7 @@ struct SnapshotOptions {
     bool input = false;
 };
 
-/// Returns a line that says what was written.
+/// Returns a line that says what was written, or nothing for "-", which is standard output.
 std::string snapshot(const Target& target, const SnapshotOptions& options);
 
 } // namespace ungrain::ctl

@@ -1,9 +1,9 @@
 #include "tools/ungrainctl/status.h"
 
-#include <algorithm>
-
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
+
+#include "isp/printable.h"
 
 namespace ungrain::ctl {
 namespace {
@@ -12,10 +12,7 @@ namespace {
 std::string text(const Json& object, const char* field)
 {
     const Json& value = object.at(field);
-    std::string result = value.is_string() ? value.get<std::string>() : value.dump();
-    std::ranges::replace_if(
-        result, [](unsigned char c) { return c < ' ' || c == 0x7f; }, ' ');
-    return result;
+    return printable(value.is_string() ? value.get<std::string>() : value.dump());
 }
 
 double number(const Json& object, const char* field)

@@ -4,12 +4,12 @@
 
 #include <atomic>
 #include <cerrno>
-#include <cstdio>
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
 #include "isp/error.h"
+#include "tools/common/print.h"
 
 namespace ungrain::ctl {
 namespace {
@@ -98,7 +98,7 @@ std::optional<recording::Line> Stream::next()
 
 void warn(std::string_view text)
 {
-    std::fputs(fmt::format("ungrainctl: warning: {}\n", text).c_str(), stderr);
+    tool::tell("ungrainctl: warning", text);
 }
 
 } // namespace ungrain::ctl
