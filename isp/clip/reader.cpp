@@ -8,6 +8,7 @@
 #include "isp/clip/folder.h"
 #include "isp/clip/input.h"
 #include "isp/clip/names.h"
+#include "isp/clip/rate_meter.h"
 #include "isp/clip/raw.h"
 #include "isp/error.h"
 #include "isp/recording/reader.h"
@@ -33,6 +34,8 @@ public:
         : ClipInput(path, options), reader_(side_file_of(path))
     {
         format = reader_.header().format;
+        if (!format.rate)
+            format.rate = measure_rate();
     }
 
     bool read(std::span<uint8_t> frame) override { return reader_.read(frame); }
@@ -43,6 +46,19 @@ public:
     const recording::Reader* recording() const override { return &reader_; }
 
 private:
+    Ratio measure_rate()
+    {
+        RateMeter meter;
+        try {
+            for (size_t i = 0; i <= RateMeter::kWindow && reader_.skip(); ++i)
+                meter.add(reader_.info().timestamp_ns);
+        } catch (const Error&) {
+            // Reading reports the damage, after the frames before it.
+        }
+        reader_.rewind();
+        return meter.rate().value_or(kRawRate);
+    }
+
     recording::Reader reader_;
 };
 

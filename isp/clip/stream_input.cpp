@@ -8,6 +8,7 @@
 #include <sys/file.h>
 
 #include "isp/clip/input.h"
+#include "isp/clip/magic.h"
 #include "isp/clip/names.h"
 #include "isp/clip/pipe.h"
 #include "isp/clip/y4m.h"
@@ -24,15 +25,6 @@ bool wait_for_input(int fd, int stop)
         if (errno != EINTR)
             throw Error(fmt::format("cannot wait for input: {}", std::strerror(errno)));
     return watched[1].revents == 0;
-}
-
-/// Whether a file that starts so is MP4, Matroska, PNG or JPEG.
-bool is_compressed(std::string_view start)
-{
-    using namespace std::string_view_literals;
-    return (start.starts_with("\0\0\0"sv) && start.substr(3).find("ftyp") == 1) ||
-           start.starts_with("\x1a\x45\xdf\xa3") || start.starts_with("\x89PNG\r\n") ||
-           (start.starts_with("\xff\xd8\xff\xe0") && start.ends_with("JFI"));
 }
 
 class StreamInput : public ClipInput {
@@ -89,7 +81,7 @@ StreamInput::StreamInput(const std::string& path, const ClipOptions& stated, int
     }
     if (line_.empty() && !stated.size)
         throw Error(fmt::format("{} is empty; check the program that was to write it", name));
-    if (is_compressed(line_) || !(named_raw || stated.states_layout()) ||
+    if (is_compressed(line_, named_raw) || !(named_raw || stated.states_layout()) ||
         (has_extension(path, ".y4m") && !stated.format))
         throw Error(fmt::format("{} is not a Y4M clip. Raw frames need {} and {}; convert other video:\n"
                                 "  ffmpeg -i INPUT -pix_fmt yuv420p converted.y4m",

@@ -4,6 +4,7 @@
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
+#include <map>
 
 #include <fmt/core.h>
 
@@ -63,8 +64,8 @@ Header read_header(std::istream& file, std::span<char> buffer, const std::string
     return std::get<Header>(*line);
 }
 
-/// The name that the file's end line gives, without reading all that comes before.
-std::string next_name(const std::string& path)
+/// The file's end line, if it has one, without reading all that comes before.
+std::optional<End> end_of(const std::string& path)
 {
     constexpr uint64_t kTailBytes = 8192;
     const uint64_t size = size_of(path);
@@ -77,10 +78,37 @@ std::string next_name(const std::string& path)
     tail.pop_back();
     try {
         const Line line = parse_line(std::string_view(tail).substr(tail.rfind('\n') + 1));
-        return std::holds_alternative<End>(line) ? std::get<End>(line).next : "";
+        return std::holds_alternative<End>(line) ? std::optional(std::get<End>(line)) : std::nullopt;
     } catch (const Error&) {
         return {}; // Reading reports it, with the line's number.
     }
+}
+
+/// The side files beside `first`, and named like it, that have its header. They are keyed by their segment.
+std::map<uint64_t, std::string> find_relatives(const fs::path& first, Header header, std::span<char> buffer)
+{
+    std::string base = first.stem();
+    base.resize(std::min(base.rfind('-'), base.size()));
+    std::map<uint64_t, std::string> found;
+    std::error_code error;
+    for (fs::directory_iterator entry(first.has_parent_path() ? first.parent_path() : ".", error), end;
+         !header.id.empty() && !error && entry != end; entry.increment(error)) {
+        const std::string name = entry->path().filename();
+        if (!name.starts_with(base + '-') || !name.ends_with(kSideExtension))
+            continue;
+        try {
+            const std::string path = fs::path(first).replace_filename(name);
+            std::ifstream file = open_file(path);
+            const Header other = read_header(file, buffer, path);
+            header.segment = other.segment;
+            size_of(fs::path(path).replace_extension(kFramesExtension));
+            if (other == header)
+                found.emplace(other.segment, path);
+        } catch (const Error&) {
+            continue; // It is no whole segment.
+        }
+    }
+    return found;
 }
 
 } // namespace
@@ -101,19 +129,41 @@ void Reader::find_segments(const std::string& first)
     };
     add(first);
     Header expected = header_;
-    for (std::string name; !(name = next_name(segments_.back().side_file)).empty();) {
-        const std::string path = fs::path(first).replace_filename(name);
+    std::optional<std::map<uint64_t, std::string>> relatives;
+    for (;;) {
+        const std::optional<End> end = end_of(segments_.back().side_file);
+        if (end && end->next.empty())
+            return;
         ++expected.segment;
+        std::string why;
         try {
-            std::ifstream file = open_file(path);
-            if (read_header(file, line_, path) != expected)
-                throw Error(fmt::format("{} is not the next segment of the same recording", path));
-            add(path);
+            if (end) {
+                const std::string path = fs::path(first).replace_filename(end->next);
+                std::ifstream file = open_file(path);
+                if (read_header(file, line_, path) != expected)
+                    throw Error(fmt::format("{} is not the next segment of the same recording", path));
+                add(path);
+                continue;
+            }
         } catch (const Error& error) {
-            missing_ = fmt::format("the recording went on after {}, but the rest is left out: {}",
-                                   segments_.back().side_file, error.what());
-            break;
+            why = error.what();
         }
+
+        // The end line is lost, or could not spell a name that is not UTF-8. The headers still tell.
+        if (!relatives)
+            relatives = find_relatives(first, header_, line_);
+        const auto later = relatives->lower_bound(expected.segment);
+        if (later != relatives->end() && later->first == expected.segment) {
+            add(later->second);
+            continue;
+        }
+        if (why.empty() && later != relatives->end())
+            why = fmt::format("segment {} is missing or damaged, and {} is a later one", expected.segment,
+                              later->second);
+        if (!why.empty())
+            missing_ = fmt::format("the recording went on after {}, but the rest is left out: {}",
+                                   segments_.back().side_file, why);
+        return;
     }
 }
 

@@ -290,6 +290,28 @@ TEST_F(RawClip, ImpossibleLayoutsAreRefusedByValue)
     EXPECT_THAT(outcome("no header at all", {Size{2, 2}}, "a.y4m"), HasSubstr("not a Y4M clip"));
 }
 
+TEST_F(RawClip, CompressedStreamsAreRefusedButDarkPicturesAreNot)
+{
+    using namespace std::string_literals;
+    const ClipOptions options{Size{4, 2}, Nv12};
+    const auto padded = [](std::string start) { return start.append(12 - start.size(), '\1'); };
+    // Parameter sets, delimiters, messages and slices of H.264 and H.265, after either start code.
+    for (const std::string& unit :
+         {"\x67\x64\0\x1f"s, "\x27\x42\xe0\x1e"s, "\x09\xf0\0\0"s, "\x06\x05\xff\xff"s, "\x41\x9a"s,
+          "\x65\x88"s, "\x40\1\x0c\1\xff"s, "\x46\1\x10\0\0"s, "\x4e\1\5"s, "\2\1\xd0"s})
+        for (const std::string& code : {"\0\0\1"s, "\0\0\0\1"s}) {
+            EXPECT_THAT(outcome(padded(code + unit), options, "a.bin"), HasSubstr("ffmpeg -i"));
+            EXPECT_THAT(piped_outcome(padded(code + unit), options), HasSubstr("ffmpeg -i"));
+        }
+    for (const std::string& start : {"G@\x11\x10\0B"s, "RIFFsizeAVI "s, "FLV\1"s, "\xff\xd8\xff\xfe\0"s})
+        EXPECT_THAT(outcome(padded(start), options, "a.bin"), HasSubstr("ffmpeg -i"));
+
+    for (char first = 0; first < 16; ++first)
+        for (char second = 0; second < 16; ++second)
+            EXPECT_EQ(outcome(padded("\0\0\0\1"s + first + second), options, "a.bin"), "1 frames, 0 left");
+    EXPECT_EQ(outcome(padded("\0\0\1\x41\x9a"s), options, "a.nv12"), "1 frames, 0 left");
+}
+
 TEST_F(RawClip, AFolderIsReadInTheOrderOfItsNumbers)
 {
     scratch.write("frame-cam0-stream0-1000000.bin", "second");

@@ -59,9 +59,10 @@ class Recording : public testing::Test {
 protected:
     void record(unsigned frames, const SeriesLimits& limits = {}, const std::string& id = "abc")
     {
-        Writer writer(scratch.path("r"), limits);
+        Writer writer(scratch.path(stem), limits);
         Header header = kHeader;
         header.id = id;
+        header.format.rate = rate;
         writer.write(header);
         for (unsigned i = 0; i < frames; ++i) {
             if (i % 7 == 0)
@@ -99,6 +100,8 @@ protected:
     }
 
     Scratch scratch;
+    std::string stem = "r";
+    std::optional<Ratio> rate = kHeader.format.rate;
 };
 
 TEST(SideFile, EveryValueComesBackExactly)
@@ -198,6 +201,38 @@ TEST_F(Recording, EachSegmentIsAWholeRecordingAndLeadsToTheNext)
     ClipReader reader(scratch.path("r.jsonl"));
     EXPECT_EQ(expect_frames(reader), 6U);
     EXPECT_THAT(reader.recording()->damage(), ElementsAre(HasSubstr("not the next segment")));
+}
+
+TEST_F(Recording, LaterSegmentsAreFoundWithoutTheirNames)
+{
+    for (const char* name : {"r", "a-b", "caf\xe9"}) {
+        stem = name;
+        record(12, {.segment_time = 0.12});
+        record(6, {.segment_time = 0.12}, "another");
+        const auto expect = [&](unsigned frames, size_t warnings) {
+            ClipReader reader(scratch.path(stem + ".jsonl"));
+            EXPECT_EQ(expect_frames(reader), frames) << stem;
+            EXPECT_EQ(reader.recording()->damage().size(), warnings) << stem;
+        };
+        expect(12, 0);
+        // Without its end line, or with half of it.
+        for (const auto& [suffix, kept] : {std::pair{".jsonl", 0}, {"-2.jsonl", 9}, {"-3.jsonl", 0}}) {
+            const std::string lines = scratch.read(stem + suffix);
+            scratch.write(stem + suffix, lines.substr(0, lines.rfind(R"({"type":"end")") + kept));
+            expect(12, 0);
+        }
+        fs::remove(scratch.path(stem + "-1.nv12"));
+        expect(3, 1);
+    }
+}
+
+TEST_F(Recording, ARateThatTheCameraDidNotStateComesFromTheTimestamps)
+{
+    rate.reset();
+    record(50, {.segment_time = 0.5});
+    ClipReader reader(scratch.path("r.jsonl"));
+    EXPECT_EQ(reader.format().rate, (Ratio{25, 1}));
+    EXPECT_EQ(expect_frames(reader), 50U);
 }
 
 TEST_F(Recording, KeepsTheNewestFramesWithinItsSize)
