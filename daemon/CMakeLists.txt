@@ -32,6 +32,7 @@ add_library(daemon_core STATIC
     sinks/drm/output.cpp
     sinks/drm/screen.cpp
     sinks/drm_sink.cpp
+    sinks/fifo.cpp
     sinks/file_sink.cpp
     sinks/output_file.cpp
     sinks/write_back.cpp

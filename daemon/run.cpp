@@ -72,7 +72,7 @@ std::unique_ptr<Sink> make_sink(Device& device, EventLoop& loop, const SinkConfi
 {
     switch (config.type) {
     case SinkConfig::Type::File:
-        return std::make_unique<FileSink>(device, config.path, lossless, config.limits);
+        return std::make_unique<FileSink>(device, config.path, lossless, config.limits, config.timing);
     case SinkConfig::Type::Drm: break;
     }
     return make_drm_sink(device, loop, config);

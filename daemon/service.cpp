@@ -165,6 +165,11 @@ void Service::tick()
     const Pipeline::Statistics statistics = pipeline_.statistics();
     if (state_ == Status::State::Running && statistics.frames > frames_at_start_ && waiting_.reset())
         log::info("frames are coming again");
+    if (state_ == Status::State::Starting && !format_ && !source_->live()) {
+        // A pipe's writer may come at any time, so systemd must not wait for it.
+        enter(Status::State::Waiting, "waiting for data from " + source_->status().name);
+        supervisor_.ready();
+    }
     rates_.sample(statistics);
     if (const auto advice = format_ ? rates_.advise(format_->size) : std::nullopt)
         log::warning("{}", *advice);
@@ -267,6 +272,9 @@ int Service::finish()
         if (status.failed && !signalled_ && exit_status_ == 0)
             exit_status_ = 1;
     }
+    const auto never_worked = [](const SinkStatus& sink) { return sink.in_error && sink.delivered == 0; };
+    if (!sinks.empty() && std::ranges::all_of(sinks, never_worked) && !signalled_ && exit_status_ == 0)
+        exit_status_ = 1;
     if (statistics.frames != 0 || exit_status_ == 0)
         log::write(log::Level::Info, summarize(statistics, sinks));
 

@@ -52,7 +52,9 @@ Status Service::status() const
     if (state_ == Status::State::Running)
         rates_.fill(status, totals, now);
     for (const auto& sink : sinks_)
-        status.sinks.push_back(sink->status());
+        if (const SinkStatus& added = status.sinks.emplace_back(sink->status());
+            added.holds_source && status.detail.empty())
+            status.detail = "the source is waiting for a reader of " + added.name;
     return status;
 }
 

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "isp/printable.h"
+
 namespace ungrain {
 namespace {
 
@@ -39,9 +41,10 @@ std::string summarize(const Pipeline::Statistics& statistics, std::span<const Si
     text += fmt::format("dropped {} at the source and {} while the chain was busy\n", statistics.missed,
                         statistics.superseded);
     for (const SinkStatus& sink : sinks)
-        text +=
-            fmt::format("{}: {} delivered, dropped {} while it was behind and {} while it was unavailable\n",
-                        sink.name, sink.delivered, sink.too_slow, sink.unavailable);
+        text += fmt::format(
+            "{}: {} delivered, dropped {} while it was behind and {} while it was unavailable{}\n",
+            printable(sink.name), sink.delivered, sink.too_slow, sink.unavailable,
+            sink.repeated != 0 ? fmt::format(", {} repeated", sink.repeated) : "");
     return text + describe(statistics.profile);
 }
 

@@ -1,6 +1,5 @@
 #include "daemon/control/report.h"
 
-#include <algorithm>
 #include <cmath>
 
 #include <fmt/core.h>
@@ -9,6 +8,7 @@
 #include "isp/clip/options.h"
 #include "isp/error.h"
 #include "isp/pixel_format.h"
+#include "isp/printable.h"
 
 namespace ungrain {
 namespace {
@@ -98,6 +98,7 @@ Json describe(const SinkStatus& sink)
             {"detail", text_or_null(sink.trouble)},
             {"hop", describe(sink.hop)},
             {"delivered_frames", sink.delivered},
+            {"repeated_frames", sink.repeated},
             {"dropped_frames", {{"too_slow", sink.too_slow}, {"unavailable", sink.unavailable}}},
             {"latency", describe(sink.latency)}};
 }
@@ -166,10 +167,7 @@ std::string status_line(const Status& status)
         else if (dropped != 0)
             line += fmt::format("; {}: {} dropped", sink.name, dropped);
     }
-    std::ranges::replace_if(
-        line, [](unsigned char c) { return c < ' ' || c == 0x7f; }, ' ');
-    // systemd ignores a status that is not UTF-8, and the way through JSON mends that.
-    return Json::parse(to_line(line)).get<std::string>();
+    return printable(line); // systemd ignores a status that is not UTF-8.
 }
 
 std::string status_reply(const Status& status)

@@ -37,6 +37,9 @@ struct SinkStatus {
     std::string trouble;      ///< Why it takes no frames, if it does not.
     Hop hop;
     std::optional<Percentiles> latency; ///< From capture to the screen, or to the end of the write.
+    uint64_t repeated = 0;     ///< Copies that were written to keep real time, beside the delivered frames.
+    bool in_error = false;     ///< The trouble is an error, and it keeps trying.
+    bool holds_source = false; ///< A source that can wait does so, for this sink's first reader.
 };
 
 /// A taker of frames, which owns its buffers. The main thread makes and destroys it.

@@ -1,6 +1,7 @@
 #include "daemon/sinks/file_sink.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include <pthread.h>
 
@@ -20,19 +21,46 @@ constexpr size_t kMinBuffers = 3;
 constexpr size_t kMaxBuffers = 16;
 
 constexpr std::chrono::seconds kStall{1};
+/// A longer gap is not filled. The copies would come as one burst, and a slow reader would never catch up.
+constexpr double kLongestGapSeconds = 10;
+/// Of a period. Above a half, so that jitter does not make it repeat and skip by turns.
+constexpr double kSlack = 0.75;
+
+// A file's first frames wait for this many intervals, or this long, if the rate has to be measured.
+constexpr size_t kIntervalsToMeasure = 8;
+constexpr std::chrono::seconds kLongestMeasuring{3};
+
 constexpr std::string_view kNoReader = "waiting for a reader";
+
+double seconds_between(Clock::time_point from, Clock::time_point to)
+{
+    return std::chrono::duration<double>(to - from).count();
+}
 
 } // namespace
 
-FileSink::FileSink(Device& device, const std::string& path, bool lossless, const SeriesLimits& limits)
+FileSink::FileSink(Device& device, const std::string& path, bool lossless, const SeriesLimits& limits,
+                   Timing timing)
     : device_(device), raw_(raw_format_of(path)), lossless_(lossless), limits_(limits),
-      file_(path, limits, !lossless), await_reader_(lossless), status_{file_.name()}
+      // A source that waits leaves no gaps.
+      timing_(lossless && timing == Timing::RealTime ? Timing::Queued : timing),
+      file_(path, limits, !lossless), status_{file_.name()}
 {
-    if (file_.kind() == OutputFile::Kind::Fifo && !file_.is_open()) {
-        log::info("{} has no reader yet", file_.name());
-        status_.trouble = trouble_ = kNoReader;
+    try {
+        file_.try_out();
+        await_reader_ = lossless && file_.kind() == OutputFile::Kind::Fifo && !file_.is_open();
+        if (file_.kind() == OutputFile::Kind::Fifo && !file_.is_open()) {
+            log::info("{} has no reader yet", file_.name());
+            trouble_ = kNoReader;
+        }
+    } catch (const Error& error) {
+        // A clip can be run again, but a camera's other sinks would lose their frames for good.
+        if (lossless)
+            throw;
+        fail(error);
     }
-    queue_.reserve(kMaxBuffers);
+    publish();
+    queue_.reserve(kMaxBuffers + 1);
     writer_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
 }
 
@@ -52,7 +80,8 @@ void FileSink::start(const Format& format)
             throw ConfigError(text);
         log::warning("{}", text);
     }
-    const size_t count = std::clamp(kPoolBytes / clip.layout.bytes(), kMinBuffers, kMaxBuffers);
+    const size_t count = std::clamp(kPoolBytes / clip.layout.bytes(), kMinBuffers, kMaxBuffers) +
+                         (timing_ == Timing::RealTime ? 1 : 0);
     auto pool = std::make_shared<Pool<HostBuffer>>(count, device_, clip);
     Hop hop = hop_of(pool->take()->pixels);
     log::info("device to {}: {}", file_.name(), hop.describe());
@@ -61,10 +90,12 @@ void FileSink::start(const Format& format)
     const std::lock_guard lock(mutex_);
     pool_ = std::move(pool);
     status_.hop = std::move(hop);
+    meter_ = {};
 }
 
 void FileSink::stop()
 {
+    file_.retire(); // Now, since the process may end while the writer is blocked.
     const std::lock_guard lock(mutex_);
     stopping_ = true;
     bell_.ring();
@@ -114,6 +145,11 @@ void FileSink::submit(Lease<OutputBuffer> buffer)
         ++status_.unavailable;
         return;
     }
+    meter_.add(std::chrono::nanoseconds(buffer->captured.time_since_epoch()).count());
+    if (timing_ == Timing::Newest && !status_.holds_source) {
+        status_.too_slow += queue_.size();
+        queue_.clear();
+    }
     queue_.push_back(std::move(buffer).as<HostBuffer>());
     bell_.ring();
 }
@@ -122,14 +158,18 @@ void FileSink::run(const std::stop_token& stop)
 {
     pthread_setname_np(pthread_self(), "writer");
     const std::stop_callback wake(stop, [this] { bell_.ring(); });
-    while (const Lease<HostBuffer> frame = next(stop)) {
-        const bool delivered = deliver(*frame, stop);
+    while (Lease<HostBuffer> frame = next(stop)) {
+        const Fate fate = deliver(*frame, stop);
         const std::lock_guard lock(mutex_);
-        ++(delivered ? status_.delivered : status_.unavailable);
-        if (delivered)
+        if (fate == Fate::Delivered) {
+            ++status_.delivered;
             latencies_.add(Clock::now() - frame->captured);
-        status_.failed = failed_;
-        status_.trouble = trouble_;
+            if (timing_ == Timing::RealTime)
+                last_ = std::move(frame);
+        } else {
+            ++(fate == Fate::Surplus ? status_.too_slow : status_.unavailable);
+        }
+        publish();
         busy_since_.reset();
     }
     file_.close();
@@ -137,52 +177,114 @@ void FileSink::run(const std::stop_token& stop)
     stopped_ = true;
 }
 
+/// Copies the writer's state into the status. The mutex must be held.
+void FileSink::publish()
+{
+    status_.failed = failed_;
+    status_.trouble = trouble_;
+    status_.repeated = repeated_;
+    status_.in_error = outage_.active() && trouble_ != kNoReader;
+    status_.holds_source = await_reader_;
+}
+
 /// Empty at the end.
 Lease<HostBuffer> FileSink::next(const std::stop_token& stop)
 {
+    // Nothing signals that a pipe has become empty.
+    constexpr int kLookAgainMs = 2;
+    std::optional<Clock::time_point> held_since;
     while (!stop.stop_requested()) {
+        // A frame would grow old in the pipe, while here a newer one can replace it.
+        const bool behind = timing_ == Timing::Newest && file_.has_backlog();
         std::unique_lock lock(mutex_);
-        status_.trouble = trouble_;
+        publish();
         if (!queue_.empty()) {
-            Lease<HostBuffer> frame = std::move(queue_.front());
-            queue_.erase(queue_.begin());
-            busy_since_ = Clock::now();
-            return frame;
-        }
-        if (stopping_)
+            const auto now = Clock::now();
+            held_since = held_since.value_or(now);
+            if (stopping_ || !(behind || (is_measuring() && now - *held_since < kLongestMeasuring))) {
+                Lease<HostBuffer> frame = std::move(queue_.front());
+                queue_.erase(queue_.begin());
+                busy_since_ = now;
+                return frame;
+            }
+            busy_since_ = behind ? held_since : std::nullopt;
+        } else if (stopping_) {
             break;
+        }
         lock.unlock();
-        if (!file_.idle(bell_))
+        if (!file_.idle(bell_, held_since ? kLookAgainMs : -1) ||
+            (behind && held_since && file_.evict_reader(*held_since)))
             lose_reader();
     }
     return {};
 }
 
+/// Whether the next frame needs a rate that more frames would tell better. The mutex must be held.
+bool FileSink::is_measuring() const
+{
+    const ClipFormat& format = queue_.front()->format;
+    // One buffer must stay free, or a frame would be dropped.
+    return !format.rate && !lossless_ && (!raw_ || timing_ == Timing::RealTime) && written_ != format &&
+           meter_.count() < std::min(kIntervalsToMeasure, pool_->size() - 2);
+}
+
+Ratio FileSink::rate_of(const HostBuffer& frame) const
+{
+    const std::lock_guard lock(mutex_);
+    return frame.format.rate.value_or(lossless_ ? kRawRate : meter_.rate().value_or(kRawRate));
+}
+
 /// Writes the frame, unless an error is still in the way.
-bool FileSink::deliver(const HostBuffer& frame, const std::stop_token& stop)
+FileSink::Fate FileSink::deliver(const HostBuffer& frame, const std::stop_token& stop)
 {
     if (failed_ || outage_.waiting(Clock::now()))
-        return false;
+        return Fate::Unavailable;
     if (outage_.active() && !file_.has_room(frame.bytes().size())) {
         outage_.postpone(Clock::now());
-        return false;
+        return Fate::Unavailable;
     }
     try {
-        if (!write(frame, stop))
-            return false;
+        if (const Fate fate = keep_time(frame, stop); fate != Fate::Delivered)
+            return fate;
     } catch (const std::exception& error) {
         fail(error);
-        return false;
+        return Fate::Unavailable;
     }
     trouble_.clear();
     if (outage_.succeed(Clock::now()))
         log::info("writing again, to {}", file_.current_name());
-    return true;
+    return Fate::Delivered;
+}
+
+/// Writes the frame. For real time, it first repeats the last one up to this one's time, or leaves this one
+/// out if the file is past that.
+FileSink::Fate FileSink::keep_time(const HostBuffer& frame, const std::stop_token& stop)
+{
+    double gap = 0;
+    if (last_ && file_.is_open() && written_ == frame.format)
+        gap = seconds_between(last_->captured, frame.captured) - lead_;
+    if (std::abs(gap) > kLongestGapSeconds) {
+        if (!std::exchange(warned_of_gap_, true))
+            log::warning(
+                "{} leaves out a gap of {:.0f} s; the source has paused, or the writing is slower than "
+                "real time",
+                file_.name(), gap);
+        gap = 0;
+    }
+    if (gap < -kSlack * period_)
+        return Fate::Surplus;
+    for (; gap > kSlack * period_; gap -= period_, ++repeated_)
+        if (!write(*last_, stop))
+            return Fate::Unavailable;
+    if (!write(frame, stop))
+        return Fate::Unavailable;
+    lead_ = period_ - gap;
+    return Fate::Delivered;
 }
 
 void FileSink::fail(const std::exception& error)
 {
-    file_.close();
+    file_.abandon();
     trouble_ = error.what();
     failed_ = lossless_ || !file_.can_reopen();
     if (failed_)
@@ -204,8 +306,14 @@ bool FileSink::write(const HostBuffer& frame, const std::stop_token& stop)
         // Segments go unmentioned, as they may come every few seconds for months.
         if (written_ != frame.format || file_.kind() == OutputFile::Kind::Fifo)
             log::info("writing {} to {}", raw_ ? "raw frames" : "Y4M", file_.current_name());
+        const Ratio rate = rate_of(frame);
+        period_ = 1 / rate.value();
+        // A clip that states no rate is passed on so, as in a replay.
+        ClipFormat stated = frame.format;
+        if (!lossless_)
+            stated.rate = rate;
         if (!raw_)
-            prefix = header = y4m_header(frame.format).append(prefix);
+            prefix = header = y4m_header(stated).append(prefix);
         written_ = frame.format;
         first_in_file_ = frame.captured;
     }
@@ -246,10 +354,11 @@ void FileSink::close_if_due(const HostBuffer& frame)
         file_.close();
     } else {
         // Half a frame's time keeps a camera's jitter from deciding which side of the cut a frame is on.
-        const double period = 1 / frame.format.rate.value_or(kRawRate).value();
         const auto frames = static_cast<double>(frames_in_file_);
-        const double span = std::chrono::duration<double>(frame.captured - first_in_file_).count();
-        const double seconds = lossless_ ? frames * period : span + std::min(period, span / frames) / 2;
+        const double span = seconds_between(first_in_file_, frame.captured);
+        const double seconds = lossless_ || timing_ == Timing::RealTime
+                                   ? frames * period_
+                                   : span + std::min(period_, span / frames) / 2;
         if (file_.wants_cut(frame.bytes().size() + (raw_ ? 0 : kY4mFrameMarker.size()), seconds))
             file_.close();
     }
@@ -267,11 +376,12 @@ bool FileSink::connect(const std::stop_token& stop)
                 return false;
             std::this_thread::sleep_for(std::chrono::milliseconds(20));
         }
+        await_reader_ = false;
         // Now, since the first write may block.
         const std::lock_guard lock(mutex_);
         status_.trouble.clear();
+        status_.holds_source = false;
     }
-    await_reader_ = false;
     return true;
 }
 

@@ -8,15 +8,20 @@
 #include "daemon/pipeline/pool.h"
 #include "daemon/sinks/outage.h"
 #include "daemon/sinks/output_file.h"
+#include "isp/clip/rate_meter.h"
+#include "isp/config/config.h"
 
 namespace ungrain {
 
 /// Writes Y4M, or raw frames if the name's extension says so, on a thread of its own.
 class FileSink final : public Sink {
 public:
+    using Timing = SinkConfig::Timing;
+
     /// `lossless` is for a source that can wait: a FIFO's first reader is waited for, an error is final, and
     /// segments go by the clip's time. Otherwise frames are dropped until a reader comes or an error passes.
-    FileSink(Device& device, const std::string& path, bool lossless, const SeriesLimits& limits = {});
+    FileSink(Device& device, const std::string& path, bool lossless, const SeriesLimits& limits = {},
+             Timing timing = Timing::Queued);
     ~FileSink() override;
 
     void start(const Format& format) override;
@@ -29,10 +34,16 @@ public:
     void submit(Lease<OutputBuffer> buffer) override;
 
 private:
+    enum class Fate { Delivered, Surplus, Unavailable };
+
     void run(const std::stop_token& stop);
     Lease<HostBuffer> next(const std::stop_token& stop);
-    bool deliver(const HostBuffer& frame, const std::stop_token& stop);
+    bool is_measuring() const;
+    void publish();
+    Fate deliver(const HostBuffer& frame, const std::stop_token& stop);
+    Fate keep_time(const HostBuffer& frame, const std::stop_token& stop);
     void fail(const std::exception& error);
+    Ratio rate_of(const HostBuffer& frame) const;
     bool write(const HostBuffer& frame, const std::stop_token& stop);
     void lose_reader();
     void close_if_due(const HostBuffer& frame);
@@ -42,14 +53,20 @@ private:
     const std::optional<PixelFormat> raw_;
     const bool lossless_;
     const SeriesLimits limits_;
+    const Timing timing_;
     std::optional<Format> format_; ///< The main thread's.
 
     // The writer's own.
     OutputFile file_;
-    bool await_reader_;
+    bool await_reader_ = false;
     std::optional<ClipFormat> written_; ///< Of the last frame.
     uint64_t frames_in_file_ = 0;
     Clock::time_point first_in_file_;
+    double period_ = 0;      ///< Seconds a frame, as the file's header says.
+    Lease<HostBuffer> last_; ///< For real time: the frame to repeat.
+    double lead_ = 0;        ///< Seconds from its capture to the end of what has been written.
+    uint64_t repeated_ = 0;
+    bool warned_of_gap_ = false;
     Outage outage_;
     std::string trouble_;
     bool failed_ = false;
@@ -59,6 +76,7 @@ private:
     std::vector<Lease<HostBuffer>> queue_;
     SinkStatus status_;
     RecentTimes latencies_;
+    RateMeter meter_;
     std::optional<Clock::time_point> busy_since_; ///< While the writer has a frame.
     bool stopping_ = false;
     bool stopped_ = false;

@@ -5,9 +5,10 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <poll.h>
-#include <sys/inotify.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
+#include <unistd.h>
 
 #include "daemon/log.h"
 #include "daemon/system_error.h"
@@ -22,6 +23,9 @@ constexpr uint64_t kMiB = 1 << 20;
 // With less room, each few blocks that another program frees would become one more tiny file.
 constexpr uint64_t kRoomBytes = 64 * kMiB;
 constexpr uint64_t kRoomFrames = 4;
+
+/// For a stalled reader of a FIFO, while another waits.
+constexpr std::chrono::seconds kPatience{2};
 
 Kind kind_of(const std::string& path)
 {
@@ -52,78 +56,74 @@ std::optional<Space> space_in(const std::string& folder)
     return Space{status.f_bavail * block, status.f_blocks * block};
 }
 
-short poll_now(const UniqueFd& fd, short events)
-{
-    pollfd entry{fd.get(), events};
-    return poll(&entry, 1, 0) > 0 ? entry.revents : short{0};
-}
-
 } // namespace
 
 OutputFile::OutputFile(const std::string& path, const SeriesLimits& limits, bool live)
-    : kind_(kind_of(path)), name_(path == "-" ? "standard output" : path), live_(live), current_name_(name_)
+    : kind_(kind_of(path)), name_(path == "-" ? "standard output" : path), live_(live), current_name_(name_),
+      fifo_(path)
 {
     if (kind_ == Kind::Regular) {
         series_.emplace(path, limits);
         folder_ = std::filesystem::path(path).remove_filename() / ".";
-        try_folder();
     } else if (limits.any()) {
         throw ConfigError(fmt::format("{} is not a regular file, so it cannot be cut into segments; remove "
                                       "segment_time, segment_size and max_size from that sink",
                                       name_));
-    } else {
-        open();
     }
 }
 
-/// The real file comes with the first frame, so that a crash or a power cut before it leaves no empty one.
-void OutputFile::try_folder()
+void OutputFile::try_out()
 {
     try {
         open();
-        close();
     } catch (const DiskFull&) {
-        if (!live_)
-            throw;
+        throw;
     } catch (const Error& error) {
-        throw Error(fmt::format("{} (/var/lib/ungrain for the service)", error.what()));
+        throw Error(fmt::format("{}{}", error.what(), series_ ? " (/var/lib/ungrain for the service)" : ""));
     }
+    if (!series_)
+        return;
+    // The real file comes with the first frame, so that a crash or a power cut before it leaves no empty one.
+    abandon();
+    used_ = false;
     const auto space = space_in(folder_);
     if (const auto headroom = series_->headroom(); space && headroom && *headroom > space->available)
         log::warning("the disk of {} will be full before max_size is reached; lower that by {} MiB or more",
                      name_, (*headroom - space->available) / kMiB + 1);
 }
 
+/// A path that was missing at the start may turn out to be a FIFO or a device.
+void OutputFile::look_again()
+{
+    std::error_code ignored;
+    if (series_ && !used_ && std::filesystem::is_other(name_, ignored)) {
+        kind_ = kind_of(name_);
+        series_.reset();
+    }
+}
+
 bool OutputFile::open()
 {
     length_ = 0;
+    look_again();
     if (series_) {
         Series::File file = std::move(series_->begin().front());
         current_name_ = std::move(file.path);
         fd_ = std::move(file.fd);
-        return true;
+    } else if (kind_ == Kind::Fifo) {
+        fd_ = fifo_.accept();
+    } else {
+        // Standard output stays blocking, because other processes share its flags.
+        fd_.reset(kind_ == Kind::StandardOutput
+                      ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
+                      : ::open(name_.c_str(), O_WRONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
+        if (!fd_)
+            throw SystemError("cannot open " + name_, errno,
+                              "correct the sink's path, or that file's permissions");
+        widen_pipe(fd_.get());
     }
-    // Standard output stays blocking, because other processes share its flags.
-    UniqueFd fd(kind_ == Kind::StandardOutput
-                    ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
-                    : ::open(name_.c_str(), O_WRONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
-    if (!fd && (kind_ != Kind::Fifo || errno != ENXIO))
-        throw SystemError("cannot open " + name_, errno,
-                          "correct the sink's path, or that file's permissions");
-    // The old reader may be followed at once by a new one, so a moment without any cannot be counted on.
-    if (fd && old_reader_ && !(poll_now(departures_, POLLIN) & POLLIN))
-        return false;
-    old_reader_ = false;
-    departures_.reset();
-    if (!fd)
-        return false;
-
-    struct stat status {};
-    if (kind_ == Kind::Fifo && fstat(fd.get(), &status) == 0 && !S_ISFIFO(status.st_mode))
-        throw Error(fmt::format("{} is no longer a FIFO; make it again with mkfifo", name_));
-    widen_pipe(fd.get());
-    fd_ = std::move(fd);
-    return true;
+    used_ = used_ || is_open();
+    return is_open();
 }
 
 void OutputFile::close()
@@ -139,18 +139,40 @@ void OutputFile::close()
 
 void OutputFile::hang_up()
 {
-    if (kind_ == Kind::Fifo) {
-        departures_.reset(inotify_init1(IN_CLOEXEC));
-        inotify_add_watch(departures_.get(), name_.c_str(), IN_CLOSE_NOWRITE);
-        old_reader_ = !(poll_now(fd_, 0) & POLLERR);
-    }
+    if (kind_ == Kind::Fifo)
+        fifo_.dismiss(fd_);
     close();
 }
 
-bool OutputFile::idle(const Doorbell& bell) const
+void OutputFile::abandon()
+{
+    close();
+    if (series_)
+        series_->release();
+}
+
+bool OutputFile::has_backlog() const
+{
+    struct stat status {};
+    pollfd deserted{fd_.get(), 0};
+    int unread = 0;
+    return fstat(fd_.get(), &status) == 0 && S_ISFIFO(status.st_mode) && poll(&deserted, 1, 0) == 0 &&
+           ioctl(fd_.get(), FIONREAD, &unread) == 0 && unread > 0;
+}
+
+bool OutputFile::evict_reader(Clock::time_point stalled_since)
+{
+    // This asks every time, since a waiting reader's open() returns only then.
+    if (kind_ != Kind::Fifo || !fd_ || !fifo_.has_next() || Clock::now() - stalled_since < kPatience)
+        return false;
+    hang_up();
+    return true;
+}
+
+bool OutputFile::idle(const Doorbell& bell, int timeout_ms) const
 {
     pollfd watched[] = {{bell.fd(), POLLIN}, {kind_ == Kind::Fifo ? fd_.get() : -1, 0}};
-    poll(watched, 2, -1);
+    poll(watched, 2, timeout_ms);
     bell.clear();
     return !(watched[1].revents & POLLERR);
 }
@@ -161,8 +183,11 @@ bool OutputFile::was_deleted() const
     return series_ && fstat(fd_.get(), &status) == 0 && status.st_nlink == 0;
 }
 
-bool OutputFile::has_room(uint64_t frame_bytes) const
+bool OutputFile::has_room(uint64_t frame_bytes)
 {
+    look_again();
+    if (series_ && access(folder_.c_str(), W_OK) != 0)
+        return false;
     const auto space = series_ ? space_in(folder_) : std::nullopt;
     if (!space)
         return true;
@@ -176,6 +201,8 @@ bool OutputFile::write(std::string_view prefix, std::span<const uint8_t> frame, 
     const int64_t length = length_ + static_cast<int64_t>(bytes);
     if (auto deleted = series_ ? series_->reserve(bytes) : std::vector<UniqueFd>(); !deleted.empty())
         reaper_ = std::jthread([files = std::move(deleted)]() mutable { files.clear(); });
+    if (kind_ == Kind::Fifo)
+        fifo_.has_next(); // Lets its open() return.
     if (!write_all(prefix.data(), prefix.size(), stop) || !write_all(frame.data(), frame.size(), stop))
         return false;
     if (const int code = series_ && live_ ? write_back_.advance(fd_.get(), length) : 0)
@@ -187,12 +214,14 @@ bool OutputFile::write(std::string_view prefix, std::span<const uint8_t> frame, 
 bool OutputFile::write_all(const void* data, size_t size, const std::stop_token& stop)
 {
     constexpr int kStopCheckMs = 50;
+    auto progress = Clock::now();
     for (size_t done = 0; done < size;) {
         const ssize_t count = ::write(fd_.get(), static_cast<const char*>(data) + done, size - done);
         const int code = errno;
         if (count >= 0) {
             done += count;
-        } else if (code == EAGAIN && !stop.stop_requested()) {
+            progress = Clock::now();
+        } else if (code == EAGAIN && !stop.stop_requested() && !evict_reader(progress)) {
             pollfd room{fd_.get(), POLLOUT};
             poll(&room, 1, kStopCheckMs);
         } else if (code == EAGAIN || code == EPIPE) {

@@ -1,13 +1,17 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <stop_token>
 #include <string>
 #include <string_view>
 #include <thread>
 
+#include "daemon/clock.h"
 #include "daemon/doorbell.h"
+#include "daemon/sinks/fifo.h"
 #include "daemon/sinks/write_back.h"
 #include "isp/clip/series.h"
 #include "isp/unique_fd.h"
@@ -15,13 +19,13 @@
 namespace ungrain {
 
 /// Where a file sink's bytes go: a series of new regular files, a FIFO, a device, or standard output for
-/// "-". It never overwrites. One thread uses it at a time, but any may ask for kind() and name().
+/// "-". It never overwrites. One thread uses it at a time, but any may ask for kind() and name(), or
+/// call retire().
 class OutputFile {
 public:
     enum class Kind { Regular, Fifo, Device, StandardOutput };
 
-    /// Tries the path at once, to find mistakes early, but leaves no regular file. With `live`, writing is
-    /// paced to the disk, and a disk that is full now is no mistake.
+    /// Opens nothing. With `live`, writing is paced to the disk.
     OutputFile(const std::string& path, const SeriesLimits& limits, bool live);
     OutputFile(const OutputFile&) = delete;
     OutputFile& operator=(const OutputFile&) = delete;
@@ -33,17 +37,27 @@ public:
     const std::string& current_name() const { return current_name_; }
     bool is_open() const { return static_cast<bool>(fd_); }
     /// Whether closing and opening gives a stream of its own.
-    bool can_reopen() const { return kind_ == Kind::Regular || kind_ == Kind::Fifo; }
+    bool can_reopen() const { return kind_ == Kind::Regular || kind_ == Kind::Fifo || !used_; }
 
+    /// Opens the path, to find mistakes early, but leaves no regular file.
+    void try_out();
     /// False if a FIFO has no reader. A regular file takes the next number.
     bool open();
     /// Removes a regular file that is still empty.
     void close();
-    /// Closes, and keeps a FIFO closed until its present reader has left.
+    /// Closes, and does not open a FIFO for its present reader again.
     void hang_up();
-    /// Waits for the bell. False if a FIFO's reader leaves first: closing it at once empties the pipe, and
-    /// keeps the next reader from joining the old stream.
-    [[nodiscard]] bool idle(const Doorbell& bell) const;
+    /// Closes after an error, and holds on to nothing, so that the disk can be changed.
+    void abandon();
+    /// As Fifo::retire().
+    void retire() { fifo_.retire(); }
+    /// Waits for the bell, or without limit for -1. False if a FIFO's reader leaves first: closing it at once
+    /// empties the pipe, and keeps the next reader from joining the old stream.
+    [[nodiscard]] bool idle(const Doorbell& bell, int timeout_ms) const;
+    /// Whether a pipe holds bytes that its reader has not taken.
+    bool has_backlog() const;
+    /// Hangs up on a FIFO's reader if it has taken nothing for a while and another is waiting.
+    bool evict_reader(Clock::time_point stalled_since);
 
     /// As Series::wants_cut().
     bool wants_cut(uint64_t bytes, double seconds) const
@@ -52,23 +66,25 @@ public:
     }
     /// Whether the open regular file has lost its name, so that it would fill the disk unseen.
     bool was_deleted() const;
-    /// False if the disk is known to be so full that a new file would soon end.
-    bool has_room(uint64_t frame_bytes) const;
+    /// False if the folder cannot be written, or its disk is so full that a new file would soon end.
+    bool has_room(uint64_t frame_bytes);
 
     /// Writes one frame. False if the reader has left or a stop was requested. If it throws, a regular
     /// file ends on the frame before.
     bool write(std::string_view prefix, std::span<const uint8_t> frame, const std::stop_token& stop);
 
 private:
-    void try_folder();
+    void look_again();
     bool write_all(const void* data, size_t size, const std::stop_token& stop);
     [[noreturn]] void fail_to_write(int code) const;
 
-    const Kind kind_;
+    std::atomic<Kind> kind_;
     const std::string name_;
     const bool live_;
     std::string current_name_;
     UniqueFd fd_;
+    bool used_ = false; ///< It has been open.
+    Fifo fifo_;
 
     // For a regular file.
     std::optional<Series> series_;
@@ -76,10 +92,6 @@ private:
     int64_t length_ = 0;
     WriteBack write_back_;
     std::jthread reaper_; ///< Frees the blocks of a deleted segment, which takes longer than the queue lasts.
-
-    // For a FIFO, after hang_up().
-    bool old_reader_ = false;
-    UniqueFd departures_; ///< An inotify descriptor, which gets an event when a reader leaves.
 };
 
 } // namespace ungrain

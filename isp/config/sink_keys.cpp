@@ -42,9 +42,18 @@ void read_rotation(const Node& node, SinkConfig& sink)
 void read_path(const Node& node, SinkConfig& sink)
 {
     sink.path = read_text(node, "a file's name");
+    if (const size_t end = sink.path.find("://"); end != std::string::npos && sink.path.find('/') > end)
+        fail_value(node, "a file's name, not a URL", ". To stream, write to a FIFO and let FFmpeg read it");
     if (names_unwritable_format(sink.path))
         fail_value(node, "a name that ends in .y4m, .nv12 or .i420",
                    ". For other formats, write to a FIFO and let FFmpeg read it");
+}
+
+/// In the order of SinkConfig::Timing.
+const Names& timing_names()
+{
+    static const Names kNames = {"queued", "real_time", "newest"};
+    return kNames;
 }
 
 /// Reads one of a file sink's limits. Its path, and the limits above it in the table, have been read.
@@ -114,6 +123,21 @@ const Endpoint<SinkConfig>& sink_endpoint()
          .schema = kTextSchema,
          .read = read_path,
          .print = [](const Sink& sink) { return print_text(sink.path); }},
+        {.name = "timing",
+         .types = {"file"},
+         .initial = "queued",
+         .help =
+             "`queued` writes each frame once, so the video runs fast where frames were dropped. `real_time` "
+             "repeats frames to fill those gaps, for an encoder. `newest` skips frames that a slow reader "
+             "has "
+             "not taken, for the least delay.",
+         .schema = R"({"enum": ["queued", "real_time", "newest"]})",
+         .read =
+             [](const Node& node, Sink& sink) {
+                 sink.timing = static_cast<Sink::Timing>(read_choice(node, timing_names()));
+             },
+         .print =
+             [](const Sink& sink) { return std::string(timing_names()[static_cast<size_t>(sink.timing)]); }},
         {.name = "segment_time",
          .types = {"file"},
          .initial = "no limit",

@@ -113,7 +113,7 @@ TEST(StatusLine, TellsStateRateDropsAndTrouble)
 TEST(StatusLine, IsOneLineOfUtf8WhateverTheNames)
 {
     const Status status{.detail = "a\nREADY=1", .sinks = {{.name = "é\xff\r\0"s, .failed = true}}};
-    EXPECT_EQ(status_line(status), "starting (a READY=1), 0 frames, 0 dropped; é\uFFFD  : failed");
+    EXPECT_EQ(status_line(status), R"(starting (a\nREADY=1), 0 frames, 0 dropped; é\xff\x0d\x00: failed)");
 }
 
 } // namespace

@@ -20,9 +20,10 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 using testing::HasSubstr;
+using Timing = FileSink::Timing;
 
 constexpr Format kFormat{.size = {34, 18}, .rate = Ratio{10, 1}};
-constexpr Format kOther{.size = {16, 8}};
+constexpr Format kOther{.size = {16, 8}, .rate = Ratio{5, 1}};
 constexpr size_t kFrameBytes = kFormat.size.area() * 3 / 2;
 
 /// Stands in for a full disk.
@@ -45,7 +46,8 @@ private:
 /// Plays the worker's part.
 class FileSinkAlone : public testing::Test {
 protected:
-    void open(const std::string& name, bool lossless, const SeriesLimits& limits = {})
+    void open(const std::string& name, bool lossless, const SeriesLimits& limits = {},
+              Timing timing = Timing::Queued)
     {
         // The writer inherits this, as it does in the daemon.
         sigset_t signals;
@@ -54,7 +56,7 @@ protected:
         sigaddset(&signals, SIGXFSZ);
         pthread_sigmask(SIG_BLOCK, &signals, nullptr);
         offered_ = 0;
-        sink_.emplace(device(), scratch_ / name, lossless, limits).start(kFormat);
+        sink_.emplace(device(), scratch_ / name, lossless, limits, timing).start(kFormat);
     }
 
     void offer(char value, Clock::time_point captured = Clock::now())
@@ -268,7 +270,7 @@ TEST_F(FileSinkAlone, DoesNotWriteOverAFileThatTookTheFifosPlace)
 
 TEST_F(FileSinkAlone, ABlockedWriteDropsWholeFramesAndCountsThem)
 {
-    constexpr Format kLarge{.size = {1024, 768}}; // More than a pipe holds.
+    constexpr Format kLarge{.size = {1024, 768}, .rate = Ratio{10, 1}}; // More than a pipe holds.
     open(make_fifo(), false);
     const UniqueFd reader = open_reader();
     sink_->start(kLarge);
@@ -285,6 +287,121 @@ TEST_F(FileSinkAlone, ABlockedWriteDropsWholeFramesAndCountsThem)
     }));
     EXPECT_TRUE(stream + read_some(reader) == y4m(values.substr(0, 16), kLarge));
     EXPECT_EQ(sink_->status().trouble, "");
+}
+
+TEST_F(FileSinkAlone, ALiveSinkStartsOnceItsFolderIsThere)
+{
+    EXPECT_THROW(open("disk/out", true), Error);
+    for (const bool fifo : {false, true}) {
+        open("disk/out", false);
+        send("a");
+        EXPECT_THAT(sink_->status().trouble, HasSubstr("cannot create"));
+        EXPECT_FALSE(sink_->status().failed);
+
+        fs::create_directory(scratch_ / "ready");
+        UniqueFd reader;
+        if (fifo) {
+            make_fifo();
+            reader = open_reader();
+            fs::rename(scratch_ / "fifo", scratch_ / "ready/out");
+        }
+        fs::rename(scratch_ / "ready", scratch_ / "disk");
+        ASSERT_TRUE(eventually([&] {
+            send("b");
+            return sink_->status().delivered == 1;
+        }));
+        EXPECT_EQ(fifo ? read_some(reader) : scratch_.read("disk/out"), y4m("b"));
+        fs::remove_all(scratch_ / "disk");
+    }
+}
+
+TEST_F(FileSinkAlone, RealTimeFillsGapsSkipsEarlyFramesAndIgnoresJitter)
+{
+    open("out.y4m", false, {.segment_time = 0.6}, Timing::RealTime);
+    const auto start = Clock::now();
+    char value = 'a';
+    for (const auto time : {0ms, 160ms, 170ms, 700ms, 710ms, 800ms, 60'000ms, 60'200ms}) {
+        send({&value, 1}, start + time);
+        ++value;
+    }
+    EXPECT_EQ(scratch_.read("out.y4m"), y4m("abcccc"));
+    EXPECT_EQ(scratch_.read("out-1.y4m"), y4m("cdfggh"));
+    EXPECT_EQ(sink_->status().repeated, 5);
+    EXPECT_EQ(sink_->status().too_slow, 1);
+}
+
+TEST_F(FileSinkAlone, ASlowReaderGetsTheNewestFrame)
+{
+    for (const bool lossless : {false, true}) {
+        fs::remove(scratch_ / "fifo");
+        make_fifo();
+        const UniqueFd reader = open_reader();
+        open("fifo", lossless, {}, Timing::Newest);
+        send("a");
+        for (const char value : std::string_view("bcdefghijklmnopqrstuvwxyz")) {
+            sink_->wait_for_room({});
+            offer(value);
+        }
+        std::string stream;
+        ASSERT_TRUE(eventually([&] {
+            stream += read_some(reader);
+            return all_counted();
+        }));
+        EXPECT_EQ(stream + read_some(reader), y4m("az"));
+        EXPECT_EQ(sink_->status().too_slow, 24);
+    }
+}
+
+TEST_F(FileSinkAlone, AReaderThatOverlapsTheLastGetsAStreamOfItsOwn)
+{
+    open(make_fifo(), false);
+    fs::create_hard_link(scratch_ / "fifo", scratch_ / "original");
+    UniqueFd reader = open_reader();
+    for (int i = 0; i < 3; ++i) {
+        send("a");
+        UniqueFd next = open_reader();
+        send("b");
+        EXPECT_EQ(read_some(next), "");
+        EXPECT_EQ(read_some(reader), y4m("ab"));
+        send("c"); // It stays in the pipe.
+        reader = std::move(next);
+        ASSERT_TRUE(eventually([&] { return sink_->status().trouble == "waiting for a reader"; }));
+    }
+    sink_.reset();
+    EXPECT_EQ(fs::hard_link_count(scratch_ / "fifo"), 2);
+    EXPECT_EQ(count_files(), 2);
+}
+
+TEST_F(FileSinkAlone, AStalledReaderGivesWayToTheNext)
+{
+    constexpr Format kLarge{.size = {1024, 768}, .rate = Ratio{10, 1}}; // More than a pipe holds.
+    for (const auto& [timing, format] : {std::pair{Timing::Queued, kLarge}, {Timing::Newest, kFormat}}) {
+        fs::remove(scratch_ / "fifo");
+        make_fifo();
+        const UniqueFd stalled = open_reader();
+        open("fifo", false, {}, timing);
+        sink_->start(format);
+        const UniqueFd next = open_reader();
+        const std::string wanted = y4m("a", format);
+        std::string stream;
+        ASSERT_TRUE(eventually([&] {
+            offer('a');
+            stream += read_some(next);
+            return stream.size() >= wanted.size();
+        }));
+        EXPECT_TRUE(stream.starts_with(wanted));
+    }
+}
+
+TEST_F(FileSinkAlone, MeasuresARateThatTheCameraDoesNotState)
+{
+    open("out.y4m", false);
+    sink_->start({.size = kFormat.size});
+    const auto start = Clock::now();
+    for (const auto time : {0ms, 900ms, 968ms, 1032ms, 1100ms, 1166ms, 1234ms, 1301ms, 1366ms})
+        offer('a', start + time);
+    ASSERT_TRUE(eventually([&] { return all_counted(); }));
+    EXPECT_EQ(scratch_.read("out.y4m"), y4m("aaaaaaaaa", {.size = kFormat.size, .rate = Ratio{15, 1}}));
 }
 
 TEST_F(FileSinkAlone, ReportsItsHopAndTheTimeSinceCapture)

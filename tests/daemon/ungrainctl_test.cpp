@@ -95,10 +95,12 @@ TEST_F(Ungrainctl, TheJsonKeepsItsFields)
         "sinks": [
             {"name": "display", "state": "ok", "detail": null,
              "hop": {"route": "copy", "copies": 1, "reason": "separate memory"}, "delivered_frames": 900,
+             "repeated_frames": 0,
              "dropped_frames": {"too_slow": 5, "unavailable": 6},
              "latency": {"median_ms": 31.5, "p99_ms": 48}},
             {"name": "out.y4m", "state": "unavailable", "detail": "the disk is full", "hop": null,
-             "delivered_frames": 800, "dropped_frames": {"too_slow": 7, "unavailable": 8}, "latency": null}],
+             "delivered_frames": 800, "repeated_frames": 0,
+             "dropped_frames": {"too_slow": 7, "unavailable": 8}, "latency": null}],
         "preview": "split", "recordings": 1,
         "config_file": "/etc/ungrain.yaml", "config": "chain:\n  - dct: {luma: 6}\n"})"));
 }
@@ -174,7 +176,8 @@ TEST_F(Ungrainctl, ShowsADaemonThatHasOnlyJustStarted)
     commands_.current = {.detail = "a\x1b[2J\nb", .sinks = {{.failed = true}}};
     for (const char* form : {"status --json", "status --prometheus", "status"})
         EXPECT_EQ(run(form), 0) << err_;
-    EXPECT_THAT(out_, AllOf(HasSubstr("starting: a [2J b\n"), HasSubstr("failed"), Not(HasSubstr("null"))));
+    EXPECT_THAT(out_,
+                AllOf(HasSubstr("starting: a\\x1b[2J\\nb\n"), HasSubstr("failed"), Not(HasSubstr("null"))));
 }
 
 TEST_F(Ungrainctl, PassesChangesOnAndPrintsTheConfiguration)

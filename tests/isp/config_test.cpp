@@ -250,6 +250,7 @@ void expect_every_key_counts(const config::Endpoint<T>& endpoint, const std::str
         {"device", "/dev/video3"}, {"format", "YUY2"},
         {"range", "PC"},           {"matrix", "709"},
         {"stride", "832"},         {"chroma_offset", "4096"},
+        {"timing", "real_time"},
     };
     for (const auto& key : endpoint.keys) {
         for (const std::string_view type : key.types) {

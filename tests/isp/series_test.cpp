@@ -228,6 +228,28 @@ TEST(Units, PrintedValuesReadBack)
     }
 }
 
+TEST(Config, AFileSinkRefusesAUrl)
+{
+    const auto sink = [](const char* path) {
+        return fmt::format("sinks: [{{type: file, path: '{}'}}]", path);
+    };
+    for (const char* url :
+         {"rtsp://camera/door", "udp://127.0.0.1:5000", "file:///a.y4m", "HTTP://host/a.mp4"})
+        EXPECT_THAT(error_of(sink(url)), HasSubstr("not a URL")) << url;
+    for (const char* path : {"12:30.y4m", "./odd://a.y4m"})
+        EXPECT_EQ(parse(sink(path)).sinks.at(0).path, path);
+}
+
+TEST(StoredConfigurations, Version1KeepsItsTimings)
+{
+    using enum SinkConfig::Timing;
+    std::vector<SinkConfig::Timing> timings;
+    const Config config = load_config(UNGRAIN_SOURCE_DIR "/tests/data/configuration-v1/timing.yaml");
+    for (const SinkConfig& sink : config.sinks)
+        timings.push_back(sink.timing);
+    EXPECT_THAT(timings, ElementsAre(Queued, RealTime, Newest));
+}
+
 TEST(Config, RefusesLimitsThatMakeNoSense)
 {
     const auto error = [](const char* keys) {

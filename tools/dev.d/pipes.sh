@@ -1,4 +1,4 @@
-# tools/dev pipes: runs the H.264 commands of docs/encoding.md as they are written, and checks the colours.
+# tools/dev pipes: runs the H.264 commands of docs/encoding.md as they are written, and checks colours and time.
 
 # Bands of orange, green and near black, which a wrong range or matrix moves by 9 or more.
 colours=(230 120 30 40 200 60 20 20 20)
@@ -46,10 +46,27 @@ check_video() {
   echo "${decoded[*]}"
 }
 
+# usage: check_time COMMAND. Stops a live daemon for a while, which the video must not leave out.
+check_time() {
+  local daemon encoder seconds
+  rm -f out.mp4
+  RUNTIME_DIRECTORY=$PWD ungraind -c daemon.yaml --set 'source={type: pattern, size: 64x48}' &
+  daemon=$!
+  timeout 120 bash -c "$1" </dev/null &
+  encoder=$!
+  until [[ $(ungrainctl --socket control status) =~ \ [1-9][0-9]*\ delivered ]] || ! kill -0 "$encoder"; do
+    sleep 0.1
+  done
+  kill -STOP "$daemon" && sleep 4 && kill -CONT "$daemon" && sleep 1 && kill "$daemon"
+  wait "$daemon" && wait "$encoder" || return 1
+  seconds=$(ffprobe -v error -show_entries format=duration -of csv=p=0 out.mp4)
+  ((${seconds%.*} >= 4))
+}
+
 main() {
   local page=$PWD/docs/encoding.md commands settings setting command shown
   need_packages ffmpeg gstreamer1.0-tools gstreamer1.0-plugins-{good,bad,ugly}
-  build "$UNGRAIN_PRESET" build ungrain ungraind
+  build "$UNGRAIN_PRESET" build ungrain ungraind ungrainctl
   PATH=$PWD/build/bin:$PATH
   mapfile -t commands < <(documented_commands "$page")
   mapfile -t settings < <(grep -o '^range=[^#]*' "$page")
@@ -60,7 +77,7 @@ main() {
   cd build/pipes || exit
   write_frames
   mkfifo video.y4m
-  echo '{source: {type: file, path: night.y4m}, chain: [], sinks: [{type: file, path: video.y4m}]}' >daemon.yaml
+  printf '%s\n' 'source: {type: file, path: night.y4m}' 'chain: []' "$(grep '^sinks:' "$page")" >daemon.yaml
   for setting in "${settings[@]}"; do
     eval "export $setting"
     ungrain replay bands.rgb --size 64x48 --range "${range:?}" --matrix "${matrix:?}" -c daemon.yaml -o night.y4m
@@ -69,5 +86,10 @@ main() {
       shown=$(check_video "$range" "$matrix")
       say "$range $matrix: $shown from ${command:0:48}..."
     done
+  done
+  for command in "${commands[@]}"; do
+    [[ $command == *video.y4m* ]] || continue
+    check_time "$command" >log 2>&1 || die "the video does not keep time; see $PWD/log for: $command"
+    say "real time from ${command:0:48}..."
   done
 }

@@ -1,0 +1,4 @@
+sinks:
+  - {type: file, path: a.y4m, timing: queued}
+  - {type: file, path: b.y4m, timing: real_time}
+  - {type: file, path: c.y4m, timing: newest}
