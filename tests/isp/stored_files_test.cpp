@@ -201,6 +201,11 @@ TEST(StoredConfigurations, Version1KeepsItsModeTimingAndDisabledStages)
 {
     const Config config = stored("mode-timing-enabled");
     EXPECT_EQ(config.source.mode, (SensorMode{{1640, 1232}, 10}));
+    EXPECT_FALSE(config.chain.stages.at(0).enabled);
+    EXPECT_EQ(config.chain.stages.at(0).params.amount("luma"), Amount{6});
+    EXPECT_EQ(config.sinks.at(0).timing, SinkConfig::Timing::Queued);
+    EXPECT_EQ(config.sinks.at(1).timing, SinkConfig::Timing::RealTime);
+    EXPECT_EQ(config.sinks.at(2).timing, SinkConfig::Timing::Newest);
     EXPECT_EQ(parse(to_yaml(config)), config);
 }
 
