@@ -7,6 +7,8 @@
 #include "daemon/run.h"
 #include "daemon/system_error.h"
 #include "isp/error.h"
+#include "isp/opencl/kernel_cache.h"
+#include "isp/out_of_memory.h"
 #include "isp/standard_streams.h"
 
 namespace ungrain {
@@ -32,7 +34,8 @@ int run(int argc, char** argv)
     app.add_option("--set", launch.overrides, "Override a parameter, as in dct.luma=6")
         ->type_name("KEY=VALUE");
     app.add_flag("--probe", probe, "List the cameras and displays as JSON, and exit");
-    app.add_flag("--compile", compile, "Compile the chain's kernels into the driver's cache, and exit");
+    app.add_flag("--compile", compile,
+                 "Compile every kernel that it needs into the driver's cache, and exit");
     app.footer("Example:\n  ungraind -c /etc/ungrain/ungrain.yaml --set dct.luma=6\n\n"
                "Exit status: 0, 64 for bad usage, 78 for a bad configuration, 1 for any other failure.");
     try {
@@ -57,6 +60,8 @@ int run(int argc, char** argv)
         launch.config_file = config;
     if (*has_limit)
         launch.frame_limit = frames;
+    if (const std::string note = prepare_kernel_cache(); !note.empty())
+        log::warning("{}", note);
     if (!compile)
         return run_daemon(launch);
     compile_kernels(launch.load());
@@ -69,13 +74,14 @@ int run(int argc, char** argv)
 int main(int argc, char** argv)
 {
     ungrain::reserve_standard_streams();
+    ungrain::report_lack_of_memory("ungraind: error: ");
     try {
         return ungrain::run(argc, argv);
     } catch (const ungrain::Error& error) {
         ungrain::log::error("{}", error.what());
         return error.exit_status();
     } catch (const std::exception& error) {
-        ungrain::log::error("{}", error.what());
+        ungrain::log::error("{}", ungrain::message_of(error));
         return 1;
     }
 }

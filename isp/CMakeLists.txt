@@ -4,6 +4,7 @@ add_library(isp_core STATIC
     chain.cpp
     frame.cpp
     frame_copier.cpp
+    out_of_memory.cpp
     params.cpp
     pixel_format.cpp
     printable.cpp
@@ -13,6 +14,7 @@ add_library(isp_core STATIC
     opencl/discovery.cpp
     opencl/import.cpp
     opencl/kernel.cpp
+    opencl/kernel_cache.cpp
     opencl/program.cpp
     opencl/schedule.cpp
     opencl/tuning.cpp

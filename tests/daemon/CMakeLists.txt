@@ -3,6 +3,9 @@ ungrain_test(daemon_test
     LIBRARIES daemon_core)
 add_dependencies(daemon_test ungraind ungrain)
 
+ungrain_test(start_test SOURCES start_test.cpp)
+add_dependencies(start_test ungraind ungrain)
+
 # On its own, since it replaces operator new.
 ungrain_test(allocation_test SOURCES allocation_test.cpp LIBRARIES daemon_core isp_config)
 

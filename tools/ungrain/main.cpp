@@ -4,8 +4,11 @@
 #include <CLI/CLI.hpp>
 
 #include "isp/config/values.h"
+#include "isp/opencl/kernel_cache.h"
+#include "isp/out_of_memory.h"
 #include "tools/common/program.h"
 #include "tools/ungrain/commands.h"
+#include "tools/ungrain/warnings.h"
 
 namespace ungrain::tool {
 
@@ -269,6 +272,12 @@ void run(int argc, char** argv)
     add_bench(app);
     app.footer("Example:\n"
                "  ungrain pattern -o noisy.y4m && ungrain replay noisy.y4m -c default -o denoised.y4m");
+    report_lack_of_memory("ungrain: ");
+    for (const char* name : {"replay", "tune", "autotune", "compare", "calibrate", "probe", "bench"})
+        app.get_subcommand(name)->preparse_callback([](size_t) {
+            if (const std::string note = prepare_kernel_cache(); !note.empty())
+                warn(note);
+        });
     run_command(app, argc, argv);
 }
 
