@@ -87,28 +87,9 @@ sinks: [{type: file, path: $share/$1}]
 YAML
 }
 
-# A drm sink compiles its kernel even while it waits for a card.
 compile_kernels() {
-  local format
-  run_daemon --frames 1 <<YAML
-source: {type: file, path: $share/clip.y4m}
-sinks: [{type: drm, card: /dev/dri/absent}, {type: file, path: /dev/null}]
-$(<"$share/guest/chain.yaml")
-YAML
-  head -c $((640 * 240 * 2 * 3)) /dev/zero >"$share/scene.yuyv"
-  run_daemon <<YAML
-source: {type: file, path: $share/scene.yuyv, size: 640x240}
-sinks: [{type: file, path: /dev/null}]
-YAML
-  # Each of these has a kernel that converts it.
-  for format in yuyv rgb24; do
-    head -c $((320 * 180 * 6)) /dev/zero >"$share/blank.$format"
-    run_daemon --frames 1 <<YAML
-source: {type: file, path: $share/blank.$format, format: $format, size: 320x180}
-chain: []
-sinks: [{type: file, path: /dev/null}]
-YAML
-  done
+  run_daemon --compile <"$share/guest/chain.yaml"
+  run_daemon --compile <<<'chain: default'
   cp -r "$POCL_CACHE_DIR" "$share/pocl"
 }
 
@@ -121,6 +102,7 @@ else
 fi
 # shellcheck disable=SC2046  # one word a flag
 gcc -Wall -Wextra -Werror tests/vm/scanout.c -o "$share/scanout" $(pkgconf --cflags --libs libdrm)
+gcc -Wall -Wextra -Werror tests/vm/isolate.c -o "$share/isolate"
 PATH=$share/install/usr/bin:$PATH
 # PoCL's cache is keyed by the CPU. This is the code that it picks for the guest's.
 export POCL_KERNELLIB_NAME=sse41 POCL_CACHE_DIR=$XDG_CACHE_HOME/pocl

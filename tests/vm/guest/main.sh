@@ -15,6 +15,7 @@ tidy_up() {
   systemctl kill --signal=CONT 'ungrain*' systemd-udevd
   systemctl stop 'ungrain*'
   systemctl reset-failed 'ungrain*'
+  rm -r /run/systemd/system/ungrain.service.d && systemctl daemon-reload
   host unplug_webcam
   rmmod vivid
   rm -f "$VIRTUAL_CAMERA"

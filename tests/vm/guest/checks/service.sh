@@ -40,29 +40,50 @@ check_starved_watchdog_restarts() {
   await_frames_in_sink 0
 }
 
-# The handler of PoCL's LLVM swallows the first signal, since a real abort() raises another.
-abort_until_restarted() {
-  unit_lacks NRestarts 0 || {
-    systemctl kill --kill-whom=main --signal=ABRT ungrain
-    return 1
-  }
+# usage: override_unit LINE...    For the rest of this check.
+override_unit() {
+  mkdir -p /run/systemd/system/ungrain.service.d
+  printf '%s\n' '[Service]' "$@" >/run/systemd/system/ungrain.service.d/check.conf
+  systemctl daemon-reload
+}
+
+start_on_the_pattern() {
+  echo '{source: {type: pattern, size: 64x48, fps: 2}, chain: [], sinks: [{type: file, path: /dev/null}]}' \
+    >/etc/ungrain/ungrain.yaml
+  systemctl start ungrain
+  await_frames_in_sink 0
+  unit_has NRestarts 0
 }
 
 # The unit gets a cache of its own, so that the other checks keep their compiled kernels.
-check_only_a_crash_clears_the_kernel_cache() {
-  local cache=/var/cache/ungrain/other override=/run/systemd/system/ungrain.service.d
-  # shellcheck disable=SC2064  # the variable is gone by then
-  trap "rm -r $override; systemctl daemon-reload" EXIT
-  mkdir -p $override
-  printf '[Service]\nEnvironment=POCL_CACHE_DIR=%s\n' $cache >$override/cache.conf
-  systemctl daemon-reload
-  echo '{source: {camera: absent}, sinks: []}' >/etc/ungrain/ungrain.yaml
-  systemctl start ungrain
-  touch $cache/damage
-  systemctl restart ungrain
-  test -e $cache/damage
-  eventually abort_until_restarted
-  test ! -e $cache/damage
+check_starts_with_a_zeroed_cache() {
+  local cache=/var/cache/ungrain/zeroed
+  cp -a /var/cache/ungrain/pocl $cache
+  find $cache \( -name '*.bc' -o -name '*.so' \) -exec shred -n 0 -z --exact {} +
+  override_unit Environment=POCL_CACHE_DIR=$cache
+  start_on_the_pattern
+  logged 'kernel cache .* damaged'
+}
+
+check_starts_with_a_read_only_cache() {
+  trap 'umount /var/cache' EXIT
+  chown -R ungrain: /var/cache/ungrain
+  mount --bind -o ro /var/cache /var/cache
+  # With a read-only root, the unit's /tmp cannot be written either.
+  override_unit ReadOnlyPaths='/tmp /var/tmp /var/cache/ungrain'
+  start_on_the_pattern
+  logged 'kernel cache .* cannot be written, so /dev/shm/'
+}
+
+# No camera here has an IPA module, so a program stands in for libcamera's call.
+check_an_isolated_ipa_can_start() {
+  cp isolate /usr/bin/
+  override_unit ExecStartPre=/usr/bin/isolate
+  start_on_the_pattern
+  systemctl stop ungrain
+  override_unit ExecStartPre=/usr/bin/isolate 'RestrictNamespaces=user net' Restart=no
+  if systemctl start ungrain; then false; fi
+  logged 'clone3: Function not implemented'
 }
 
 # usage: status_as_nobody GROUP
