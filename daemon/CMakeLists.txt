@@ -9,6 +9,7 @@ add_library(daemon_core STATIC
     changes.cpp
     dma_buf.cpp
     event_loop.cpp
+    late_gpu.cpp
     log.cpp
     mapping.cpp
     precompile.cpp
@@ -25,6 +26,7 @@ add_library(daemon_core STATIC
     control/server.cpp
     pipeline/pipeline.cpp
     pipeline/processor.cpp
+    pipeline/stage_timer.cpp
     sinks/display_sink.cpp
     sinks/drm/card.cpp
     sinks/drm/framebuffer.cpp

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cstring>
+#include <fstream>
 #include <vector>
 
 #include <fmt/core.h>
@@ -17,6 +18,7 @@ namespace {
 
 constexpr const char* kImported = "no copy, as the device works on the dma-buf itself";
 constexpr const char* kShared = "no copy, as the device shares the host's memory";
+constexpr const char* kShadowed = "the driver works on a copy of the host's memory";
 constexpr const char* kSeparate = "the device has memory of its own";
 
 /// The best of several passes, so that page faults and other threads do not count.
@@ -38,9 +40,19 @@ bool is_import(Route route)
     return route == Route::Khronos || route == Route::Arm;
 }
 
-Hop make_hop(Route route, std::string_view reason)
+/// Arm's import keeps the caches consistent only through the exporter's hooks for CPU access. The buffers of
+/// USB cameras, which the CPU fills, have none.
+bool lacks_cache_hooks(std::istream& fdinfo)
 {
-    return {std::string(to_string(route)), route == Route::Copy ? 1 : 0, std::string(reason)};
+    for (std::string word; fdinfo >> word;)
+        if (word == "exp_name:")
+            return fdinfo >> word && word == "videobuf2_vmalloc";
+    return false;
+}
+
+Hop make_hop(Route route, int copies, std::string reason)
+{
+    return {std::string(to_string(route)), copies, std::move(reason)};
 }
 
 } // namespace
@@ -67,8 +79,8 @@ bool reads_slowly(std::span<const uint8_t> memory)
     return time_read(memory.first(heap.size())) > kFactor * time_read(heap);
 }
 
-Importer::Importer(Device& device, Use use, SpeedTest slow)
-    : device_(device), use_(use), slow_(slow),
+Importer::Importer(Device& device, Use use, SpeedTest slow, std::string fdinfo)
+    : device_(device), use_(use), slow_(slow), fdinfo_(std::move(fdinfo)),
       route_(device.forced_route().value_or(device.info().routes.front()))
 {
 }
@@ -78,8 +90,15 @@ std::string Importer::obstacle(std::span<const uint8_t> memory, int fd) const
 {
     if (is_import(route_) && fd < 0)
         return fmt::format("there is no dma-buf for the {}", to_string(route_));
-    if (route_ == Route::HostPointer && use_ == Use::Read && !settled_ && !device_.forced_route() &&
-        slow_(memory))
+    if (device_.forced_route())
+        return {};
+    if (use_ == Use::Write && !device_.info().suits_scanout)
+        return "this GPU's driver cannot safely write a display's buffers";
+    if (route_ == Route::Arm) {
+        if (std::ifstream info(fmt::format("{}/{}", fdinfo_, fd)); lacks_cache_hooks(info))
+            return "the CPU fills this camera's buffers, and the Arm import would miss what is in its caches";
+    }
+    if (route_ == Route::HostPointer && use_ == Use::Read && !settled_ && slow_(memory))
         return "the buffers are uncached, and filters read each sample many times";
     return {};
 }
@@ -90,7 +109,8 @@ void Importer::give_up_route(const std::string& why)
         throw ConfigError(fmt::format("the route '{}' does not work for the {}'s buffers: {}. Set 'route' to "
                                       "auto, which takes the best that does",
                                       route_name(route_), use_ == Use::Read ? "camera" : "display", why));
-    reasons_ += why + "; ";
+    if (!reasons_.ends_with(why + "; "))
+        reasons_ += why + "; ";
     route_ = *std::ranges::upper_bound(device_.info().routes, route_);
     settled_ = false;
 }
@@ -114,20 +134,26 @@ SharedBuffer Importer::wrap(std::span<uint8_t> memory, int fd)
 
 Hop Importer::hop() const
 {
+    const bool shadowed = route_ == Route::HostPointer && device_.info().copies_host_pointers;
+    const int copies = copies_on(device_.info(), route_, use_ == Use::Write);
     if (device_.forced_route())
-        return make_hop(route_, "the configuration forces it");
-    if (is_import(route_))
-        return make_hop(route_, reasons_ + kImported);
-    if (route_ == Route::HostPointer)
-        return make_hop(route_, reasons_ + kShared);
+        return make_hop(route_, copies, "the configuration forces it");
+    if (route_ != Route::Copy)
+        return make_hop(route_, copies,
+                        reasons_ + (shadowed            ? kShadowed
+                                    : is_import(route_) ? kImported
+                                                        : kShared));
     if (!device_.info().shares_host_memory)
-        return make_hop(route_, reasons_ + kSeparate);
-    return make_hop(route_, reasons_.substr(0, reasons_.rfind(';')));
+        return make_hop(route_, copies, reasons_ + kSeparate);
+    return make_hop(route_, copies, reasons_.substr(0, reasons_.rfind(';')));
 }
 
 Hop hop_of(const SharedBuffer& buffer)
 {
-    return make_hop(buffer.route(), buffer.route() == Route::Copy ? kSeparate : kShared);
+    if (buffer.route() == Route::Copy)
+        return make_hop(Route::Copy, 1, kSeparate);
+    return buffer.copied_unasked() ? make_hop(buffer.route(), 1, kShadowed)
+                                   : make_hop(buffer.route(), 0, kShared);
 }
 
 } // namespace ungrain

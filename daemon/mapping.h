@@ -35,7 +35,8 @@ class Importer {
 public:
     enum class Use { Read, Write };
 
-    Importer(Device& device, Use use, SpeedTest slow = reads_slowly);
+    Importer(Device& device, Use use, SpeedTest slow = reads_slowly,
+             std::string fdinfo = "/proc/self/fdinfo");
 
     /// `memory` maps the dma-buf `fd`, which is only borrowed, and is -1 if there is none. It may be read.
     /// After a refusal this and all later buffers take the next route; if one is forced, a ConfigError.
@@ -50,6 +51,7 @@ private:
     Device& device_;
     Use use_;
     SpeedTest slow_;
+    std::string fdinfo_; ///< Where the kernel describes our descriptors.
     Route route_;
     bool settled_ = false; ///< Whether a buffer has taken route_.
     std::string reasons_;  ///< Why it is no better one.

@@ -41,11 +41,11 @@ pid_t spawn(const std::string& yaml)
 
 } // namespace
 
-void compile_in_child(const Config& config, const std::stop_token& stop)
+bool compile_in_child(const Config& config, const std::stop_token& stop)
 {
     const pid_t pid = spawn(to_yaml(Config{.device = config.device, .chain = {config.chain.stages}}));
     if (pid == 0)
-        return;
+        return false;
     setpriority(PRIO_PROCESS, pid, kNiceness);
 
     siginfo_t end{};
@@ -59,6 +59,7 @@ void compile_in_child(const Config& config, const std::stop_token& stop)
     if (end.si_code == CLD_KILLED || end.si_code == CLD_DUMPED)
         throw Error(fmt::format("the kernel compiler was ended by signal {}; check that memory is free",
                                 end.si_status));
+    return end.si_status == 0;
 }
 
 } // namespace ungrain

@@ -10,7 +10,7 @@ namespace ungrain {
 /// cache.
 ///
 /// PoCL generates a kernel's code at its first launch, under a lock that every launch takes. In this process,
-/// that would hold up the running chain for seconds.
-void compile_in_child(const Config& config, const std::stop_token& stop);
+/// that would hold up the running chain for seconds. Returns whether it has succeeded.
+bool compile_in_child(const Config& config, const std::stop_token& stop);
 
 } // namespace ungrain

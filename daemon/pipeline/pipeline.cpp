@@ -213,6 +213,9 @@ void Pipeline::process(Lease<InputBuffer> input, const std::stop_token& stop)
     const auto cpu_start = thread_time();
     take_changes();
     acquire_buffers();
+    if (new_chain_)
+        timer_ = {};
+    timer_.start_frame(processor_->chain(), start);
     for (const auto& output : outputs_)
         if (output)
             output->captured = input->captured;
@@ -280,7 +283,7 @@ void Pipeline::account(Clock::time_point start, Clock::time_point end, std::chro
     ++profile.frames;
     profile.elapsed += end - start;
     profile.own_work += own_work;
-    chain.costs(profile.costs);
+    timer_.estimate(chain, profile.costs);
 
     if (statistics_.frames++ == 0)
         statistics_.first_start = start;

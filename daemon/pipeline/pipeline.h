@@ -11,6 +11,7 @@
 #include "daemon/pipeline/profile.h"
 #include "daemon/pipeline/sink.h"
 #include "daemon/pipeline/source.h"
+#include "daemon/pipeline/stage_timer.h"
 #include "daemon/pipeline/tap.h"
 #include "isp/chain.h"
 
@@ -93,6 +94,7 @@ private:
     std::vector<std::shared_ptr<Tap>> taps_;
     std::vector<Lease<OutputBuffer>> outputs_; ///< One for each sink, and then for each tap.
     std::vector<Lease<OutputBuffer>> copies_;  ///< One for each tap.
+    StageTimer timer_;
     bool new_chain_ = false;
     bool warned_of_gain_ = false;
     Clock::time_point noise_read_;

@@ -10,7 +10,6 @@ Processor::Processor(Device& device, const ChainConfig& config, const Format& fo
       spare_frame_(Layout::packed(PixelFormat::Nv12, format.size).frame(spare_))
 {
     chain_.warm_up(input_); // The copier's kernels too.
-    chain_.set_timing(true);
 }
 
 Processor::Outcome Processor::process(InputBuffer& input, Buffers outputs, Buffers copies)

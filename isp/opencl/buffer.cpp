@@ -1,6 +1,7 @@
 #include "isp/opencl/buffer.h"
 
 #include <cstdlib>
+#include <cstring>
 
 #include "isp/opencl/cl.h"
 
@@ -22,7 +23,7 @@ std::shared_ptr<uint8_t> allocate_pages(size_t size)
 {
     auto* memory = static_cast<uint8_t*>(std::aligned_alloc(kPage, size));
     if (!memory)
-        throw std::bad_alloc();
+        check(CL_OUT_OF_HOST_MEMORY, "allocating a frame");
     return {memory, std::free};
 }
 
@@ -43,7 +44,9 @@ std::shared_ptr<uint8_t> allocate_pinned(Device& device, size_t size)
 } // namespace
 
 Buffer::Buffer(Device& device, size_t size)
-    : device_(device), size_(size), handle_(create(device, CL_MEM_READ_WRITE, size))
+    // Otherwise PoCL allocates at the first use, and aborts if it cannot.
+    : device_(device), size_(size),
+      handle_(create(device, device.info().is_cpu ? CL_MEM_ALLOC_HOST_PTR : CL_MEM_READ_WRITE, size))
 {
     device_.impl().buffer_bytes += size_;
 }
@@ -75,9 +78,9 @@ void Buffer::write(std::span<const uint8_t> from, size_t offset)
           "sending a frame to the device");
 }
 
-void Buffer::read(std::span<uint8_t> to) const
+void Buffer::read(std::span<uint8_t> to, bool wait) const
 {
-    check(clEnqueueReadBuffer(device_.impl().queue().handle(), handle(), CL_FALSE, 0, to.size(), to.data(), 0,
+    check(clEnqueueReadBuffer(device_.impl().queue().handle(), handle(), wait, 0, to.size(), to.data(), 0,
                               nullptr, nullptr),
           "fetching a frame from the device");
 }
@@ -102,7 +105,8 @@ std::string_view to_string(Route route)
 }
 
 SharedBuffer::SharedBuffer(Device& device, size_t size)
-    : route_(device.info().shares_host_memory ? Route::HostPointer : Route::Copy)
+    : route_(device.info().shares_host_memory ? Route::HostPointer : Route::Copy),
+      copied_unasked_(route_ == Route::HostPointer && device.info().copies_host_pointers)
 {
     if (route_ == Route::HostPointer) {
         const size_t whole_pages = (size + kPage - 1) / kPage * kPage;
@@ -116,7 +120,8 @@ SharedBuffer::SharedBuffer(Device& device, size_t size)
 }
 
 SharedBuffer::SharedBuffer(Device& device, std::span<uint8_t> memory, Route route, bool writable, int fd)
-    : memory_(memory), route_(route)
+    : memory_(memory), route_(route),
+      copied_unasked_(route == Route::HostPointer && device.info().copies_host_pointers)
 {
     if (imported())
         buffer_ = std::make_unique<Buffer>(device, fd, memory.size(), route, writable);
@@ -124,6 +129,8 @@ SharedBuffer::SharedBuffer(Device& device, std::span<uint8_t> memory, Route rout
         buffer_ = std::make_unique<Buffer>(device, memory, writable);
     else
         buffer_ = std::make_unique<Buffer>(device, memory.size());
+    if (route == Route::Copy && writable)
+        staging_ = allocate_pinned(device, memory.size());
 }
 
 void SharedBuffer::to_device(size_t offset, size_t size)
@@ -134,8 +141,12 @@ void SharedBuffer::to_device(size_t offset, size_t size)
 
 void SharedBuffer::to_host()
 {
-    if (!imported())
+    if (staging_) {
+        buffer_->read({staging_.get(), memory_.size()}, true);
+        std::memcpy(memory_.data(), staging_.get(), memory_.size());
+    } else if (!imported()) {
         buffer_->read(memory_);
+    }
 }
 
 } // namespace ungrain

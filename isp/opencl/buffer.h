@@ -31,7 +31,7 @@ public:
 
     /// These queue their work. The host's memory stays in use until the queue has passed that point.
     void write(std::span<const uint8_t> from, size_t offset = 0);
-    void read(std::span<uint8_t> to) const;
+    void read(std::span<uint8_t> to, bool wait = false) const;
     void clear();
 
 private:
@@ -53,17 +53,23 @@ public:
     std::span<uint8_t> memory() const { return memory_; }
     Buffer& buffer() const { return *buffer_; }
     Route route() const { return route_; }
+    /// Whether the driver copies although the route does not ask it to.
+    bool copied_unasked() const { return copied_unasked_; }
     bool imported() const { return route_ == Route::Khronos || route_ == Route::Arm; }
 
-    /// Queue these after the host has written, and before it reads. Only Route::Copy copies.
+    /// Queue these after the host has written, and before it reads. A copy into a mapping waits for the
+    /// device.
     void to_device() { to_device(0, memory_.size()); }
     void to_device(size_t offset, size_t size);
     void to_host();
 
 private:
     std::shared_ptr<uint8_t> allocation_;
+    /// A driver may have to pin the memory that it reads a buffer into, and cannot pin a display's mapping.
+    std::shared_ptr<uint8_t> staging_;
     std::span<uint8_t> memory_;
     Route route_;
+    bool copied_unasked_;
     std::unique_ptr<Buffer> buffer_;
 };
 

@@ -20,6 +20,8 @@ namespace ungrain {
 void check(cl_int status, std::string_view action, std::string_view object = {});
 
 DeviceInfo describe(const cl::Device& device);
+/// Tries whether the device works on a copy of the memory that a host pointer gives it.
+bool copies_host_pointers(const cl::Device& device);
 /// The first that matches and can run the kernels, GPUs first. Throws an Error if there is none.
 cl::Device select_device(std::string_view selector);
 
@@ -46,12 +48,24 @@ struct Device::Queue {
     /// Queues the handing back of all that it holds.
     cl_int release_all();
 
+    /// Moves on to a queue whose events know their times, until the next Device::finish(). False if the
+    /// driver has none.
+    bool start_profiling();
+
+    struct Launch {
+        cl::Event event;
+        Meter* meter; ///< Null unless it is timed.
+    };
+
     const Impl* device;
-    cl::CommandQueue handle;
-    bool profiles = false; ///< Whether its events know their times.
+    /// The one in use. Profiling slows some drivers for all commands, so only timed work goes to `other`.
+    cl::CommandQueue handle, other;
+    bool profiling = false;
+    bool cannot_profile = false;
+    bool has_compiled = false; ///< Since the last Device::finish().
     Meter* meter = nullptr;
     bool timed = false;
-    std::vector<std::pair<cl::Event, Meter*>> timed_launches;
+    std::vector<Launch> launches; ///< Whose end nobody has checked yet.
     std::vector<cl::Buffer> acquired;
 };
 
@@ -69,7 +83,8 @@ struct Device::Impl {
     std::optional<Route> forced_route;
     /// By file and build options, so that a rebuilt chain compiles only what is new.
     std::map<std::string, cl::Program> programs;
-    std::mutex programs_mutex;
+    std::mutex programs_mutex; ///< Never held while compiling.
+    std::function<void(const std::string&)> warn = [](const std::string&) {};
     std::atomic<size_t> buffer_bytes = 0;
 };
 

@@ -1,11 +1,13 @@
 #include "isp/opencl/device.h"
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/core.h>
 
 #include "isp/error.h"
 #include "isp/opencl/cl.h"
+#include "isp/opencl/kernel_cache.h"
 #include "isp/opencl/route_names.h"
 
 namespace ungrain {
@@ -34,17 +36,21 @@ std::string_view cure_for(cl_int status)
     }
 }
 
-/// Adds a finished launch's time to its meter. Returns the error that ended it, if one did.
-cl_int account(const cl::Event& launch, Meter& meter)
+/// The error that ended a finished launch, if one did. clFinish() and markers need not report it.
+cl_int outcome(const cl::Event& launch)
 {
     cl_int status = CL_COMPLETE;
+    launch.getInfo(CL_EVENT_COMMAND_EXECUTION_STATUS, &status);
+    return std::min(status, CL_SUCCESS);
+}
+
+uint64_t nanoseconds(const cl::Event& launch)
+{
     cl_ulong start = 0;
     cl_ulong end = 0;
-    launch.getInfo(CL_EVENT_COMMAND_EXECUTION_STATUS, &status);
-    if (launch.getProfilingInfo(CL_PROFILING_COMMAND_START, &start) == CL_SUCCESS &&
-        launch.getProfilingInfo(CL_PROFILING_COMMAND_END, &end) == CL_SUCCESS && end > start)
-        meter.nanoseconds += end - start;
-    return std::min(status, CL_SUCCESS);
+    const bool known = launch.getProfilingInfo(CL_PROFILING_COMMAND_START, &start) == CL_SUCCESS &&
+                       launch.getProfilingInfo(CL_PROFILING_COMMAND_END, &end) == CL_SUCCESS;
+    return known && end > start ? end - start : 0;
 }
 
 } // namespace
@@ -56,10 +62,18 @@ void check(cl_int status, std::string_view action, std::string_view object)
                                 object, cure_for(status)));
 }
 
+struct Fence::Events {
+    cl::Event marker;
+    std::vector<cl::Event> launches;
+};
+
 void Fence::wait() const
 {
-    if (auto* event = static_cast<cl_event>(event_.get()))
-        check(clWaitForEvents(1, &event), "waiting for the device");
+    if (!events_)
+        return;
+    check(events_->marker.wait(), "waiting for the device");
+    for (const cl::Event& launch : events_->launches)
+        check(outcome(launch), "running a kernel");
 }
 
 Device::Device(std::string_view selector) : impl_(std::make_unique<Impl>())
@@ -67,6 +81,7 @@ Device::Device(std::string_view selector) : impl_(std::make_unique<Impl>())
     cl_int status = CL_SUCCESS;
     impl_->device = select_device(selector);
     impl_->info = describe(impl_->device);
+    impl_->info.copies_host_pointers = impl_->info.shares_host_memory && copies_host_pointers(impl_->device);
     impl_->imports = Imports(impl_->device);
     impl_->schedule = suitable_schedule(impl_->info);
     impl_->context = cl::Context(impl_->device, nullptr, nullptr, nullptr, &status);
@@ -77,17 +92,30 @@ Device::Device(std::string_view selector) : impl_(std::make_unique<Impl>())
 Device::~Device()
 {
     impl_->main_queue.reset(); // It waits for its work, which needs the programs.
+    seal_kernel_cache();
 }
 
 Device::Queue::Queue(const Impl& owner) : device(&owner)
 {
     cl_int status = CL_SUCCESS;
-    handle = cl::CommandQueue(owner.context, owner.device, CL_QUEUE_PROFILING_ENABLE, &status);
-    // The specification demands profiling, but rusticl refuses it on GPUs without timestamps.
-    profiles = status != CL_INVALID_QUEUE_PROPERTIES;
-    if (!profiles)
-        handle = cl::CommandQueue(owner.context, owner.device, 0, &status);
+    handle = cl::CommandQueue(owner.context, owner.device, 0, &status);
     check(status, "making a queue on", owner.info.name);
+}
+
+bool Device::Queue::start_profiling()
+{
+    if (!other() && !cannot_profile) {
+        cl_int status = CL_SUCCESS;
+        other = cl::CommandQueue(device->context, device->device, CL_QUEUE_PROFILING_ENABLE, &status);
+        // The specification demands profiling, but rusticl refuses it on GPUs without timestamps.
+        cannot_profile = status != CL_SUCCESS;
+    }
+    if (!profiling && !cannot_profile) {
+        check(handle.finish(), "waiting for the device");
+        std::swap(handle, other);
+        profiling = true;
+    }
+    return profiling;
 }
 
 Device::Queue::~Queue()
@@ -143,6 +171,11 @@ void Device::force_route(std::optional<Route> route)
     impl_->forced_route = route;
 }
 
+void Device::on_warning(std::function<void(const std::string&)> warn)
+{
+    impl_->warn = std::move(warn);
+}
+
 size_t Device::buffer_bytes() const
 {
     return impl_->buffer_bytes;
@@ -153,11 +186,18 @@ void Device::finish()
     Queue& queue = impl_->queue();
     const cl_int released = queue.release_all();
     const cl_int finished = queue.handle.finish();
-    // clFinish() need not report a command that was aborted. Only its event does.
+    if (std::exchange(queue.profiling, false))
+        std::swap(queue.handle, queue.other);
     cl_int executed = CL_SUCCESS;
-    for (const auto& [event, meter] : queue.timed_launches)
-        executed = std::min(executed, account(event, *meter));
-    queue.timed_launches.clear(); // Before anything throws, as the meters need not outlive this call.
+    for (const auto& [event, meter] : queue.launches) {
+        executed = std::min(executed, outcome(event));
+        if (meter)
+            meter->nanoseconds += nanoseconds(event);
+    }
+    queue.launches.clear(); // Before anything throws, as the meters need not outlive this call.
+    // A daemon may end only with a power cut, and PoCL writes a kernel's code at its first launch.
+    if (std::exchange(queue.has_compiled, false))
+        seal_kernel_cache();
     check(finished, "waiting for the device");
     check(executed, "running a kernel");
     check(released, "handing back a dma-buf");
@@ -165,12 +205,16 @@ void Device::finish()
 
 Fence Device::fence()
 {
-    check(impl_->queue().release_all(), "handing back a dma-buf");
-    cl_event event = nullptr;
-    check(clEnqueueMarkerWithWaitList(impl_->queue().handle(), 0, nullptr, &event), "queueing a marker");
+    Queue& queue = impl_->queue();
+    check(queue.release_all(), "handing back a dma-buf");
+    const auto events = std::make_shared<Fence::Events>();
+    check(queue.handle.enqueueMarkerWithWaitList(nullptr, &events->marker), "queueing a marker");
+    check(queue.handle.flush(), "starting the queue");
+    for (const Queue::Launch& launch : queue.launches)
+        events->launches.push_back(launch.event);
+    std::erase_if(queue.launches, [](const Queue::Launch& launch) { return !launch.meter; });
     Fence fence;
-    fence.event_ = std::shared_ptr<_cl_event>(event, clReleaseEvent);
-    check(impl_->queue().handle.flush(), "starting the queue");
+    fence.events_ = events;
     return fence;
 }
 

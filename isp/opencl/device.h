@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -23,8 +24,18 @@ struct DeviceInfo {
     int compute_units = 0;
     size_t local_memory = 0;
     size_t max_group = 0;
-    std::vector<Route> routes = {}; ///< Those that it offers, best first.
+    std::vector<Route> routes = {};    ///< Those that it offers, best first.
+    bool copies_host_pointers = false; ///< Route::HostPointer works, but the driver copies.
+    bool suits_scanout = true;         ///< Whether kernels may write a display's buffers.
 };
+
+/// How often a frame is copied between the device and a camera, or a display.
+inline int copies_on(const DeviceInfo& device, Route route, bool to_display)
+{
+    if (route == Route::Copy)
+        return to_display ? 2 : 1;
+    return route == Route::HostPointer && device.copies_host_pointers ? 1 : 0;
+}
 
 /// What some kernels have cost so far.
 struct Meter {
@@ -36,11 +47,13 @@ struct Meter {
 /// A point in a device's queue. Any thread may wait for it.
 class Fence {
 public:
+    /// Throws an Error if a kernel since the fence before has failed.
     void wait() const;
 
 private:
     friend class Device;
-    std::shared_ptr<void> event_;
+    struct Events;
+    std::shared_ptr<const Events> events_;
 };
 
 /// An OpenCL device with one in-order queue. One thread at a time enqueues on it; any may make or
@@ -64,6 +77,9 @@ public:
     std::optional<Route> forced_route() const;
     /// Throws a ConfigError if the device does not offer it.
     void force_route(std::optional<Route> route);
+
+    /// Hears of what the driver has refused and was worked around. Any thread that enqueues may call it.
+    void on_warning(std::function<void(const std::string&)> warn);
 
     /// The total size of the Buffers that exist now.
     size_t buffer_bytes() const;

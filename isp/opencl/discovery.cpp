@@ -1,6 +1,7 @@
 // Which OpenCL devices there are, and which of them a selector means.
 
 #include <algorithm>
+#include <array>
 
 #include <fmt/core.h>
 
@@ -61,11 +62,13 @@ std::string why_there_is_none()
     for (const cl::Platform& platform : all_platforms())
         drivers += fmt::format("{}'{}'", drivers.empty() ? "" : ", ", platform.getInfo<CL_PLATFORM_NAME>());
     if (drivers.empty())
-        return "no OpenCL driver is installed, or none loads";
-    return fmt::format("the installed drivers ({}) show none. PoCL hides its device if it cannot make its "
-                       "kernel cache: set XDG_CACHE_HOME to a writable folder",
+        return "no OpenCL driver is installed, or none loads, as when memory is short";
+    return fmt::format("the installed drivers ({}) show none. PoCL hides its device if it is short of memory "
+                       "or cannot make its kernel cache",
                        drivers);
 }
+
+constexpr cl_uint kIntel = 0x8086; ///< Its PCI vendor ID.
 
 constexpr std::string_view kCpuCure = "To run on the CPU, install PoCL: 'sudo apt install pocl-opencl-icd'";
 constexpr std::string_view kGpuCure =
@@ -99,14 +102,32 @@ DeviceInfo describe(const cl::Device& device)
         .local_memory = static_cast<size_t>(device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>()),
         .max_group = max_group,
         .routes = std::move(routes),
+        // Intel's driver cannot pin a dumb buffer, and imports one as cached, which scan-out does not snoop.
+        .suits_scanout = !((type & CL_DEVICE_TYPE_GPU) && device.getInfo<CL_DEVICE_VENDOR_ID>() == kIntel),
     };
+}
+
+bool copies_host_pointers(const cl::Device& device)
+{
+    constexpr size_t kPage = 4096;
+    constexpr uint8_t kMark = 1;
+    alignas(kPage) std::array<uint8_t, kPage> memory{};
+    const cl::Context context(device);
+    const cl::CommandQueue queue(context, device);
+    const cl::Buffer buffer(context, CL_MEM_USE_HOST_PTR, kPage, memory.data());
+    // A driver that shares the memory shows the change without being asked to read it back.
+    return queue.enqueueFillBuffer(buffer, kMark, 0, kPage) == CL_SUCCESS && queue.finish() == CL_SUCCESS &&
+           memory.back() != kMark;
 }
 
 std::vector<DeviceInfo> Device::list()
 {
     std::vector<DeviceInfo> infos;
-    for (const cl::Device& device : all_devices())
-        infos.push_back(describe(device));
+    for (const cl::Device& device : all_devices()) {
+        DeviceInfo& info = infos.emplace_back(describe(device));
+        info.copies_host_pointers =
+            flaw_of(device).empty() && info.shares_host_memory && copies_host_pointers(device);
+    }
     return infos;
 }
 

@@ -12,6 +12,9 @@
 namespace ungrain {
 namespace {
 
+/// A kernel that has never started in its group keeps a smaller one after this many refusals in a row.
+constexpr int kRefusalsToSettle = 3;
+
 /// Drivers may refuse at the launch a group that they have said they take: Vivante's as an invalid size, and
 /// others for want of registers.
 bool may_blame_group(cl_int status)
@@ -26,11 +29,6 @@ Kernel::Kernel(const Program& program, const char* name)
 {
     cl_int status = CL_SUCCESS;
     cl_kernel kernel = clCreateKernel(program.handle_, name, &status);
-    if (status == CL_INVALID_KERNEL_NAME) // What PoCL makes of a file that a power cut has left empty.
-        throw Error(
-            fmt::format("{} has lost the kernel {}. Its kernel cache may be damaged: delete its folder "
-                        "in $XDG_CACHE_HOME or ~/.cache",
-                        device_.info().name, name));
     check(status, "making the kernel", name);
     handle_ = {kernel, clReleaseKernel};
 
@@ -70,37 +68,60 @@ void Kernel::push_bytes(const void* value, size_t size)
     check(clSetKernelArg(handle_.get(), next_argument_++, size, value), "an argument of the kernel", name_);
 }
 
-void Kernel::launch(Size area, size_t bytes)
+/// Starts the kernel in the largest group that the driver takes now.
+_cl_event* Kernel::start(Size area)
 {
-    Device::Queue& queue = device_.impl().queue();
-    // Without the driver's times, a timed kernel runs by itself against the host's clock.
-    const bool by_clock = queue.timed && !queue.profiles;
-    if (by_clock)
-        check(queue.handle.finish(), "waiting for the device");
-    const auto start = std::chrono::steady_clock::now();
-
-    cl::Event event;
+    const Device::Queue& queue = device_.impl().queue();
+    cl_event event = nullptr;
+    size_t group = group_;
     const auto enqueue = [&] {
-        const std::array<size_t, 2> local{group_, 1};
-        const std::array<size_t, 2> global{group_ * divide_up(area.width, tile_.width),
+        const std::array<size_t, 2> local{group, 1};
+        const std::array<size_t, 2> global{group * divide_up(area.width, tile_.width),
                                            static_cast<size_t>(divide_up(area.height, tile_.height))};
         return clEnqueueNDRangeKernel(queue.handle(), handle_.get(), 2, nullptr, global.data(), local.data(),
-                                      0, nullptr, queue.timed ? &event() : nullptr);
+                                      0, nullptr, &event);
     };
     cl_int status = enqueue();
-    while (may_blame_group(status) && group_ > 1) {
-        group_ /= 2;
+    if (status == CL_OUT_OF_RESOURCES) { // The earlier launches may hold what it lacks.
+        check(queue.handle.finish(), "waiting for the device");
+        status = enqueue();
+    }
+    const cl_int refusal = status;
+    while (may_blame_group(status) && group > 1) {
+        group /= 2;
         status = enqueue();
     }
     check(status, "starting the kernel", name_);
 
+    if (group == group_) {
+        has_started_ = true;
+        refusals_ = 0;
+        return event;
+    }
+    if (refusals_++ == 0)
+        device_.impl().warn(fmt::format("{} refused the kernel {} in groups of {} (OpenCL error {}), so it "
+                                        "runs in groups of {}, which may be slower",
+                                        device_.info().name, name_, group_, refusal, group));
+    if (refusal == CL_INVALID_WORK_GROUP_SIZE || (!has_started_ && refusals_ >= kRefusalsToSettle))
+        group_ = group;
+    return event;
+}
+
+void Kernel::launch(Size area, size_t bytes)
+{
+    Device::Queue& queue = device_.impl().queue();
+    // Without the driver's times, a timed kernel runs by itself against the host's clock.
+    const bool by_clock = queue.timed && !queue.start_profiling();
+    if (by_clock)
+        check(queue.handle.finish(), "waiting for the device");
+    const auto before = std::chrono::steady_clock::now();
+    cl::Event event(start(area));
     if (by_clock) {
         check(event.wait(), "running the kernel", name_);
         queue.meter->nanoseconds +=
-            std::chrono::nanoseconds(std::chrono::steady_clock::now() - start).count();
-    } else if (queue.timed) {
-        queue.timed_launches.emplace_back(std::move(event), queue.meter);
+            std::chrono::nanoseconds(std::chrono::steady_clock::now() - before).count();
     }
+    queue.launches.push_back({std::move(event), queue.timed && !by_clock ? queue.meter : nullptr});
     if (queue.meter) {
         ++queue.meter->launches;
         queue.meter->bytes += bytes;

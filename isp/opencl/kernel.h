@@ -13,6 +13,7 @@
 
 struct _cl_program; // NOLINT(bugprone-reserved-identifier): OpenCL's own names, without its header
 struct _cl_kernel;  // NOLINT(bugprone-reserved-identifier)
+struct _cl_event;   // NOLINT(bugprone-reserved-identifier)
 
 namespace ungrain {
 
@@ -78,12 +79,15 @@ private:
         push_bytes(&value, sizeof value);
     }
     void push_bytes(const void* value, size_t size);
+    _cl_event* start(Size area);
     void launch(Size area, size_t bytes);
 
     Device& device_;
     const char* name_;
     Size tile_;
     size_t group_;
+    bool has_started_ = false; ///< In a group of that size.
+    int refusals_ = 0;         ///< Of that group, in a row.
     unsigned next_argument_ = 0;
     std::shared_ptr<_cl_kernel> handle_;
 };

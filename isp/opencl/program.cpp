@@ -37,6 +37,13 @@ void append_source(std::string& source, std::string_view name, std::set<std::str
     source += rest;
 }
 
+/// An exception from a driver's compiler, as for want of memory, leaves the driver's locks held. Going on
+/// would hang.
+cl_int compile(const cl::Program& program, const std::string& options) noexcept
+{
+    return clBuildProgram(program(), 0, nullptr, options.c_str(), nullptr, nullptr);
+}
+
 cl::Program build(const Device::Impl& device, std::string_view file, const std::string& options)
 {
     std::string source;
@@ -45,11 +52,11 @@ cl::Program build(const Device::Impl& device, std::string_view file, const std::
     cl_int status = CL_SUCCESS;
     cl::Program program(device.context, source, false, &status);
     check(status, "loading", file);
-    status = program.build(options.c_str());
+    status = compile(program, options);
     if (status != CL_SUCCESS)
         throw Error(fmt::format(
-            "{} could not compile {} (OpenCL error {}). Check that its kernel cache ($XDG_CACHE_HOME or "
-            "~/.cache) is writable and has room. If it is, update the driver, or {}. The compiler said:\n{}",
+            "{} could not compile {} (OpenCL error {}). Check that memory is free, and that the kernel cache "
+            "($XDG_CACHE_HOME or ~/.cache) has room. If so, update the driver, or {}. The compiler said:\n{}",
             device.info.name, file, status,
             device.info.is_gpu ? "install pocl-opencl-icd and set 'device: cpu'" : "try another 'device'",
             program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device.device)));
@@ -86,10 +93,18 @@ Program::Program(Device& device, std::string_view file, std::initializer_list<De
     for (const Define& define : defines)
         options += fmt::format(" -D{}={}", define.name, define.value);
 
-    const std::lock_guard lock(device.impl().programs_mutex);
-    cl::Program& program = device.impl().programs[fmt::format("{} {}", file, options)];
-    if (!program())
-        program = build(device.impl(), file, options);
+    Device::Impl& impl = device.impl();
+    std::unique_lock lock(impl.programs_mutex);
+    cl::Program& program = impl.programs[fmt::format("{} {}", file, options)];
+    if (!program()) {
+        // The worker may need a program that it has compiled before, while a reload compiles this one.
+        lock.unlock();
+        cl::Program built = build(impl, file, options);
+        impl.queue().has_compiled = true;
+        lock.lock();
+        if (!program())
+            program = std::move(built);
+    }
     handle_ = program();
 }
 

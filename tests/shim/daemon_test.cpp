@@ -83,6 +83,48 @@ TEST_F(Daemon, AnErrorOfTheDeviceEndsIt)
     EXPECT_THAT(err, HasSubstr("OpenCL error -5 from waiting for the device"));
 }
 
+TEST_F(Daemon, TimesOnlyASampleOfFrames)
+{
+    pose("timing");
+    ASSERT_EQ(run("ungraind -c c.yaml --frames 200 --set source.fps=240"), 0) << err;
+    const auto launches = events();
+    const auto timed = std::ranges::count(launches, "timed");
+    EXPECT_GT(timed, 0);
+    EXPECT_LT(4 * timed, std::ranges::count(launches, "untimed"));
+    EXPECT_THAT(err, HasSubstr("stage copy: "));
+}
+
+TEST_F(Daemon, CompilesEveryKernelBeforehand)
+{
+    ASSERT_EQ(run("POCL_CACHE_DIR=$PWD/cache ungraind -c c.yaml --compile && find cache -name '*.so'"), 0)
+        << err;
+    for (const char* kernel : {"copy_luma", "copy_chroma", "halve_chroma", "from_rgb", "to_xrgb"})
+        EXPECT_THAT(out, HasSubstr(std::string(kernel) + ".so"));
+}
+
+TEST_F(Daemon, MovesToAGpuThatComesLate)
+{
+    // A /dev of its own, where the GPU's node can appear.
+    scratch.write("late.sh", R"(
+        mkdir real && mount --rbind /dev real && mount -t tmpfs dev /dev || exit 77
+        for node in null zero urandom; do touch /dev/$node; mount --bind real/$node /dev/$node; done
+        await() { for i in $(seq 2400); do grep -q "$1" log && return; sleep 0.1; done; }
+        : >log
+        ungraind -c c.yaml 2>>log &
+        await processing
+        touch gpu; mkdir /dev/dri; touch /dev/dri/renderD128
+        await 'mobile schedule'
+        kill $!; wait $!)");
+    if (run("unshare -rm true") != 0)
+        GTEST_SKIP() << "this needs the right to make a mount namespace";
+    pose("late_gpu=gpu");
+    const int status = run("unshare -rm sh late.sh");
+    if (status == 77)
+        GTEST_SKIP() << "this needs the right to mount";
+    EXPECT_EQ(status, 0);
+    EXPECT_THAT(scratch.read("log"), testing::ContainsRegex("cpu schedule.*starting again.*mobile schedule"));
+}
+
 TEST_F(Daemon, RefusesARouteThatTheDeviceLacks)
 {
     pose("arm");

@@ -8,6 +8,7 @@
 #include <array>
 #include <cstdlib>
 #include <cstring>
+#include <filesystem>
 #include <fstream>
 #include <sstream>
 
@@ -60,6 +61,18 @@ struct Answer {
         return bytes(&from, sizeof from);
     }
 };
+
+bool is_triggered(const std::string& name)
+{
+    const auto file = option(name);
+    return file && ::access(file->c_str(), F_OK) == 0;
+}
+
+bool is_mobile()
+{
+    static const bool gpu_has_come = is_triggered("late_gpu");
+    return option("mobile") || gpu_has_come;
+}
 
 std::string extensions()
 {
@@ -132,11 +145,13 @@ cl_int device_info(cl_device_id device, cl_device_info name, size_t room, void* 
         return answer.number<cl_bool>(CL_FALSE);
     if (name == CL_DEVICE_MAX_WORK_GROUP_SIZE && option("group"))
         return answer.number<size_t>(1024);
-    if (name == CL_DEVICE_TYPE && option("mobile"))
+    if (name == CL_DEVICE_VENDOR_ID && option("intel_gpu"))
+        return answer.number<cl_uint>(0x8086);
+    if (name == CL_DEVICE_TYPE && (is_mobile() || option("intel_gpu")))
         return answer.number<cl_device_type>(CL_DEVICE_TYPE_GPU);
-    if (name == CL_DEVICE_LOCAL_MEM_TYPE && option("mobile"))
+    if (name == CL_DEVICE_LOCAL_MEM_TYPE && is_mobile())
         return answer.number<cl_device_local_mem_type>(CL_GLOBAL);
-    if (name == CL_DEVICE_LOCAL_MEM_SIZE && option("mobile"))
+    if (name == CL_DEVICE_LOCAL_MEM_SIZE && is_mobile())
         return answer.number(kMobileLocalMemory);
     return pocl.clGetDeviceInfo(device, name, room, value, size);
 }
@@ -169,10 +184,22 @@ cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, cons
                 return refusal;
         }
     }
+    if (const auto busy = option("busy")) {
+        note("group " + std::to_string(items));
+        if (const auto left = std::filesystem::file_size(*busy); left > 0 && items > 16) {
+            std::filesystem::resize_file(*busy, left - 1);
+            return CL_OUT_OF_RESOURCES;
+        }
+    }
+    if (option("timing")) {
+        cl_command_queue_properties properties = 0;
+        pocl.clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, nullptr);
+        note(properties & CL_QUEUE_PROFILING_ENABLE ? "timed" : "untimed");
+    }
     cl_ulong scratch = 0;
     pocl.clGetKernelWorkGroupInfo(kernel, nullptr, CL_KERNEL_LOCAL_MEM_SIZE, sizeof scratch, &scratch,
                                   nullptr);
-    if (option("mobile") && scratch > kMobileLocalMemory)
+    if (is_mobile() && scratch > kMobileLocalMemory)
         return CL_OUT_OF_RESOURCES;
     return pocl.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local, waits, events,
                                        event);
@@ -202,10 +229,14 @@ cl_int event_info(cl_event event, cl_event_info name, size_t room, void* value, 
     return pocl.clGetEventInfo(event, name, room, value, size);
 }
 
-bool is_triggered(const std::string& name)
+template <class... Args>
+cl_int build(Args... args)
 {
-    const auto file = option(name);
-    return file && ::access(file->c_str(), F_OK) == 0;
+    if (is_triggered("slow_build"))
+        note("building");
+    while (is_triggered("slow_build"))
+        ::usleep(10'000);
+    return pocl.clBuildProgram(args...);
 }
 
 cl_int finish(cl_command_queue queue)
@@ -245,6 +276,7 @@ cl_platform_id take_over_pocl()
     table->clGetDeviceInfo = device_info;
     table->clCreateCommandQueue = create_queue;
     table->clCreateProgramWithSource = create_program;
+    table->clBuildProgram = build;
     table->clGetEventInfo = event_info;
     table->clGetKernelWorkGroupInfo = group_info;
     table->clEnqueueNDRangeKernel = launch;

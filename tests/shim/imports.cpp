@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <fstream>
 #include <map>
 #include <mutex>
 #include <span>
@@ -168,6 +169,8 @@ cl_mem create(cl_context context, cl_mem_flags flags, size_t size, void* host, c
 {
     if (host && option("refuse_host_pointer"))
         return refuse(status, CL_INVALID_HOST_PTR);
+    if (host && option("shadow"))
+        flags = (flags & ~CL_MEM_USE_HOST_PTR) | CL_MEM_COPY_HOST_PTR;
     return pocl.clCreateBuffer(context, flags, size, host, status);
 }
 
@@ -204,6 +207,28 @@ cl_int write(cl_command_queue queue, cl_mem memory, cl_bool blocking, size_t off
     check_transfer(memory);
     note("write " + std::to_string(offset) + " " + std::to_string(size));
     return pocl.clEnqueueWriteBuffer(queue, memory, blocking, offset, size, from, waits, events, event);
+}
+
+bool is_shared_mapping(const void* address)
+{
+    std::ifstream maps("/proc/self/maps");
+    for (std::string line; std::getline(maps, line);) {
+        size_t dash = 0;
+        const auto at = reinterpret_cast<uintptr_t>(address);
+        if (std::stoull(line, &dash, 16) <= at && at < std::stoull(line.substr(dash + 1), nullptr, 16))
+            return line.find(" rw-s ") != std::string::npos;
+    }
+    return false;
+}
+
+template <class... Args>
+cl_int read(cl_command_queue queue, cl_mem memory, cl_bool blocking, size_t offset, size_t size, void* to,
+            Args... args)
+{
+    check_transfer(memory);
+    if (option("intel_gpu") && is_shared_mapping(to))
+        return CL_OUT_OF_RESOURCES;
+    return pocl.clEnqueueReadBuffer(queue, memory, blocking, offset, size, to, args...);
 }
 
 /// Stands in for a function of PoCL's whose second parameter is a buffer.
@@ -253,7 +278,7 @@ void install_imports(cl_icd_dispatch& table)
     table.clCreateKernel = create_kernel;
     table.clSetKernelArg = set_argument;
     table.clEnqueueWriteBuffer = write;
-    table.clEnqueueReadBuffer = transfer<&cl_icd_dispatch::clEnqueueReadBuffer>;
+    table.clEnqueueReadBuffer = read;
     table.clEnqueueFillBuffer = transfer<&cl_icd_dispatch::clEnqueueFillBuffer>;
     table.clEnqueueMapBuffer = transfer<&cl_icd_dispatch::clEnqueueMapBuffer>;
     table.clEnqueueCopyBuffer = copy;

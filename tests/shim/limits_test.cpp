@@ -1,10 +1,14 @@
 // The library on drivers that offer less than the usual, or than they say.
 
+#include <future>
+
 #include "isp/chain.h"
 #include "isp/error.h"
+#include "isp/frame_copier.h"
 #include "isp/opencl/buffer.h"
 #include "isp/opencl/kernel.h"
 #include "tests/shim/fixture.h"
+#include "tests/support/eventually.h"
 
 namespace ungrain::test {
 namespace {
@@ -72,6 +76,65 @@ TEST_F(Limits, AnAbortedKernelIsAnErrorOnce)
     Device device;
     EXPECT_THAT([&] { process(device); }, ThrowsMessage<Error>(HasSubstr("-5 from running a kernel")));
     EXPECT_NO_THROW(device.finish());
+}
+
+TEST_F(Limits, AnAbortedKernelIsAnErrorWithoutTimingToo)
+{
+    pose("aborted");
+    Device device;
+    const Layout layout = Layout::packed(PixelFormat::I420, kSize);
+    Buffer in(device, layout.bytes());
+    Buffer out(device, layout.bytes());
+    FrameCopier copier(device);
+    const auto named = ThrowsMessage<Error>(HasSubstr("-5 from running a kernel"));
+    copier.enqueue(layout.frame(in), layout.frame(out));
+    EXPECT_THAT([&] { device.finish(); }, named);
+    copier.enqueue(layout.frame(in), layout.frame(out));
+    EXPECT_THAT([&] { device.fence().wait(); }, named);
+}
+
+TEST_F(Limits, APassingLackOfResourcesDoesNotShrinkAGroupForGood)
+{
+    pose("mobile busy=" + scratch.write("busy", ""));
+    Device device;
+    std::vector<std::string> warnings;
+    device.on_warning([&](const std::string& text) { warnings.push_back(text); });
+    const Layout layout = Layout::packed(PixelFormat::I420, kSize);
+    Buffer in(device, layout.bytes());
+    Buffer out(device, layout.bytes());
+    FrameCopier copier(device);
+    const auto last_group = [&] {
+        copier.enqueue(layout.frame(in), layout.frame(out), {.luma = true});
+        const std::string last = events().back();
+        device.finish();
+        return last;
+    };
+
+    scratch.write("busy", "x");
+    EXPECT_EQ(last_group(), "group 64") << "at the very first launch";
+    EXPECT_THAT(warnings, testing::IsEmpty());
+    scratch.write("busy", std::string(100, 'x'));
+    for (int launch = 0; launch < 10; ++launch)
+        EXPECT_EQ(last_group(), "group 16");
+    EXPECT_THAT(warnings, testing::ElementsAre(HasSubstr("copy_luma in groups of 64")));
+    scratch.write("busy", "");
+    EXPECT_EQ(last_group(), "group 64");
+}
+
+TEST_F(Limits, ACompileDoesNotHoldUpAProgramThatIsReady)
+{
+    pose("slow_build=" + scratch.path("hold"));
+    Device device;
+    const ungrain::Program ready(device, "convert.cl");
+    scratch.write("hold", "");
+    const std::jthread builder([&] {
+        const Device::SideQueue queue(device);
+        const ungrain::Program other(device, "copy.cl");
+    });
+    EXPECT_TRUE(eventually([&] { return scratch.read("events").find("building") != std::string::npos; }));
+    const auto worker = std::async(std::launch::async, [&] { ungrain::Program(device, "convert.cl"); });
+    EXPECT_EQ(worker.wait_for(std::chrono::minutes(1)), std::future_status::ready);
+    std::filesystem::remove(scratch.path("hold"));
 }
 
 TEST_F(Limits, ATileShrinksToTheLocalMemory)

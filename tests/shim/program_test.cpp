@@ -40,26 +40,11 @@ TEST_F(Program, RunsWithoutAHome)
     EXPECT_EQ(replay("-u HOME -u XDG_CACHE_HOME -u XDG_STATE_HOME -u POCL_CACHE_DIR"), 0) << err;
 }
 
-TEST_F(Program, NamesAKernelCacheThatCannotBeWritten)
+TEST_F(Program, AnAbortedKernelFailsAReplay)
 {
-    // Not even root can make a folder under a file.
-    EXPECT_EQ(replay("-u POCL_CACHE_DIR -u XDG_CACHE_HOME HOME=$PWD/in.y4m"), 1);
-    EXPECT_THAT(err, AllOf(HasSubstr("kernel cache"), HasSubstr("XDG_CACHE_HOME")));
-}
-
-TEST_F(Program, NamesAKernelCacheThatIsDamaged)
-{
-    const std::string cache = "POCL_CACHE_DIR=$PWD/cache";
-    ASSERT_EQ(replay(cache), 0) << err;
-    // PoCL aborts on the first, and names the file itself. A version that compiles again is as good.
-    ASSERT_EQ(run("find cache -name '*.so' | xargs truncate -s 0"), 0);
-    if (replay(cache) != 0) {
-        EXPECT_THAT(err, HasSubstr(scratch.path("cache")));
-    }
-    ASSERT_EQ(run("find cache -name '*.bc' | xargs truncate -s 0"), 0);
-    if (replay(cache) != 0) {
-        EXPECT_THAT(err, HasSubstr("kernel cache may be damaged"));
-    }
+    pose("aborted");
+    EXPECT_EQ(replay(""), 1);
+    EXPECT_THAT(err, HasSubstr("-5 from running a kernel"));
 }
 
 TEST_F(Program, WithoutAPlatformNamesTheCures)

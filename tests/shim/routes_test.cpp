@@ -122,9 +122,10 @@ TEST_F(Routes, FramesTakeTheBestThatWorksAndTheHopSaysWhy)
             Rig rig(device);
             for (unsigned seed = 0; seed < 3; ++seed)
                 rig.expect_a_frame_to_pass(seed);
+            EXPECT_EQ(rig.from_camera.hop().copies, route == Route::Copy ? 1 : 0);
+            EXPECT_EQ(rig.to_display.hop().copies, route == Route::Copy ? 2 : 0);
             for (const Hop& hop : {rig.from_camera.hop(), rig.to_display.hop()}) {
                 EXPECT_EQ(hop.route, to_string(route));
-                EXPECT_EQ(hop.copies, route == Route::Copy ? 1 : 0);
                 EXPECT_THAT(hop.reason, HasSubstr(reason));
             }
             if (rig.output.imported()) {
@@ -152,6 +153,7 @@ TEST_F(Routes, AnImportIsReleasedBeforeTheWaitEndsAndTheCpuLeavesItAlone)
 TEST_F(Routes, UncachedMemoryIsReadOnceAndInOrderBetweenCacheCalls)
 {
     Device device;
+    events();
     Rig rig(device, uncached);
     EXPECT_EQ(rig.from_camera.hop().describe(),
               "copy (the buffers are uncached, and filters read each sample many times)");
@@ -184,6 +186,49 @@ TEST_F(Routes, ADisplayThatExportsNothingGetsAHostPointer)
     Importer importer(device, Importer::Use::Write);
     EXPECT_EQ(importer.wrap(mapping.memory(), -1).route(), Route::HostPointer);
     EXPECT_THAT(importer.hop().reason, HasSubstr("no dma-buf for the Arm import"));
+}
+
+TEST_F(Routes, IntelsGpuReachesADisplayThroughOurOwnMemory)
+{
+    for (const char* driver : {"intel_gpu", "intel_gpu intel", "intel_gpu refuse_host_pointer"}) {
+        SCOPED_TRACE(driver);
+        pose(driver);
+        Device device;
+        device.set_schedule(find_schedule("cpu"));
+        Rig rig(device);
+        rig.expect_a_frame_to_pass(1);
+        EXPECT_EQ(rig.to_display.hop().describe(),
+                  "copy (this GPU's driver cannot safely write a display's buffers)");
+    }
+}
+
+TEST_F(Routes, AUsbCamerasBuffersSkipTheArmImport)
+{
+    pose("arm");
+    Device device;
+    const UniqueFd fd = make_memfd(kBytes);
+    const Mapping mapping(fd.get(), kBytes);
+    for (const auto& [exporter, route] : {std::pair{"videobuf2_vmalloc", Route::HostPointer},
+                                          {"videobuf2_dma_contig", Route::Arm},
+                                          {"system", Route::Arm}}) {
+        scratch.write(std::to_string(fd.get()),
+                      std::string("pos:\t0\nsize:\t32768\nexp_name:\t") + exporter + "\n");
+        Importer importer(device, Importer::Use::Read, cached, scratch.path());
+        EXPECT_EQ(importer.wrap(mapping.memory(), fd.get()).route(), route) << exporter;
+    }
+}
+
+TEST_F(Routes, ADriverThatCopiesAHostPointerIsFoundOut)
+{
+    pose("shadow");
+    Device device;
+    Rig rig(device);
+    rig.expect_a_frame_to_pass(1);
+    for (const Hop& hop :
+         {rig.from_camera.hop(), rig.to_display.hop(), hop_of(SharedBuffer(device, kBytes))}) {
+        EXPECT_EQ(hop.describe(), "host pointer (the driver works on a copy of the host's memory)");
+        EXPECT_EQ(hop.copies, 1);
+    }
 }
 
 TEST_F(Routes, AForcedRouteIsTakenOrIsAnError)

@@ -9,11 +9,17 @@
 //   opencl_1_2        state that version
 //   separate          have memory of its own
 //   mobile            be a GPU with 32 KiB of local memory, of the global type
+//   late_gpu=FILE     be that GPU, if the file exists when the process starts
 //   group=N           let kernels have N work-items, and advertise 1024
 //   row=N             let a group be N work-items wide
 //   true_group=N      refuse larger groups without having said so; registers=N does it as out of resources
 //   local=N           state N bytes of local memory
 //   kernel_local=N    state that each kernel needs N bytes of it, which PoCL does not always tell
+//   busy=FILE         refuse as many launches of groups over 16 as the file has bytes, as out of resources
+//   shadow            work on a copy of a host pointer's memory, as rusticl does on panfrost
+//   intel_gpu         be Intel's GPU, and fail to pin a shared mapping when a buffer is read into it
+//   slow_build=FILE   block in clBuildProgram() while the file exists
+//   timing            note each launch as "timed" or "untimed", by its queue
 //   no_profiling      refuse a queue with profiling
 //   refuse_build      compile no program
 //   aborted           say of every event that its command has failed

@@ -27,6 +27,7 @@ std::unique_ptr<Device> open_device(const std::string& selector, const std::stri
 {
     const auto chosen = schedule.empty() ? std::nullopt : std::optional(find_schedule(schedule));
     auto device = std::make_unique<Device>(selector);
+    device->on_warning(warn);
     if (chosen)
         device->set_schedule(*chosen);
     else

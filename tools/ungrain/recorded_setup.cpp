@@ -64,6 +64,7 @@ std::unique_ptr<Device> open_device_for(const recording::Header& header, const s
     if (!options.schedule.empty())
         return open_device(selector, options.schedule);
     auto device = std::make_unique<Device>(selector);
+    device->on_warning(warn);
     try {
         if (device->info().name == header.device) {
             device->set_schedule(find_schedule(header.schedule));

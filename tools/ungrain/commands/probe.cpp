@@ -91,7 +91,7 @@ Json list_devices()
     Json devices = Json::array();
     for (const DeviceInfo& info : Device::list()) {
         const Route best = info.routes.front();
-        const int copies = best == Route::Copy ? 1 : 0;
+        const Route to_display = info.suits_scanout ? best : Route::Copy;
         Json routes = Json::array();
         for (const Route route : info.routes)
             routes.push_back(route_name(route));
@@ -104,7 +104,9 @@ Json list_devices()
                            {"compute_units", info.compute_units},
                            {"route", route_name(best)},
                            {"routes", routes},
-                           {"copies", {{"camera_to_device", copies}, {"device_to_sink", copies}}}});
+                           {"copies",
+                            {{"camera_to_device", copies_on(info, best, false)},
+                             {"device_to_sink", copies_on(info, to_display, true)}}}});
     }
     return devices;
 }
