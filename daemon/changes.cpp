@@ -149,7 +149,8 @@ bool Changes::needs_compiling(const ChainConfig& chain)
         compiled_.clear();
     const size_t known = compiled_.size();
     for (const StageConfig& stage : chain.stages)
-        if (std::ranges::none_of(compiled_, [&](const auto& other) { return stage.builds_like(other); }))
+        if (stage.enabled &&
+            std::ranges::none_of(compiled_, [&](const auto& other) { return stage.builds_like(other); }))
             compiled_.push_back(stage);
     return compiled_.size() > known;
 }

@@ -8,8 +8,8 @@
 
 namespace ungrain {
 
-/// The GPUs' device nodes below `dev` that this user may open.
-std::set<std::string> gpu_nodes(const std::string& dev = "/dev");
+/// The GPUs' device nodes that this user may open.
+std::set<std::string> gpu_nodes();
 
 /// Notices a GPU whose driver loads after `device: auto` has settled for the CPU.
 class LateGpu {
@@ -19,8 +19,7 @@ public:
     using Trial = std::function<bool(const std::stop_token&)>;
 
     /// `known` is gpu_nodes() from before the device was chosen. The callbacks run on a thread of this.
-    LateGpu(std::set<std::string> known, Trial trial, std::function<void()> on_found,
-            std::string dev = "/dev");
+    LateGpu(std::set<std::string> known, Trial trial, std::function<void()> on_found);
 
 private:
     std::jthread thread_;

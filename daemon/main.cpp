@@ -17,7 +17,7 @@ namespace {
 int run(int argc, char** argv)
 {
     std::string config;
-    Launch launch;
+    Launch launch{.arguments = argv};
     int64_t frames = 0;
     bool probe = false;
     bool compile = false;

@@ -1,11 +1,13 @@
 #include "daemon/run.h"
 
 #include <cstdlib>
+#include <filesystem>
 #include <map>
 
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "daemon/late_gpu.h"
 #include "daemon/precompile.h"
 #include "daemon/service.h"
 #include "daemon/sinks/drm_sink.h"
@@ -13,6 +15,8 @@
 #include "daemon/sources/libcamera_source.h"
 #include "daemon/sources/threaded_source.h"
 #include "daemon/sources/v4l2_source.h"
+#include "daemon/system_error.h"
+#include "isp/display/xrgb_converter.h"
 #include "isp/error.h"
 #include "isp/opencl/tuning.h"
 
@@ -78,6 +82,31 @@ std::unique_ptr<Sink> make_sink(Device& device, EventLoop& loop, const SinkConfi
     return make_drm_sink(device, loop, config);
 }
 
+/// Whether a GPU that comes later would be chosen, and a new start would harm no stream.
+bool may_move_to_gpu(const Launch& launch, const Config& config, const Device& device)
+{
+    return config.device == "auto" && !device.info().is_gpu && !launch.frame_limit &&
+           config.source.type != SourceConfig::Type::File &&
+           std::ranges::count(config.sinks, "-", &SinkConfig::path) == 0;
+}
+
+bool runs_on_gpu(const ChainConfig& chain, const std::stop_token& stop)
+{
+    try {
+        return compile_in_child({.device = "gpu", .chain = chain}, stop);
+    } catch (const Error&) {
+        return false;
+    }
+}
+
+/// A process lists its OpenCL devices only once. This keeps its number, so that systemd sees no end.
+[[noreturn]] void start_again(char** arguments)
+{
+    execv(std::filesystem::read_symlink("/proc/self/exe").c_str(), arguments);
+    log::error("{}", SystemError("cannot start again").what());
+    std::_Exit(1);
+}
+
 } // namespace
 
 Config Launch::load() const
@@ -89,7 +118,12 @@ void compile_kernels(const Config& config)
 {
     Device device(config.device);
     use_tuning(device);
-    Chain(device, config.chain, {64, 64}).warm_up(); // No build option depends on the size.
+    const Size size{64, 64}; // No build option depends on it.
+    Chain(device, config.chain, size).warm_up();
+    // Which of these a camera or a display needs shows only once it is there.
+    for (const PixelFormat input : {PixelFormat::Yuyv, PixelFormat::Rgb24})
+        Chain(device, {}, size).warm_up(input);
+    XrgbConverter(device).warm_up();
 }
 
 int run_daemon(const Launch& launch)
@@ -97,7 +131,9 @@ int run_daemon(const Launch& launch)
     const Config config = launch.load();
     refuse_shared_streams(config);
     Service::block_signals();
+    auto known_gpus = gpu_nodes();
     Device device(config.device);
+    device.on_warning([](const std::string& text) { log::warning("{}", text); });
     device.force_route(config.route);
     use_tuning(device);
     log::info("device {} ({}), {} schedule", device.info().name, device.info().platform,
@@ -114,7 +150,16 @@ int run_daemon(const Launch& launch)
                      .reload = [&] { return launch.load(); },
                      .precompile = device.info().is_cpu ? compile_in_child : Changes::Precompile(),
                      .frame_limit = launch.frame_limit});
+    std::optional<LateGpu> late_gpu;
+    if (may_move_to_gpu(launch, config, device))
+        late_gpu.emplace(
+            std::move(known_gpus),
+            [&](const std::stop_token& stop) { return runs_on_gpu(config.chain, stop); },
+            [&] { loop.post([&] { service.stop_for_restart("a GPU has become available"); }); });
     const int status = service.run();
+    late_gpu.reset();
+    if (service.wants_restart())
+        start_again(launch.arguments);
     // A thread inside a compiler or a blocked write cannot be joined. The kernel frees the devices.
     if (!service.all_stopped())
         std::_Exit(status);

@@ -9,6 +9,7 @@ struct Launch {
     std::optional<std::string> config_file; ///< Or a preset.
     std::vector<std::string> overrides;     ///< They hold at a reload too.
     std::optional<uint64_t> frame_limit;
+    char** arguments = nullptr; ///< The whole command line.
 
     Config load() const;
 };

@@ -6,6 +6,7 @@
 #include "daemon/control/report.h"
 #include "daemon/summary.h"
 #include "isp/error.h"
+#include "isp/out_of_memory.h"
 
 namespace ungrain {
 namespace {
@@ -193,7 +194,7 @@ void Service::report(const std::exception_ptr& error)
         log::error("{}", known.what());
         status = known.exit_status();
     } catch (const std::exception& other) {
-        log::error("{}", other.what());
+        log::error("{}", message_of(other));
     }
     if (exit_status_ == 0)
         exit_status_ = status;
@@ -224,7 +225,17 @@ void Service::hurry()
     if (deadline_)
         return;
     deadline_ = Clock::now() + kStopTime;
-    supervisor_.stopping();
+    if (!restarting_)
+        supervisor_.stopping();
+}
+
+void Service::stop_for_restart(std::string_view why)
+{
+    if (stop_timer_)
+        return;
+    log::info("{}; starting again", why);
+    restarting_ = true;
+    hurry();
 }
 
 void Service::advance_stop()

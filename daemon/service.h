@@ -36,6 +36,11 @@ public:
     /// Whether, after run(), every thread has ended. If not, this cannot be destroyed.
     bool all_stopped() const;
 
+    /// Ends run() as a signal does, but does not tell systemd of a stop.
+    void stop_for_restart(std::string_view why);
+    /// Whether run() has ended for that alone.
+    bool wants_restart() const { return restarting_ && !signalled_; }
+
     Status status() const override;
 
 private:
@@ -84,6 +89,7 @@ private:
     log::Once waiting_;
     int exit_status_ = 0;
     bool signalled_ = false;
+    bool restarting_ = false;
     bool done_ = false;
     std::optional<Clock::time_point> deadline_;
     EventLoop::Watch terminate_, interrupt_, hang_up_, sink_timer_, tick_timer_, stop_timer_;

@@ -10,7 +10,8 @@ _ungrain_keys() {
     function flush(  i) { for (i = 0; i < count; i++) print stage "." keys[i] "="; count = 0 }
     /^[a-z]/ { flush(); in_chain = /^chain:/ }
     !in_chain { next }
-    /^  - / { flush(); stage = $2; sub(/:$/, "", stage) }
+    /^  - / { flush(); stage = $2; sub(/:$/, "", stage); keys[count++] = "enabled" }
+    /^      enabled:/ { next }
     /^      id:/ { stage = $2; next }
     /^      [a-z]/ { sub(/:$/, "", $1); keys[count++] = $1 }
     END { flush() }'

@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 
 #include "isp/error.h"
+#include "isp/out_of_memory.h"
 #include "isp/standard_streams.h"
 #include "isp/text.h"
 #include "tools/common/print.h"
@@ -73,7 +74,7 @@ int run_program(const char* name, const std::function<void()>& body)
         body();
         return 0;
     } catch (const std::exception& failure) {
-        tell(name, failure.what());
+        tell(name, message_of(failure));
         if (const auto* advised = dynamic_cast<const AdvisedError*>(&failure))
             std::fprintf(stderr, "%s\n", advised->advice.c_str());
         const auto* error = dynamic_cast<const Error*>(&failure);

@@ -127,7 +127,9 @@ void add_tune(CLI::App& app)
         ->type_name("FILE");
     add_positive(command, "--budget-ms", options.budget_ms, "The time for a frame; by default the clip's own")
         ->type_name("MS");
-    command.add_option("--port", options.port, "Listen on this port of 127.0.0.1; by default a free one")
+    command
+        .add_option("--port", options.port,
+                    "Listen on this port of 127.0.0.1; by default the same one each time for a file")
         ->type_name("PORT")
         ->check(CLI::Range(0, 65535).description(""));
     add_layout(command, options.input);

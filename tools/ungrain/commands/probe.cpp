@@ -165,6 +165,8 @@ std::string describe_cameras(const Json& cameras)
     for (const Json& camera : cameras) {
         text += fmt::format("  {}: {} ({})\n", ++number, plain(camera.at("model")), plain(camera.at("id")));
         text += describe_formats(camera);
+        if (const Json modes = camera.value("modes", Json::array()); !modes.empty())
+            text += wrap("sensor modes", modes);
     }
     return text.empty() ? "  none. If one is connected, check that you are in the group 'video'.\n" : text;
 }
