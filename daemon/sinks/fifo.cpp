@@ -97,6 +97,8 @@ UniqueFd Fifo::connect(const std::string& path)
     // A new reader may follow the old one at once, so a moment without any cannot be counted on.
     if (dismissed_ != 0 && signals(departures_, POLLIN))
         dismissed_ = 0;
+    if (dismissed_ == 0)
+        departures_.reset();
     UniqueFd pipe(open(path.c_str(), O_WRONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
     if (!pipe && errno != ENXIO && path == path_)
         throw SystemError("cannot open " + path, errno,
