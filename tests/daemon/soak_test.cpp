@@ -6,6 +6,7 @@
 
 #include "daemon/sinks/file_sink.h"
 #include "tests/daemon/service_rig.h"
+#include "tests/support/eventually.h"
 
 namespace ungrain::test {
 namespace {
@@ -148,6 +149,11 @@ TEST_F(Soak, NothingGrowsAndEveryFrameIsDeliveredOrCounted)
     // Compilers and allocators first reach their working size.
     for (size_t chain = 0; chain < kChains.size(); ++chain)
         reload(chain);
+    fault(2); // A FIFO gets its spare with its first reader.
+    ASSERT_TRUE(eventually([&] {
+        send_frame();
+        return std::filesystem::exists(scratch_ / ".fifo.spare");
+    }));
     run(frames / 10, events / 2);
 
     const Usage before = rest();
