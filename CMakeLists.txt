@@ -22,9 +22,13 @@ include_directories(${PROJECT_SOURCE_DIR})
 
 include(cmake/Embed.cmake)
 find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
 
+add_subdirectory(base)
 add_subdirectory(isp)
+add_subdirectory(media)
+add_subdirectory(settings)
 add_subdirectory(tools)
 if(UNGRAIN_DAEMON)
     add_subdirectory(daemon)

@@ -8,7 +8,7 @@ if(CMAKE_SCRIPT_MODE_FILE)
         file(READ ${path} text)
         string(APPEND entries "    {\"${name}\", R\"embedded(${text})embedded\"},\n")
     endforeach()
-    file(WRITE ${OUTPUT} "#include \"isp/embedded.h\"\nnamespace ungrain {\n"
+    file(WRITE ${OUTPUT} "#include \"base/embedded.h\"\nnamespace ungrain {\n"
         "static constexpr EmbeddedFile kFiles[] = {\n${entries}};\n"
         "std::span<const EmbeddedFile> ${FUNCTION}() { return kFiles; }\n}\n")
     return()

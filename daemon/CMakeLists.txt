@@ -1,24 +1,12 @@
 find_package(CLI11 REQUIRED)
-find_package(nlohmann_json REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(libcamera REQUIRED IMPORTED_TARGET libcamera)
 pkg_check_modules(libdrm REQUIRED IMPORTED_TARGET libdrm>=2.4.113)
 pkg_check_modules(libsystemd REQUIRED IMPORTED_TARGET libsystemd>=247)
 
 add_library(daemon_core STATIC
-    changes.cpp
-    dma_buf.cpp
     event_loop.cpp
-    late_gpu.cpp
     log.cpp
-    mapping.cpp
-    precompile.cpp
-    rates.cpp
-    run.cpp
-    service.cpp
-    service_commands.cpp
-    summary.cpp
-    supervisor.cpp
     control/client.cpp
     control/listener.cpp
     control/report.cpp
@@ -27,16 +15,29 @@ add_library(daemon_core STATIC
     pipeline/pipeline.cpp
     pipeline/processor.cpp
     pipeline/stage_timer.cpp
+    service/changes.cpp
+    service/late_gpu.cpp
+    service/precompile.cpp
+    service/rates.cpp
+    service/run.cpp
+    service/service.cpp
+    service/service_commands.cpp
+    service/summary.cpp
+    service/supervisor.cpp
     sinks/display_sink.cpp
     sinks/drm/card.cpp
+    sinks/drm/fit.cpp
     sinks/drm/framebuffer.cpp
     sinks/drm/hotplug.cpp
     sinks/drm/output.cpp
     sinks/drm/screen.cpp
+    sinks/drm/xrgb_converter.cpp
     sinks/drm_sink.cpp
     sinks/fifo.cpp
     sinks/file_sink.cpp
     sinks/output_file.cpp
+    sinks/taps/stream_tap.cpp
+    sinks/taps/tap_set.cpp
     sinks/write_back.cpp
     sources/camera/buffers.cpp
     sources/camera/failures.cpp
@@ -59,14 +60,12 @@ add_library(daemon_core STATIC
     sources/v4l2/node.cpp
     sources/v4l2/webcam.cpp
     sources/v4l2_source.cpp
-    taps/stream_tap.cpp
-    taps/tap_set.cpp
 )
 target_link_libraries(daemon_core
-    PUBLIC isp_core isp_config isp_clip isp_display PkgConfig::libcamera PkgConfig::libdrm Threads::Threads
-    PRIVATE isp_pattern PkgConfig::libsystemd nlohmann_json::nlohmann_json)
+    PUBLIC settings PkgConfig::libcamera PkgConfig::libdrm Threads::Threads
+    PRIVATE PkgConfig::libsystemd nlohmann_json::nlohmann_json)
 
-add_executable(ungraind main.cpp probe.cpp)
-target_link_libraries(ungraind PRIVATE daemon_core isp_config CLI11::CLI11 nlohmann_json::nlohmann_json)
+add_executable(ungraind main.cpp service/probe.cpp)
+target_link_libraries(ungraind PRIVATE daemon_core settings CLI11::CLI11 nlohmann_json::nlohmann_json)
 # These run once, and optimising their header-only libraries would double the daemon's build time.
-set_source_files_properties(main.cpp probe.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(main.cpp service/probe.cpp PROPERTIES COMPILE_OPTIONS -O0)

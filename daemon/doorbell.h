@@ -2,8 +2,8 @@
 
 #include <sys/eventfd.h>
 
-#include "daemon/system_error.h"
-#include "isp/unique_fd.h"
+#include "base/system_error.h"
+#include "base/unique_fd.h"
 
 namespace ungrain {
 

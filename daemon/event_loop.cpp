@@ -4,7 +4,7 @@
 
 #include <systemd/sd-event.h>
 
-#include "daemon/system_error.h"
+#include "base/system_error.h"
 
 namespace ungrain {
 

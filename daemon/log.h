@@ -7,7 +7,7 @@
 
 #include <fmt/core.h>
 
-#include "isp/printable.h"
+#include "base/printable.h"
 
 /// Lines on standard error, from any thread. Under journald each carries its priority.
 namespace ungrain::log {

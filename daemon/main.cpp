@@ -2,14 +2,14 @@
 
 #include <CLI/CLI.hpp>
 
+#include "base/error.h"
+#include "base/out_of_memory.h"
+#include "base/standard_streams.h"
+#include "base/system_error.h"
 #include "daemon/log.h"
-#include "daemon/probe.h"
-#include "daemon/run.h"
-#include "daemon/system_error.h"
-#include "isp/error.h"
+#include "daemon/service/probe.h"
+#include "daemon/service/run.h"
 #include "isp/opencl/kernel_cache.h"
-#include "isp/out_of_memory.h"
-#include "isp/standard_streams.h"
 
 namespace ungrain {
 namespace {

@@ -1,23 +1,34 @@
 find_package(OpenCL REQUIRED)
+find_package(yaml-cpp REQUIRED)
+# Its target has a namespace from version 0.8 on.
+if(NOT TARGET yaml-cpp::yaml-cpp)
+    add_library(yaml-cpp::yaml-cpp ALIAS yaml-cpp)
+endif()
 
-add_library(isp_core STATIC
+add_library(isp STATIC
     chain.cpp
     frame.cpp
     frame_copier.cpp
-    out_of_memory.cpp
     params.cpp
     pixel_format.cpp
-    printable.cpp
+    config/amount.cpp
+    config/file.cpp
+    config/node.cpp
+    config/noise.cpp
+    config/stages.cpp
+    config/values.cpp
+    config/yaml.cpp
     noise/model.cpp
     opencl/buffer.cpp
     opencl/device.cpp
     opencl/discovery.cpp
+    opencl/dma_buf.cpp
     opencl/import.cpp
     opencl/kernel.cpp
     opencl/kernel_cache.cpp
+    opencl/mapping.cpp
     opencl/program.cpp
     opencl/schedule.cpp
-    opencl/tuning.cpp
     stages/bilateral.cpp
     stages/color_map.cpp
     stages/dct.cpp
@@ -28,15 +39,11 @@ add_library(isp_core STATIC
     stages/temporal.cpp
     stages/wavelet.cpp
 )
-target_link_libraries(isp_core PUBLIC fmt::fmt PRIVATE OpenCL::OpenCL ${CMAKE_DL_LIBS})
-target_compile_definitions(isp_core PUBLIC UNGRAIN_VERSION="${PROJECT_VERSION}")
+target_link_libraries(isp PUBLIC base PRIVATE OpenCL::OpenCL yaml-cpp::yaml-cpp ${CMAKE_DL_LIBS})
 
 file(GLOB kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/*.cl)
-ungrain_embed(isp_core kernel_files ${kernels})
+ungrain_embed(isp kernel_files ${kernels})
 
-add_subdirectory(clip)
-add_subdirectory(config)
-add_subdirectory(display)
-add_subdirectory(metrics)
-add_subdirectory(pattern)
-add_subdirectory(recording)
+set(presets fast.yaml default.yaml quality.yaml)
+list(TRANSFORM presets PREPEND ${PROJECT_SOURCE_DIR}/configs/)
+ungrain_embed(isp preset_files ${presets})

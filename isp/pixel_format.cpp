@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "isp/text.h"
+#include "base/text.h"
 
 namespace ungrain {
 namespace {

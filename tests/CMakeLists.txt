@@ -5,7 +5,7 @@ endif()
 include(GoogleTest)
 
 add_library(test_support STATIC support/footage.cpp support/picture.cpp support/test_device.cpp)
-target_link_libraries(test_support PUBLIC isp_core GTest::gmock GTest::gtest_main)
+target_link_libraries(test_support PUBLIC isp GTest::gmock GTest::gtest_main)
 target_compile_definitions(test_support PUBLIC
     UNGRAIN_SOURCE_DIR="${PROJECT_SOURCE_DIR}" UNGRAIN_BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 
@@ -20,10 +20,12 @@ function(ungrain_test name)
         PROPERTIES TIMEOUT 600)
 endfunction()
 
+add_subdirectory(base)
 add_subdirectory(fuzz)
 add_subdirectory(install)
-add_subdirectory(isp)
 add_subdirectory(kernels)
+add_subdirectory(media)
+add_subdirectory(settings)
 add_subdirectory(shim)
 add_subdirectory(tools)
 if(UNGRAIN_TUNE)

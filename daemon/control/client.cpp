@@ -5,10 +5,10 @@
 #include <fmt/core.h>
 #include <sys/socket.h>
 
+#include "base/error.h"
 #include "daemon/control/report.h"
 #include "daemon/control/request.h"
 #include "daemon/log.h"
-#include "isp/error.h"
 
 namespace ungrain {
 

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "base/unique_fd.h"
 #include "daemon/pipeline/tap.h"
 #include "daemon/status.h"
-#include "isp/unique_fd.h"
 
 namespace ungrain {
 

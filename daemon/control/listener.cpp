@@ -7,8 +7,8 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
-#include "daemon/system_error.h"
-#include "isp/control_socket.h"
+#include "base/system_error.h"
+#include "settings/control_socket.h"
 
 namespace ungrain {
 namespace {

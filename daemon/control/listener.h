@@ -4,7 +4,7 @@
 
 #include <sys/stat.h>
 
-#include "isp/unique_fd.h"
+#include "base/unique_fd.h"
 
 namespace ungrain {
 

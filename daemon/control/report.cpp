@@ -5,10 +5,10 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include "isp/clip/options.h"
-#include "isp/error.h"
+#include "base/error.h"
+#include "base/printable.h"
 #include "isp/pixel_format.h"
-#include "isp/printable.h"
+#include "media/clip/options.h"
 
 namespace ungrain {
 namespace {

@@ -8,7 +8,7 @@
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
-#include "isp/error.h"
+#include "base/error.h"
 
 namespace ungrain {
 namespace {

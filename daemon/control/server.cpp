@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "base/system_error.h"
 #include "daemon/control/client.h"
-#include "daemon/system_error.h"
-#include "isp/control_socket.h"
+#include "settings/control_socket.h"
 
 namespace ungrain {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "isp/clip/format.h"
 #include "isp/frame.h"
+#include "media/clip/format.h"
 
 namespace ungrain {
 

@@ -5,9 +5,9 @@
 #include <string>
 
 #include "daemon/pipeline/format.h"
-#include "daemon/pipeline/hop.h"
 #include "daemon/pipeline/lease.h"
 #include "daemon/pipeline/recent_times.h"
+#include "isp/opencl/hop.h"
 
 namespace ungrain {
 

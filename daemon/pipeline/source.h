@@ -6,8 +6,8 @@
 
 #include "daemon/clock.h"
 #include "daemon/pipeline/format.h"
-#include "daemon/pipeline/hop.h"
 #include "daemon/pipeline/lease.h"
+#include "isp/opencl/hop.h"
 
 namespace ungrain {
 

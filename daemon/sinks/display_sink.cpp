@@ -1,8 +1,8 @@
 #include "daemon/sinks/display_sink.h"
 
+#include "base/error.h"
 #include "daemon/event_loop.h"
 #include "daemon/log.h"
-#include "isp/error.h"
 
 namespace ungrain {
 namespace {

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "daemon/pipeline/sink.h"
-#include "isp/config/config.h"
+#include "settings/config.h"
 
 namespace ungrain {
 

@@ -10,8 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "daemon/system_error.h"
-#include "isp/clip/pipe.h"
+#include "base/pipe.h"
+#include "base/system_error.h"
 
 namespace ungrain {
 namespace {

@@ -5,7 +5,7 @@
 
 #include <sys/types.h>
 
-#include "isp/unique_fd.h"
+#include "base/unique_fd.h"
 
 namespace ungrain {
 

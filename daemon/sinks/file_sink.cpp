@@ -5,12 +5,12 @@
 
 #include <pthread.h>
 
+#include "base/error.h"
 #include "daemon/log.h"
-#include "daemon/mapping.h"
-#include "isp/clip/names.h"
-#include "isp/clip/reader.h"
-#include "isp/clip/y4m.h"
-#include "isp/error.h"
+#include "isp/opencl/mapping.h"
+#include "media/clip/names.h"
+#include "media/clip/reader.h"
+#include "media/clip/y4m.h"
 
 namespace ungrain {
 namespace {

@@ -8,8 +8,8 @@
 #include "daemon/pipeline/pool.h"
 #include "daemon/sinks/outage.h"
 #include "daemon/sinks/output_file.h"
-#include "isp/clip/rate_meter.h"
-#include "isp/config/config.h"
+#include "media/clip/rate_meter.h"
+#include "settings/config.h"
 
 namespace ungrain {
 

@@ -10,9 +10,9 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "base/pipe.h"
+#include "base/system_error.h"
 #include "daemon/log.h"
-#include "daemon/system_error.h"
-#include "isp/clip/pipe.h"
 
 namespace ungrain {
 namespace {

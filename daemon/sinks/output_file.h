@@ -9,12 +9,12 @@
 #include <string_view>
 #include <thread>
 
+#include "base/unique_fd.h"
 #include "daemon/clock.h"
 #include "daemon/doorbell.h"
 #include "daemon/sinks/fifo.h"
 #include "daemon/sinks/write_back.h"
-#include "isp/clip/series.h"
-#include "isp/unique_fd.h"
+#include "media/series/series.h"
 
 namespace ungrain {
 

@@ -1,13 +1,13 @@
 #include <sys/eventfd.h>
 
+#include "base/error.h"
+#include "base/system_error.h"
+#include "base/unique_fd.h"
 #include "daemon/log.h"
 #include "daemon/sources/threaded_source.h"
-#include "daemon/system_error.h"
-#include "isp/clip/claims.h"
-#include "isp/clip/reader.h"
-#include "isp/error.h"
-#include "isp/recording/reader.h"
-#include "isp/unique_fd.h"
+#include "media/clip/reader.h"
+#include "media/recording/reader.h"
+#include "media/series/claims.h"
 
 namespace ungrain {
 namespace {

@@ -7,12 +7,12 @@
 #include <libcamera/camera_manager.h>
 #include <libcamera/logging.h>
 
+#include "base/system_error.h"
 #include "daemon/sources/camera/retrying_source.h"
 #include "daemon/sources/libcamera/capture.h"
 #include "daemon/sources/libcamera/choose_camera.h"
 #include "daemon/sources/libcamera/muted_log.h"
 #include "daemon/sources/libcamera/sensor.h"
-#include "daemon/system_error.h"
 
 namespace ungrain {
 namespace {

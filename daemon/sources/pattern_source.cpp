@@ -1,5 +1,5 @@
 #include "daemon/sources/threaded_source.h"
-#include "isp/pattern/pattern.h"
+#include "media/pattern/pattern.h"
 
 namespace ungrain {
 namespace {

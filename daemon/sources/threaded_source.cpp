@@ -3,8 +3,8 @@
 #include <pthread.h>
 
 #include "daemon/log.h"
-#include "daemon/mapping.h"
 #include "daemon/pipeline/pool.h"
+#include "isp/opencl/mapping.h"
 
 namespace ungrain {
 namespace {

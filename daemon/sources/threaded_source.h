@@ -7,7 +7,7 @@
 #include <thread>
 
 #include "daemon/pipeline/source.h"
-#include "isp/config/config.h"
+#include "settings/config.h"
 
 namespace ungrain {
 

@@ -1,10 +1,10 @@
 #include "daemon/sources/v4l2_source.h"
 
+#include "base/error.h"
 #include "daemon/log.h"
 #include "daemon/sources/camera/retrying_source.h"
 #include "daemon/sources/v4l2/capture.h"
-#include "isp/config/config.h"
-#include "isp/error.h"
+#include "settings/config.h"
 
 namespace ungrain {
 

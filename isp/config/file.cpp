@@ -7,9 +7,9 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
+#include "base/error.h"
+#include "base/unique_fd.h"
 #include "isp/config/presets.h"
-#include "isp/error.h"
-#include "isp/unique_fd.h"
 
 namespace ungrain {
 namespace {

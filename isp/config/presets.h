@@ -4,8 +4,8 @@
 #include <span>
 #include <string_view>
 
+#include "base/embedded.h"
 #include "isp/config/values.h"
-#include "isp/embedded.h"
 
 namespace ungrain {
 

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/text.h"
 #include "isp/config/node.h"
-#include "isp/text.h"
 
 namespace ungrain::config {
 

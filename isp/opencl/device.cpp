@@ -5,7 +5,7 @@
 
 #include <fmt/core.h>
 
-#include "isp/error.h"
+#include "base/error.h"
 #include "isp/opencl/cl.h"
 #include "isp/opencl/kernel_cache.h"
 #include "isp/opencl/route_names.h"

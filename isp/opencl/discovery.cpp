@@ -5,9 +5,9 @@
 
 #include <fmt/core.h>
 
-#include "isp/error.h"
+#include "base/error.h"
+#include "base/text.h"
 #include "isp/opencl/cl.h"
-#include "isp/text.h"
 
 namespace ungrain {
 namespace {

@@ -12,9 +12,9 @@
 
 #include <fmt/core.h>
 
-#include "isp/error.h"
+#include "base/error.h"
+#include "base/unique_fd.h"
 #include "isp/opencl/cl.h"
-#include "isp/unique_fd.h"
 
 namespace ungrain {
 namespace {

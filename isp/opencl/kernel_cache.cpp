@@ -13,7 +13,7 @@
 
 #include <fmt/core.h>
 
-#include "isp/unique_fd.h"
+#include "base/unique_fd.h"
 
 namespace ungrain {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <fmt/core.h>
 
-#include "isp/embedded.h"
-#include "isp/error.h"
+#include "base/embedded.h"
+#include "base/error.h"
 #include "isp/opencl/cl.h"
 #include "isp/opencl/kernel.h"
 

@@ -7,12 +7,12 @@ ungrain_test(start_test SOURCES start_test.cpp)
 add_dependencies(start_test ungraind ungrain)
 
 # On its own, since it replaces operator new.
-ungrain_test(allocation_test SOURCES allocation_test.cpp LIBRARIES daemon_core isp_config)
+ungrain_test(allocation_test SOURCES allocation_test.cpp LIBRARIES daemon_core settings)
 
 # On its own, since it replaces ioctl().
 ungrain_test(drm_test SOURCES drm_test.cpp fake_card.cpp LIBRARIES daemon_core)
 
-ungrain_test(display_test SOURCES xrgb_test.cpp LIBRARIES isp_display)
+ungrain_test(display_test SOURCES xrgb_test.cpp LIBRARIES daemon_core)
 
 ungrain_test(recovery_test
     SOURCES camera_retry_test.cpp display_mode_test.cpp display_sink_test.cpp
@@ -23,7 +23,6 @@ ungrain_test(camera_test
         v4l2_test.cpp
     LIBRARIES daemon_core)
 
-find_package(nlohmann_json REQUIRED)
 ungrain_test(control_test
     SOURCES control_request_test.cpp control_server_test.cpp ungrainctl_test.cpp
         ${PROJECT_SOURCE_DIR}/tools/ungrainctl/connection.cpp ${PROJECT_SOURCE_DIR}/tools/ungrainctl/prometheus.cpp

@@ -1,12 +1,12 @@
 #include <gmock/gmock.h>
 #include <linux/videodev2.h>
 
+#include "base/error.h"
 #include "daemon/sources/camera/negotiation.h"
 #include "daemon/sources/libcamera/choose_camera.h"
 #include "daemon/sources/v4l2/webcam.h"
-#include "isp/config/config.h"
-#include "isp/error.h"
 #include "isp/pixel_format.h"
+#include "settings/config.h"
 
 namespace ungrain::test {
 namespace {

@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 #include <libcamera/control_ids.h>
 
+#include "base/error.h"
 #include "daemon/sources/libcamera/controls.h"
-#include "isp/error.h"
 
 namespace ungrain::test {
 namespace {

@@ -1,9 +1,9 @@
 #include <gtest/gtest.h>
 
+#include "base/error.h"
 #include "daemon/sources/camera/buffers.h"
 #include "isp/chain.h"
-#include "isp/config/config.h"
-#include "isp/error.h"
+#include "settings/config.h"
 #include "tests/daemon/camera_memory.h"
 
 namespace ungrain::test {

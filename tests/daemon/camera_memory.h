@@ -4,10 +4,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "daemon/mapping.h"
+#include "base/unique_fd.h"
 #include "daemon/pipeline/source.h"
 #include "isp/frame_copier.h"
-#include "isp/unique_fd.h"
+#include "isp/opencl/mapping.h"
 #include "tests/support/picture.h"
 #include "tests/support/test_device.h"
 

@@ -2,10 +2,10 @@
 
 #include <gmock/gmock.h>
 
+#include "base/error.h"
 #include "daemon/pipeline/pool.h"
 #include "daemon/sources/camera/retrying_source.h"
-#include "isp/config/config.h"
-#include "isp/error.h"
+#include "settings/config.h"
 #include "tests/daemon/loop_fixture.h"
 
 namespace ungrain::test {

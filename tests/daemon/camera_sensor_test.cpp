@@ -7,9 +7,9 @@
 #include <libcamera/formats.h>
 #include <libcamera/property_ids.h>
 
+#include "base/error.h"
 #include "daemon/sources/libcamera/sensor.h"
 #include "daemon/sources/libcamera_source.h"
-#include "isp/error.h"
 #include "tests/daemon/loop_fixture.h"
 #include "tests/support/test_device.h"
 

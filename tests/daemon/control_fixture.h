@@ -6,7 +6,7 @@
 #include <sys/socket.h>
 
 #include "daemon/control/server.h"
-#include "isp/control_socket.h"
+#include "settings/control_socket.h"
 #include "tests/support/eventually.h"
 #include "tests/support/scratch.h"
 

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
+#include "base/error.h"
 #include "daemon/sinks/drm/output.h"
-#include "isp/error.h"
 
 namespace ungrain::test {
 namespace {

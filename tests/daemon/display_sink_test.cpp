@@ -3,9 +3,9 @@
 #include <gmock/gmock.h>
 #include <sys/eventfd.h>
 
+#include "base/error.h"
 #include "daemon/pipeline/pool.h"
 #include "daemon/sinks/display_sink.h"
-#include "isp/error.h"
 #include "tests/daemon/loop_fixture.h"
 
 namespace ungrain::test {

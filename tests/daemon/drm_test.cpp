@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
+#include "base/error.h"
 #include "daemon/sinks/drm/screen.h"
-#include "isp/error.h"
 #include "tests/daemon/fake_card.h"
 #include "tests/support/test_device.h"
 

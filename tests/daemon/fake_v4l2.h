@@ -8,8 +8,8 @@
 #include <linux/videodev2.h>
 #include <sys/eventfd.h>
 
+#include "daemon/sinks/drm/fit.h"
 #include "daemon/sources/v4l2/node.h"
-#include "isp/display/fit.h"
 #include "tests/daemon/camera_memory.h"
 
 namespace ungrain::test {

@@ -5,10 +5,10 @@
 #include <mutex>
 #include <vector>
 
+#include "base/error.h"
 #include "daemon/pipeline/pool.h"
 #include "daemon/pipeline/sink.h"
 #include "daemon/pipeline/source.h"
-#include "isp/error.h"
 #include "isp/opencl/buffer.h"
 #include "tests/support/eventually.h"
 #include "tests/support/scratch.h"

@@ -8,8 +8,8 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
-#include "isp/clip/y4m.h"
 #include "isp/opencl/buffer.h"
+#include "media/clip/y4m.h"
 #include "tests/support/eventually.h"
 #include "tests/support/scratch.h"
 #include "tests/support/test_device.h"

@@ -3,8 +3,8 @@
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 
+#include "base/unique_fd.h"
 #include "daemon/sources/threaded_source.h"
-#include "isp/unique_fd.h"
 #include "tests/support/eventually.h"
 #include "tests/support/scratch.h"
 #include "tests/support/test_device.h"

@@ -3,8 +3,8 @@
 #include <gmock/gmock.h>
 #include <sys/stat.h>
 
-#include "isp/control_socket.h"
-#include "isp/unique_fd.h"
+#include "base/unique_fd.h"
+#include "settings/control_socket.h"
 #include "tests/support/eventually.h"
 #include "tests/support/process.h"
 

@@ -7,8 +7,8 @@
 #include <sys/stat.h>
 
 #include "daemon/pipeline/pipeline.h"
+#include "daemon/service/supervisor.h"
 #include "daemon/sinks/file_sink.h"
-#include "daemon/supervisor.h"
 #include "tests/daemon/fakes.h"
 
 namespace ungrain::test {

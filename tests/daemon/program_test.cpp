@@ -8,8 +8,8 @@
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 
-#include "isp/opencl/tuning.h"
-#include "isp/unique_fd.h"
+#include "base/unique_fd.h"
+#include "settings/tuning.h"
 #include "tests/support/eventually.h"
 #include "tests/support/process.h"
 

@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "daemon/rates.h"
+#include "daemon/service/rates.h"
 
 namespace ungrain::test {
 namespace {

@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include "isp/recording/reader.h"
+#include "media/recording/reader.h"
 #include "tests/support/eventually.h"
 #include "tests/support/process.h"
 #include "tests/tools/fixture.h"

@@ -2,7 +2,7 @@
 
 #include <future>
 
-#include "daemon/service.h"
+#include "daemon/service/service.h"
 #include "tests/daemon/fakes.h"
 
 namespace ungrain::test {

@@ -2,8 +2,8 @@
 
 #include <gmock/gmock.h>
 
-#include "daemon/taps/stream_tap.h"
-#include "isp/recording/side_file.h"
+#include "daemon/sinks/taps/stream_tap.h"
+#include "media/recording/side_file.h"
 #include "tests/support/eventually.h"
 #include "tests/support/scratch.h"
 #include "tests/support/test_device.h"

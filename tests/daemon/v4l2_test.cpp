@@ -3,10 +3,10 @@
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
+#include "base/error.h"
 #include "daemon/sources/v4l2/capture.h"
 #include "daemon/sources/v4l2/webcam.h"
-#include "isp/config/config.h"
-#include "isp/error.h"
+#include "settings/config.h"
 #include "tests/daemon/fake_v4l2.h"
 #include "tests/daemon/loop_fixture.h"
 

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
-#include "isp/display/fit.h"
-#include "isp/display/xrgb_converter.h"
+#include "daemon/sinks/drm/fit.h"
+#include "daemon/sinks/drm/xrgb_converter.h"
 #include "tests/support/picture.h"
 #include "tests/support/test_device.h"
 

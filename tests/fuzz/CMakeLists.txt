@@ -1,8 +1,6 @@
-find_package(nlohmann_json REQUIRED)
-
 # The request parser is built in, so that fuzzing needs none of the daemon's libraries.
 add_library(fuzz_targets STATIC targets.cpp ${PROJECT_SOURCE_DIR}/daemon/control/request.cpp)
-target_link_libraries(fuzz_targets PRIVATE isp_clip isp_config nlohmann_json::nlohmann_json)
+target_link_libraries(fuzz_targets PRIVATE settings nlohmann_json::nlohmann_json)
 target_compile_definitions(fuzz_targets PRIVATE UNGRAIN_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_compile_options(fuzz_targets PRIVATE -O0)
 

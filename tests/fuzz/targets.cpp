@@ -5,12 +5,12 @@
 #include <fmt/core.h>
 #include <sys/mman.h>
 
+#include "base/error.h"
+#include "base/unique_fd.h"
 #include "daemon/control/request.h"
-#include "isp/clip/reader.h"
-#include "isp/config/config.h"
-#include "isp/error.h"
-#include "isp/recording/side_file.h"
-#include "isp/unique_fd.h"
+#include "media/clip/reader.h"
+#include "media/recording/side_file.h"
+#include "settings/config.h"
 
 namespace ungrain::fuzz {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "isp/error.h"
+#include "base/error.h"
 #include "tests/kernels/harness.h"
 
 namespace ungrain::test {

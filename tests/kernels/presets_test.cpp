@@ -5,9 +5,9 @@
 
 #include <fmt/core.h>
 
-#include "isp/config/config.h"
-#include "isp/metrics/samples.h"
-#include "isp/pattern/pattern.h"
+#include "media/metrics/samples.h"
+#include "media/pattern/pattern.h"
+#include "settings/config.h"
 #include "tests/kernels/harness.h"
 
 namespace ungrain::test {

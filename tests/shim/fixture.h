@@ -5,8 +5,8 @@
 
 #include <vector>
 
+#include "base/unique_fd.h"
 #include "isp/opencl/device.h"
-#include "isp/unique_fd.h"
 #include "tests/tools/fixture.h"
 
 namespace ungrain::test {

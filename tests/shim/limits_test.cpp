@@ -2,8 +2,8 @@
 
 #include <future>
 
+#include "base/error.h"
 #include "isp/chain.h"
-#include "isp/error.h"
 #include "isp/frame_copier.h"
 #include "isp/opencl/buffer.h"
 #include "isp/opencl/kernel.h"

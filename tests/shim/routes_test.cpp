@@ -4,9 +4,9 @@
 
 #include <cstdarg>
 
-#include "daemon/dma_buf.h"
-#include "isp/error.h"
+#include "base/error.h"
 #include "isp/frame_copier.h"
+#include "isp/opencl/dma_buf.h"
 #include "tests/shim/fixture.h"
 
 /// Puts the cache calls, which a memfd refuses, among the shim's events.

@@ -3,9 +3,9 @@
 
 #include <gmock/gmock.h>
 
-#include "isp/config/config.h"
-#include "isp/error.h"
+#include "base/error.h"
 #include "isp/noise/model.h"
+#include "settings/config.h"
 #include "tests/support/test_device.h"
 #include "tools/autotune/grain.h"
 #include "tools/autotune/search.h"

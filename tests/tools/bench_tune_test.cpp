@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "isp/error.h"
+#include "base/error.h"
 #include "tests/tools/fixture.h"
 #include "tools/bench/schedule_search.h"
 

@@ -5,7 +5,7 @@
 #include <random>
 #include <vector>
 
-#include "isp/metrics/samples.h"
+#include "media/metrics/samples.h"
 
 namespace ungrain::test {
 

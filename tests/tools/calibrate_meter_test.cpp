@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
-#include "isp/error.h"
-#include "isp/pattern/pattern.h"
+#include "base/error.h"
+#include "media/pattern/pattern.h"
 #include "tests/tools/bursts.h"
 #include "tools/calibrate/plot.h"
 

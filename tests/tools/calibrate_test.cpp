@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include "isp/config/config.h"
-#include "isp/recording/writer.h"
+#include "media/recording/writer.h"
+#include "settings/config.h"
 #include "tests/tools/bursts.h"
 #include "tests/tools/fixture.h"
 

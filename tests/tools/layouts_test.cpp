@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "isp/stage.h"
-#include "tests/isp/clips.h"
+#include "tests/media/clips.h"
 #include "tests/tools/fixture.h"
 
 namespace ungrain::test {

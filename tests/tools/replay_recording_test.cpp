@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "isp/recording/writer.h"
+#include "media/recording/writer.h"
 #include "tests/support/test_device.h"
 #include "tests/tools/fixture.h"
 

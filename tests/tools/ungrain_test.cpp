@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
 #include <png.h>
 
-#include "isp/pattern/pattern.h"
+#include "media/pattern/pattern.h"
 #include "tests/tools/fixture.h"
 
 namespace ungrain::test {

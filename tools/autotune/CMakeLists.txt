@@ -1,3 +1,3 @@
 add_library(autotune STATIC
     grain.cpp knobs.cpp material.cpp report.cpp scene.cpp scorer.cpp search.cpp take.cpp tune.cpp)
-target_link_libraries(autotune PUBLIC bench isp_config PRIVATE isp_pattern tool_common)
+target_link_libraries(autotune PUBLIC bench settings PRIVATE media tool_common)

@@ -8,8 +8,8 @@
 #include <numbers>
 #include <numeric>
 
-#include "isp/metrics/samples.h"
-#include "isp/pattern/random.h"
+#include "media/metrics/samples.h"
+#include "media/pattern/random.h"
 
 namespace ungrain::autotune {
 

@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "isp/clip/reader.h"
 #include "isp/noise/profile.h"
+#include "media/clip/reader.h"
 #include "tools/autotune/take.h"
 #include "tools/bench/chain_timer.h"
 

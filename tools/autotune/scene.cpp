@@ -7,9 +7,9 @@
 #include <cmath>
 #include <numeric>
 
-#include "isp/metrics/samples.h"
-#include "isp/pattern/pattern.h"
-#include "isp/pattern/random.h"
+#include "media/metrics/samples.h"
+#include "media/pattern/pattern.h"
+#include "media/pattern/random.h"
 #include "tools/autotune/grain.h"
 
 namespace ungrain::autotune {

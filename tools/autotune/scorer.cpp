@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "isp/metrics/samples.h"
+#include "media/metrics/samples.h"
 
 namespace ungrain::autotune {
 

@@ -1,7 +1,7 @@
 #include "tools/autotune/take.h"
 
-#include "isp/metrics/samples.h"
 #include "isp/opencl/device.h"
+#include "media/metrics/samples.h"
 
 namespace ungrain::autotune {
 

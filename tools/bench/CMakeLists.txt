@@ -1,2 +1,2 @@
 add_library(bench STATIC chain_timer.cpp schedule_search.cpp)
-target_link_libraries(bench PUBLIC isp_clip)
+target_link_libraries(bench PUBLIC media)

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "isp/chain.h"
-#include "isp/clip/format.h"
 #include "isp/opencl/buffer.h"
+#include "media/clip/format.h"
 
 namespace ungrain::bench {
 

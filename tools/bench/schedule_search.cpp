@@ -6,7 +6,7 @@
 
 #include <fmt/core.h>
 
-#include "isp/error.h"
+#include "base/error.h"
 #include "tools/bench/chain_timer.h"
 
 namespace ungrain::bench {

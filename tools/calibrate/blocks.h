@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "isp/metrics/samples.h"
+#include "media/metrics/samples.h"
 
 /// Measures a camera's noise in time, from bursts of a still scene (docs/calibrate.md).
 namespace ungrain::calibration {

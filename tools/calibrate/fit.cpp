@@ -5,7 +5,7 @@
 
 #include <fmt/core.h>
 
-#include "isp/error.h"
+#include "base/error.h"
 
 namespace ungrain::calibration {
 

@@ -7,7 +7,7 @@
 #include <fmt/core.h>
 #include <png.h>
 
-#include "isp/error.h"
+#include "base/error.h"
 
 namespace ungrain::tool {
 

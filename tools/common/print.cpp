@@ -7,8 +7,8 @@
 
 #include <fmt/core.h>
 
-#include "isp/error.h"
-#include "isp/printable.h"
+#include "base/error.h"
+#include "base/printable.h"
 
 namespace ungrain::tool {
 

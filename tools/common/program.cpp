@@ -7,10 +7,10 @@
 #include <CLI/CLI.hpp>
 #include <fmt/core.h>
 
-#include "isp/error.h"
-#include "isp/out_of_memory.h"
-#include "isp/standard_streams.h"
-#include "isp/text.h"
+#include "base/error.h"
+#include "base/out_of_memory.h"
+#include "base/standard_streams.h"
+#include "base/text.h"
 #include "tools/common/print.h"
 
 namespace ungrain::tool {

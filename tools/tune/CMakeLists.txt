@@ -1,4 +1,3 @@
-find_package(nlohmann_json REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(httplib IMPORTED_TARGET cpp-httplib)
 if(NOT httplib_FOUND)
@@ -13,7 +12,7 @@ add_library(tune_server STATIC
     server.cpp
 )
 target_link_libraries(tune_server
-    PUBLIC isp_clip isp_config isp_metrics Threads::Threads
+    PUBLIC settings Threads::Threads
     PRIVATE PkgConfig::httplib nlohmann_json::nlohmann_json)
 
 file(GLOB page CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/page/*)

@@ -3,13 +3,13 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include "base/error.h"
 #include "isp/config/amount.h"
-#include "isp/config/config.h"
 #include "isp/config/noise.h"
 #include "isp/config/presets.h"
 #include "isp/config/stages.h"
 #include "isp/config/yaml.h"
-#include "isp/error.h"
+#include "settings/config.h"
 
 namespace ungrain::tune {
 

@@ -4,10 +4,10 @@
 
 #include <fmt/core.h>
 
-#include "isp/config/edit.h"
 #include "isp/config/file.h"
-#include "isp/config/overrides.h"
 #include "isp/config/presets.h"
+#include "settings/edit.h"
+#include "settings/overrides.h"
 
 namespace ungrain::tune {
 

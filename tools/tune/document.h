@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "isp/config/config.h"
-#include "isp/error.h"
+#include "base/error.h"
+#include "settings/config.h"
 
 namespace ungrain::tune {
 

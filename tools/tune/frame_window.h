@@ -3,7 +3,7 @@
 #include <deque>
 #include <vector>
 
-#include "isp/clip/reader.h"
+#include "media/clip/reader.h"
 
 namespace ungrain::tune {
 

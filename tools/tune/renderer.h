@@ -8,8 +8,8 @@
 
 #include "isp/chain.h"
 #include "isp/frame_copier.h"
-#include "isp/metrics/score.h"
 #include "isp/noise/model.h"
+#include "media/metrics/score.h"
 #include "tools/tune/frame_window.h"
 
 namespace ungrain::tune {

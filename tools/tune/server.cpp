@@ -8,8 +8,8 @@
 #include <fmt/core.h>
 #include <httplib.h>
 
-#include "isp/embedded.h"
-#include "isp/error.h"
+#include "base/embedded.h"
+#include "base/error.h"
 
 namespace ungrain {
 std::span<const EmbeddedFile> page_files();

@@ -22,7 +22,7 @@ add_executable(ungrain
 )
 target_link_libraries(ungrain PRIVATE
     autotune bench calibration tool_common
-    isp_clip isp_config isp_metrics isp_pattern
+    settings
     CLI11::CLI11 Threads::Threads)
 if(UNGRAIN_TUNE)
     target_sources(ungrain PRIVATE commands/tune.cpp)

@@ -1,8 +1,8 @@
 #include "tools/ungrain/bench_input.h"
 
-#include "isp/config/config.h"
-#include "isp/error.h"
-#include "isp/pattern/pattern.h"
+#include "base/error.h"
+#include "media/pattern/pattern.h"
+#include "settings/config.h"
 #include "tools/ungrain/options.h"
 #include "tools/ungrain/warnings.h"
 

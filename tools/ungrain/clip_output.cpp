@@ -4,9 +4,9 @@
 
 #include <fmt/core.h>
 
-#include "isp/clip/folder.h"
-#include "isp/clip/names.h"
-#include "isp/error.h"
+#include "base/error.h"
+#include "media/clip/folder.h"
+#include "media/clip/names.h"
 
 namespace ungrain::tool {
 

@@ -3,8 +3,8 @@
 #include <optional>
 #include <string>
 
-#include "isp/clip/reader.h"
-#include "isp/clip/writer.h"
+#include "media/clip/reader.h"
+#include "media/clip/writer.h"
 #include "tools/common/png_writer.h"
 
 namespace ungrain::tool {

@@ -3,9 +3,9 @@
 
 #include <CLI/CLI.hpp>
 
+#include "base/out_of_memory.h"
 #include "isp/config/values.h"
 #include "isp/opencl/kernel_cache.h"
-#include "isp/out_of_memory.h"
 #include "tools/common/program.h"
 #include "tools/ungrain/commands.h"
 #include "tools/ungrain/warnings.h"

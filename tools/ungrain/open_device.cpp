@@ -4,8 +4,8 @@
 
 #include <fmt/core.h>
 
-#include "isp/error.h"
-#include "isp/opencl/tuning.h"
+#include "base/error.h"
+#include "settings/tuning.h"
 #include "tools/ungrain/warnings.h"
 
 namespace ungrain::tool {

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "isp/error.h"
+#include "base/error.h"
+#include "base/text.h"
 #include "isp/pixel_format.h"
-#include "isp/text.h"
 
 namespace ungrain::tool {
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "isp/clip/reader.h"
+#include "media/clip/reader.h"
 #include "tools/ungrain/commands.h"
 
 /// Checks what the command line says of clips.

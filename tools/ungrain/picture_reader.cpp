@@ -6,7 +6,7 @@
 #include "isp/opencl/buffer.h"
 #include "isp/opencl/device.h"
 #include "isp/pixel_format.h"
-#include "isp/recording/reader.h"
+#include "media/recording/reader.h"
 
 namespace ungrain::tool {
 

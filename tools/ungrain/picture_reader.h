@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "isp/clip/reader.h"
-#include "isp/metrics/samples.h"
+#include "media/clip/reader.h"
+#include "media/metrics/samples.h"
 
 namespace ungrain::tool {
 

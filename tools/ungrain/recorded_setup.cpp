@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-#include "isp/error.h"
+#include "base/error.h"
 #include "tools/ungrain/open_device.h"
 #include "tools/ungrain/warnings.h"
 

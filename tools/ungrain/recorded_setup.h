@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "isp/config/config.h"
-#include "isp/recording/reader.h"
+#include "media/recording/reader.h"
+#include "settings/config.h"
 #include "tools/ungrain/commands.h"
 
 /// What a replay takes from a recording, beside its frames.

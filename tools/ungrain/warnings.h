@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "isp/chain.h"
-#include "isp/clip/reader.h"
+#include "media/clip/reader.h"
 
 namespace ungrain::tool {
 

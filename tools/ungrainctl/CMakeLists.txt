@@ -1,5 +1,4 @@
 find_package(CLI11 REQUIRED)
-find_package(nlohmann_json REQUIRED)
 
 add_executable(ungrainctl
     connection.cpp
@@ -10,6 +9,6 @@ add_executable(ungrainctl
     status.cpp
     stream.cpp
 )
-target_link_libraries(ungrainctl PRIVATE isp_clip tool_common CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+target_link_libraries(ungrainctl PRIVATE media tool_common CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
 # Parsing a command line takes no time, but optimising the parser takes most of the build's.
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -10,7 +10,7 @@
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
-#include "isp/control_socket.h"
+#include "settings/control_socket.h"
 
 namespace ungrain::ctl {
 namespace {

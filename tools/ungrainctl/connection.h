@@ -8,7 +8,7 @@
 
 #include <nlohmann/json_fwd.hpp>
 
-#include "isp/unique_fd.h"
+#include "base/unique_fd.h"
 
 namespace ungrain::ctl {
 

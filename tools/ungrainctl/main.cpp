@@ -1,7 +1,7 @@
 #include <CLI/CLI.hpp>
 #include <nlohmann/json.hpp>
 
-#include "isp/error.h"
+#include "base/error.h"
 #include "tools/common/print.h"
 #include "tools/common/program.h"
 #include "tools/ungrainctl/connection.h"

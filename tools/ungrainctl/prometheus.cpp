@@ -4,7 +4,7 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include "isp/printable.h"
+#include "base/printable.h"
 
 #include "tools/ungrainctl/status.h"
 

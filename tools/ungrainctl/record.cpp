@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include "isp/error.h"
-#include "isp/printable.h"
-#include "isp/recording/writer.h"
+#include "base/error.h"
+#include "base/printable.h"
+#include "media/recording/writer.h"
 #include "tools/ungrainctl/stream.h"
 
 namespace ungrain::ctl {

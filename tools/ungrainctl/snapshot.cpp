@@ -9,10 +9,10 @@
 #include <nlohmann/json.hpp>
 #include <unistd.h>
 
-#include "isp/clip/names.h"
-#include "isp/clip/series.h"
-#include "isp/error.h"
-#include "isp/printable.h"
+#include "base/error.h"
+#include "base/printable.h"
+#include "media/clip/names.h"
+#include "media/series/series.h"
 #include "tools/common/png_writer.h"
 #include "tools/ungrainctl/stream.h"
 

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include "isp/printable.h"
+#include "base/printable.h"
 
 namespace ungrain::ctl {
 namespace {

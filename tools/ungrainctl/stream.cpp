@@ -8,7 +8,7 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include "isp/error.h"
+#include "base/error.h"
 #include "tools/common/print.h"
 
 namespace ungrain::ctl {

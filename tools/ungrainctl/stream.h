@@ -3,7 +3,7 @@
 #include <csignal>
 #include <vector>
 
-#include "isp/recording/side_file.h"
+#include "media/recording/side_file.h"
 #include "tools/ungrainctl/connection.h"
 
 namespace ungrain::ctl {

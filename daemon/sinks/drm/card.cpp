@@ -9,7 +9,7 @@
 #include <unistd.h>
 #include <xf86drm.h>
 
-#include "daemon/system_error.h"
+#include "base/system_error.h"
 
 namespace ungrain::drm {
 namespace {

@@ -9,8 +9,8 @@
 
 #include <xf86drmMode.h>
 
+#include "base/unique_fd.h"
 #include "isp/frame.h"
-#include "isp/unique_fd.h"
 
 /// Thin owners of the kernel's display objects, without policy. Failures throw an Error.
 namespace ungrain::drm {

@@ -4,7 +4,7 @@
 #include <fcntl.h>
 #include <xf86drm.h>
 
-#include "daemon/system_error.h"
+#include "base/system_error.h"
 
 namespace ungrain::drm {
 namespace {

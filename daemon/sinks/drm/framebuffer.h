@@ -1,7 +1,7 @@
 #pragma once
 
-#include "daemon/mapping.h"
 #include "daemon/sinks/drm/card.h"
+#include "isp/opencl/mapping.h"
 
 namespace ungrain::drm {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "isp/unique_fd.h"
+#include "base/unique_fd.h"
 
 namespace ungrain::drm {
 

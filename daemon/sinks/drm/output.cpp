@@ -6,7 +6,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "isp/error.h"
+#include "base/error.h"
 
 namespace ungrain::drm {
 namespace {

@@ -3,7 +3,7 @@
 #include <span>
 
 #include "daemon/sinks/drm/card.h"
-#include "isp/config/config.h"
+#include "settings/config.h"
 
 namespace ungrain::drm {
 

@@ -5,8 +5,8 @@
 #include <drm_fourcc.h>
 #include <fmt/core.h>
 
-#include "isp/display/fit.h"
-#include "isp/error.h"
+#include "base/error.h"
+#include "daemon/sinks/drm/fit.h"
 
 namespace ungrain::drm {
 namespace {

@@ -5,7 +5,7 @@
 #include "daemon/sinks/drm/framebuffer.h"
 #include "daemon/sinks/drm/hotplug.h"
 #include "daemon/sinks/drm/output.h"
-#include "isp/display/xrgb_converter.h"
+#include "daemon/sinks/drm/xrgb_converter.h"
 
 namespace ungrain::drm {
 

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "daemon/dma_buf.h"
-#include "isp/error.h"
+#include "base/error.h"
+#include "isp/opencl/dma_buf.h"
 #include "isp/pixel_format.h"
 
 namespace ungrain {

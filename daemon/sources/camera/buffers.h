@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "daemon/event_loop.h"
-#include "daemon/mapping.h"
 #include "daemon/pipeline/source.h"
+#include "isp/opencl/mapping.h"
 
 namespace ungrain {
 

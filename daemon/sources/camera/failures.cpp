@@ -4,8 +4,8 @@
 
 #include <fmt/format.h>
 
-#include "daemon/system_error.h"
-#include "isp/config/config.h"
+#include "base/system_error.h"
+#include "settings/config.h"
 
 namespace ungrain {
 

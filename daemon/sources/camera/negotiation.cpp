@@ -7,9 +7,9 @@
 
 #include <fmt/format.h>
 
-#include "isp/config/config.h"
-#include "isp/error.h"
+#include "base/error.h"
 #include "isp/pixel_format.h"
+#include "settings/config.h"
 
 namespace ungrain {
 namespace {

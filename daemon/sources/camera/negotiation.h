@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "isp/display/fit.h"
+#include "daemon/sinks/drm/fit.h"
 #include "isp/frame.h"
 
 namespace ungrain {

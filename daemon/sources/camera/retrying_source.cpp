@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/error.h"
 #include "daemon/event_loop.h"
 #include "daemon/log.h"
-#include "isp/config/config.h"
-#include "isp/error.h"
 #include "isp/pixel_format.h"
+#include "settings/config.h"
 
 namespace ungrain {
 namespace {

@@ -6,12 +6,12 @@
 #include <libcamera/control_ids.h>
 #include <unistd.h>
 
-#include "daemon/dma_buf.h"
+#include "base/error.h"
 #include "daemon/sources/camera/failures.h"
 #include "daemon/sources/libcamera/controls.h"
 #include "daemon/sources/libcamera/sensor.h"
 #include "daemon/sources/v4l2/node.h"
-#include "isp/error.h"
+#include "isp/opencl/dma_buf.h"
 
 namespace ungrain {
 namespace {

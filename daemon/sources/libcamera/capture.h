@@ -9,7 +9,7 @@
 #include "daemon/sources/camera/buffers.h"
 #include "daemon/sources/camera/session.h"
 #include "daemon/sources/libcamera/format.h"
-#include "isp/config/config.h"
+#include "settings/config.h"
 
 namespace ungrain {
 

@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-#include "isp/error.h"
+#include "base/error.h"
 
 namespace ungrain {
 

@@ -10,7 +10,7 @@
 
 #include "daemon/sources/camera/failures.h"
 #include "daemon/sources/libcamera/version.h"
-#include "isp/config/config.h"
+#include "settings/config.h"
 
 namespace ungrain {
 namespace {

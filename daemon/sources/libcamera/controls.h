@@ -6,7 +6,7 @@
 
 #include <libcamera/controls.h>
 
-#include "isp/config/config.h"
+#include "settings/config.h"
 
 namespace ungrain {
 

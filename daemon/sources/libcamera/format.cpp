@@ -6,13 +6,13 @@
 #include <libcamera/control_ids.h>
 #include <libcamera/property_ids.h>
 
+#include "base/error.h"
 #include "daemon/sources/camera/buffers.h"
 #include "daemon/sources/camera/failures.h"
 #include "daemon/sources/libcamera/sensor.h"
 #include "daemon/sources/v4l2/webcam.h"
-#include "isp/config/config.h"
-#include "isp/error.h"
 #include "isp/pixel_format.h"
+#include "settings/config.h"
 
 namespace ungrain {
 namespace {

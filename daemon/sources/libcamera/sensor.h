@@ -8,7 +8,7 @@
 #include <libcamera/stream.h>
 
 #include "daemon/sources/camera/negotiation.h"
-#include "isp/config/config.h"
+#include "settings/config.h"
 
 namespace ungrain {
 

@@ -2,8 +2,8 @@
 
 #include <fcntl.h>
 
+#include "base/error.h"
 #include "daemon/sources/v4l2/crop.h"
-#include "isp/error.h"
 
 namespace ungrain::v4l2 {
 

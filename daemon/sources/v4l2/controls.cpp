@@ -7,7 +7,7 @@
 #include <fmt/format.h>
 
 #include "daemon/sources/camera/failures.h"
-#include "isp/config/config.h"
+#include "settings/config.h"
 
 namespace ungrain::v4l2 {
 namespace {

@@ -6,10 +6,10 @@
 #include <fmt/core.h>
 #include <linux/videodev2.h>
 
+#include "base/error.h"
 #include "daemon/sources/camera/negotiation.h"
 #include "daemon/sources/v4l2/crop.h"
-#include "isp/config/config.h"
-#include "isp/error.h"
+#include "settings/config.h"
 
 namespace ungrain::v4l2 {
 namespace {

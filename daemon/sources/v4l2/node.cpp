@@ -11,8 +11,8 @@
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
+#include "base/system_error.h"
 #include "daemon/sources/camera/failures.h"
-#include "daemon/system_error.h"
 
 namespace ungrain::v4l2 {
 namespace {

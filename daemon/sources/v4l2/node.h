@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "isp/unique_fd.h"
+#include "base/unique_fd.h"
 
 namespace ungrain::v4l2 {
 

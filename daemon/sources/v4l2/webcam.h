@@ -3,8 +3,8 @@
 #include <optional>
 
 #include "daemon/sources/v4l2/node.h"
-#include "isp/clip/format.h"
 #include "isp/frame.h"
+#include "media/clip/format.h"
 
 namespace ungrain::v4l2 {
 

@@ -8,11 +8,11 @@
 
 #include <fmt/core.h>
 
-#include "isp/clip/names.h"
-#include "isp/config/config.h"
-#include "isp/config/edit.h"
+#include "base/error.h"
 #include "isp/config/file.h"
-#include "isp/error.h"
+#include "media/clip/names.h"
+#include "settings/config.h"
+#include "settings/edit.h"
 #include "tools/autotune/scorer.h"
 #include "tools/autotune/tune.h"
 #include "tools/common/print.h"

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include "isp/config/config.h"
 #include "isp/frame_copier.h"
+#include "settings/config.h"
 #include "tools/common/json.h"
 #include "tools/common/print.h"
 #include "tools/ungrain/bench_input.h"

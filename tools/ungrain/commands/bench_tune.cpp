@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include "isp/config/config.h"
-#include "isp/error.h"
-#include "isp/opencl/tuning.h"
+#include "base/error.h"
+#include "settings/config.h"
+#include "settings/tuning.h"
 #include "tools/bench/schedule_search.h"
 #include "tools/common/json.h"
 #include "tools/common/print.h"

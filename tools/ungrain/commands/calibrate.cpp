@@ -3,10 +3,10 @@
 
 #include <fmt/core.h>
 
-#include "isp/clip/raw.h"
+#include "base/error.h"
 #include "isp/config/file.h"
 #include "isp/config/noise.h"
-#include "isp/error.h"
+#include "media/clip/raw.h"
 #include "tools/calibrate/plot.h"
 #include "tools/calibrate/report.h"
 #include "tools/common/print.h"

@@ -1,4 +1,4 @@
-#include "isp/config/config.h"
+#include "settings/config.h"
 #include "tools/common/print.h"
 #include "tools/ungrain/commands.h"
 

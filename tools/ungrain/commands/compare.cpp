@@ -4,11 +4,11 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include "isp/clip/names.h"
-#include "isp/clip/raw.h"
-#include "isp/error.h"
-#include "isp/metrics/score.h"
+#include "base/error.h"
 #include "isp/pixel_format.h"
+#include "media/clip/names.h"
+#include "media/clip/raw.h"
+#include "media/metrics/score.h"
 #include "tools/common/json.h"
 #include "tools/common/print.h"
 #include "tools/ungrain/commands.h"

@@ -1,8 +1,8 @@
-#include "isp/pattern/pattern.h"
+#include "media/pattern/pattern.h"
 
 #include <fmt/core.h>
 
-#include "isp/error.h"
+#include "base/error.h"
 #include "tools/ungrain/clip_output.h"
 #include "tools/ungrain/commands.h"
 #include "tools/ungrain/options.h"

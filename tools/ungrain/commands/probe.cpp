@@ -10,11 +10,11 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include "isp/error.h"
+#include "base/error.h"
+#include "base/unique_fd.h"
 #include "isp/opencl/buffer.h"
 #include "isp/opencl/device.h"
 #include "isp/opencl/route_names.h"
-#include "isp/unique_fd.h"
 #include "tools/common/json.h"
 #include "tools/common/print.h"
 #include "tools/ungrain/commands.h"

@@ -6,11 +6,11 @@
 
 #include <fmt/core.h>
 
-#include "isp/config/config.h"
-#include "isp/error.h"
+#include "base/error.h"
+#include "base/unique_fd.h"
 #include "isp/frame_copier.h"
 #include "isp/opencl/buffer.h"
-#include "isp/unique_fd.h"
+#include "settings/config.h"
 #include "tools/ungrain/blocking_queue.h"
 #include "tools/ungrain/clip_output.h"
 #include "tools/ungrain/commands.h"

@@ -4,8 +4,8 @@
 
 #include <fmt/core.h>
 
-#include "isp/config/config.h"
-#include "isp/error.h"
+#include "base/error.h"
+#include "settings/config.h"
 #include "tools/common/print.h"
 #include "tools/tune/server.h"
 #include "tools/ungrain/commands.h"

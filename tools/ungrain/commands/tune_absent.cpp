@@ -1,4 +1,4 @@
-#include "isp/error.h"
+#include "base/error.h"
 #include "tools/ungrain/commands.h"
 
 namespace ungrain::tool {

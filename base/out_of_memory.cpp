@@ -1,0 +1,77 @@
+#include "base/out_of_memory.h"
+
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+#include <exception>
+#include <new>
+#include <system_error>
+
+#include <dlfcn.h>
+#include <unistd.h>
+
+namespace ungrain {
+namespace {
+
+class OutOfMemory : public std::bad_alloc {
+public:
+    const char* what() const noexcept override
+    {
+        return "out of memory. Free some, raise the limit on it (ulimit -v, LimitAS=), or use a smaller "
+               "frame "
+               "or a shorter chain";
+    }
+};
+
+const char* message_prefix = nullptr;
+std::terminate_handler usual_terminate = nullptr;
+
+[[noreturn]] void exit_for_lack_of_memory()
+{
+    for (const char* text : {message_prefix, OutOfMemory().what(), "\n"})
+        if (::write(STDERR_FILENO, text, std::strlen(text)) < 0)
+            break;
+    std::_Exit(1);
+}
+
+[[noreturn]] void on_terminate()
+{
+    try {
+        if (const auto error = std::current_exception())
+            std::rethrow_exception(error);
+    } catch (const std::bad_alloc&) {
+        exit_for_lack_of_memory();
+    } catch (...) { // NOLINT(bugprone-empty-catch): the usual handler names it
+    }
+    usual_terminate();
+    std::abort();
+}
+
+} // namespace
+
+void report_lack_of_memory(const char* prefix)
+{
+    message_prefix = prefix;
+    std::set_new_handler([] { throw OutOfMemory(); });
+    usual_terminate = std::set_terminate(on_terminate);
+}
+
+std::string message_of(const std::exception& error)
+{
+    const auto* system = dynamic_cast<const std::system_error*>(&error);
+    if (system && system->code() == std::errc::resource_unavailable_try_again)
+        return "cannot start a thread: out of memory, or at the limit on tasks (ulimit -u, TasksMax=)";
+    return error.what();
+}
+
+} // namespace ungrain
+
+/// Drivers and LLVM call this where malloc() has failed. A signal handler would not see that, since LLVM puts
+/// its own in front.
+extern "C" void abort() noexcept
+{
+    if (errno == ENOMEM && ungrain::message_prefix)
+        ungrain::exit_for_lack_of_memory();
+    reinterpret_cast<void (*)()>(::dlsym(RTLD_NEXT, "abort"))();
+    __builtin_unreachable();
+}

@@ -1,0 +1,176 @@
+#include "daemon/service/changes.h"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <pthread.h>
+
+#include "base/error.h"
+#include "settings/endpoints.h"
+
+namespace ungrain {
+namespace {
+
+constexpr size_t kMostWaiting = 32;
+constexpr size_t kMostRemembered = 256;
+/// Without a source, a chain is built only to see that it can be.
+constexpr Size kTrialSize{64, 64};
+
+using Keys = std::vector<std::string>;
+
+/// Adds the keys in which two sources, or two sinks, differ.
+template <class T>
+void compare(const T& now, const T& next, const config::Endpoint<T>& endpoint, const std::string& name,
+             Keys& keys)
+{
+    if (now == next)
+        return;
+    if (now.type != next.type) {
+        keys.push_back(name + ".type");
+        return;
+    }
+    const size_t known = keys.size();
+    for (const auto& key : endpoint.keys)
+        if (key.applies_to(endpoint.types[static_cast<size_t>(now.type)]) &&
+            key.print(now) != key.print(next))
+            keys.push_back(fmt::format("{}.{}", name, key.name));
+    if (keys.size() == known) // Printing may round a difference away.
+        keys.push_back(name);
+}
+
+void refuse_restart(const Config& now, Config next)
+{
+    Keys keys;
+    if (now.device != next.device)
+        keys.emplace_back("device");
+    if (now.route != next.route)
+        keys.emplace_back("route");
+    next.source.controls = now.source.controls;
+    compare(now.source, next.source, config::source_endpoint(), "source", keys);
+    if (now.sinks.size() != next.sinks.size())
+        keys.emplace_back("sinks");
+    else
+        for (size_t i = 0; i < now.sinks.size(); ++i)
+            compare(now.sinks[i], next.sinks[i], config::sink_endpoint(), fmt::format("sinks[{}]", i), keys);
+    if (now.control != next.control)
+        keys.emplace_back("control.socket");
+    if (!keys.empty())
+        throw ConfigError(
+            fmt::format("a change to '{}' needs a restart of the daemon, so nothing was changed. "
+                        "Only chain, noise and source.controls can change while it runs",
+                        fmt::join(keys, "', '")));
+}
+
+} // namespace
+
+Changes::Changes(Device& device, EventLoop& loop, Pipeline& pipeline, Source& source, Config config,
+                 Precompile precompile)
+    : device_(device), loop_(loop), pipeline_(pipeline), source_(source), precompile_(std::move(precompile)),
+      config_(std::move(config)), compiled_(config_.chain.stages)
+{
+}
+
+void Changes::request(Edit edit, Commands::Done done)
+{
+    if (requests_.size() >= kMostWaiting) {
+        done(
+            std::make_exception_ptr(Error("too many changes wait for a chain to be built; try again later")));
+        return;
+    }
+    requests_.push_back({std::move(edit), std::move(done)});
+    advance();
+}
+
+void Changes::stop()
+{
+    stopped_ = true;
+    builder_.request_stop();
+    advance();
+}
+
+void Changes::advance()
+{
+    while (!requests_.empty() && (stopped_ || !building())) {
+        std::exception_ptr error;
+        try {
+            if (stopped_)
+                throw Error("the daemon is stopping");
+            const Config next = requests_.front().edit(config_);
+            refuse_restart(config_, next);
+            if (!next.chain.builds_like(config_.chain)) {
+                build(next);
+                return;
+            }
+            commit(next);
+        } catch (...) {
+            error = std::current_exception();
+        }
+        answer(error);
+    }
+}
+
+void Changes::build(const Config& next)
+{
+    builder_ = std::jthread([this, next, size = pipeline_.size()](const std::stop_token& stop) {
+        pthread_setname_np(pthread_self(), "builder");
+        std::exception_ptr error;
+        try {
+            if (precompile_ && needs_compiling(next.chain))
+                precompile_(next, stop);
+            const Device::SideQueue queue(device_);
+            auto chain = std::make_unique<Chain>(device_, next.chain, size.value_or(kTrialSize));
+            chain->warm_up();
+            built_ = std::move(chain);
+        } catch (...) {
+            compiled_.clear();
+            error = std::current_exception();
+        }
+        loop_.post([this, next, error]() mutable {
+            builder_.join();
+            if (stopped_)
+                return;
+            try {
+                if (!error)
+                    commit(next);
+            } catch (...) {
+                error = std::current_exception();
+            }
+            built_.reset();
+            answer(error);
+            advance();
+        });
+    });
+}
+
+bool Changes::needs_compiling(const ChainConfig& chain)
+{
+    if (compiled_.size() > kMostRemembered)
+        compiled_.clear();
+    const size_t known = compiled_.size();
+    for (const StageConfig& stage : chain.stages)
+        if (stage.enabled &&
+            std::ranges::none_of(compiled_, [&](const auto& other) { return stage.builds_like(other); }))
+            compiled_.push_back(stage);
+    return compiled_.size() > known;
+}
+
+/// The camera may refuse its part, and the pipeline cannot, so the camera goes first.
+void Changes::commit(const Config& next)
+{
+    if (next.source.controls != config_.source.controls)
+        source_.set_controls(next.source.controls);
+    if (next.chain != config_.chain)
+        pipeline_.change(next.chain, std::move(built_));
+    config_ = next;
+}
+
+void Changes::answer(const std::exception_ptr& error)
+{
+    // The answer may bring the client's next request.
+    const Commands::Done done = std::move(requests_.front().done);
+    requests_.pop_front();
+    done(error);
+}
+
+} // namespace ungrain

@@ -1,0 +1,279 @@
+#include "daemon/sinks/taps/stream_tap.h"
+
+#include <algorithm>
+#include <random>
+#include <thread>
+
+#include <poll.h>
+#include <pthread.h>
+#include <sys/socket.h>
+
+#include "base/system_error.h"
+#include "daemon/doorbell.h"
+#include "daemon/log.h"
+#include "daemon/pipeline/host_buffer.h"
+#include "daemon/pipeline/pool.h"
+#include "media/recording/side_file.h"
+#include "settings/config.h"
+
+namespace ungrain {
+namespace {
+
+// Enough to ride out a short stall of the client's disk: half a second of 1080p30.
+constexpr size_t kPoolBytes = size_t{48} << 20;
+constexpr size_t kMinBuffers = 3;
+constexpr size_t kMaxBuffers = 64;
+// Beyond this many waiting lines, a run of lost frames shares one.
+constexpr size_t kMaxWaiting = 256;
+// Fewer turns between the two ends. The kernel may grant less.
+constexpr int kSocketBytes = 1 << 20;
+
+/// A frame that waits to be sent, or without a buffer the news of lost ones.
+struct Entry {
+    Lease<HostBuffer> buffer;
+    FrameInfo info;
+    std::shared_ptr<const ChainConfig> chain;
+    uint64_t count = 1;
+};
+
+recording::Header make_header(const Device& device, const Format& format)
+{
+    std::random_device random;
+    return {.format = format.packed(PixelFormat::Nv12),
+            .device = device.info().name,
+            .driver = device.info().driver,
+            .schedule = device.schedule().name,
+            .program = UNGRAIN_VERSION,
+            .id = fmt::format("{:08x}{:08x}", random(), random())};
+}
+
+size_t buffer_count(const TapRequest& request, const Layout& layout)
+{
+    const size_t most = std::clamp(kPoolBytes / layout.bytes(), kMinBuffers, kMaxBuffers);
+    return std::clamp<uint64_t>(request.frames.value_or(most), 1, most);
+}
+
+class StreamTap final : public Tap {
+public:
+    StreamTap(Device& device, const Format& format, const TapRequest& request, UniqueFd& connection,
+              std::chrono::milliseconds patience)
+        : request_(request.kind == TapRequest::Kind::Recording ? request : TapRequest{request.kind, 1}),
+          header_(make_header(device, format)), patience_(patience),
+          pool_(std::make_shared<Pool<HostBuffer>>(buffer_count(request_, header_.format.layout), device,
+                                                   header_.format))
+    {
+        queue_.reserve(kMaxWaiting + 2 * kMaxBuffers + 1);
+        connection_ = std::move(connection);
+        try {
+            sender_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
+        } catch (const std::system_error& error) {
+            connection = std::move(connection_);
+            throw SystemError("cannot start a thread", error.code().value());
+        }
+    }
+
+    TapRequest::Kind kind() const override { return request_.kind; }
+
+    bool wants_more() const override
+    {
+        const std::lock_guard lock(mutex_);
+        return !end_;
+    }
+
+    void stop(const std::string& why) override
+    {
+        const std::lock_guard lock(mutex_);
+        end(why);
+    }
+
+    bool stopped() const override
+    {
+        const std::lock_guard lock(mutex_);
+        return stopped_;
+    }
+
+    void wait_for_room(const std::stop_token& stop) override
+    {
+        // The sender gives every buffer back when it ends.
+        if (wants_more())
+            pool_->wait(stop);
+    }
+
+    Lease<OutputBuffer> acquire() override
+    {
+        return wants_more() ? pool_->take().as<OutputBuffer>() : Lease<OutputBuffer>();
+    }
+
+    void submit(Lease<OutputBuffer> buffer, const FrameInfo& info,
+                const std::shared_ptr<const ChainConfig>& chain) override;
+
+private:
+    void end(std::string_view why);
+    void run(const std::stop_token& stop);
+    void stream(const std::stop_token& stop);
+    std::optional<Entry> next(const std::stop_token& stop);
+    bool send(std::string& lines, std::span<const uint8_t> frame, const std::stop_token& stop);
+    bool wait(short events, int timeout_ms, const std::stop_token& stop);
+
+    const TapRequest request_;
+    const recording::Header header_;
+    const std::chrono::milliseconds patience_;
+    const Doorbell bell_; ///< Wakes the sender.
+    const std::shared_ptr<Pool<HostBuffer>> pool_;
+    UniqueFd connection_; ///< The sender's.
+
+    mutable std::mutex mutex_;
+    std::vector<Entry> queue_;
+    uint64_t frames_ = 0;
+    int64_t elapsed_ns_ = 0;
+    std::optional<int64_t> last_timestamp_;
+    std::optional<std::string> end_; ///< Why no more frames are taken.
+    bool stopped_ = false;
+
+    std::jthread sender_;
+};
+
+void StreamTap::submit(Lease<OutputBuffer> buffer, const FrameInfo& info,
+                       const std::shared_ptr<const ChainConfig>& chain)
+{
+    const std::lock_guard lock(mutex_);
+    // A source that restarts may set its clock back.
+    elapsed_ns_ += std::max<int64_t>(info.timestamp_ns - last_timestamp_.value_or(info.timestamp_ns), 0);
+    last_timestamp_ = info.timestamp_ns;
+    if (request_.seconds && frames_ > 0 && static_cast<double>(elapsed_ns_) / 1e9 >= *request_.seconds)
+        end(recording::kComplete);
+    if (end_)
+        return;
+
+    frames_ += buffer ? 1 : 0;
+    if (!buffer && queue_.size() >= kMaxWaiting && !queue_.back().buffer)
+        ++queue_.back().count;
+    else
+        queue_.push_back({std::move(buffer).as<HostBuffer>(), info, chain});
+    if (request_.frames && frames_ >= *request_.frames)
+        end(recording::kComplete);
+    bell_.ring();
+}
+
+/// With the mutex held.
+void StreamTap::end(std::string_view why)
+{
+    if (!end_)
+        end_ = why;
+    bell_.ring();
+}
+
+void StreamTap::run(const std::stop_token& stop)
+{
+    pthread_setname_np(pthread_self(), "tap");
+    const std::stop_callback wake(stop, [this] { bell_.ring(); });
+    try {
+        stream(stop);
+    } catch (const std::exception& error) {
+        log::warning("a {} has ended early: {}",
+                     request_.kind == TapRequest::Kind::Recording ? "recording" : "snapshot", error.what());
+    }
+    connection_.reset();
+    const std::lock_guard lock(mutex_);
+    end("the client has gone");
+    queue_.clear();
+    stopped_ = true;
+}
+
+void StreamTap::stream(const std::stop_token& stop)
+{
+    ::setsockopt(connection_.get(), SOL_SOCKET, SO_SNDBUF, &kSocketBytes, sizeof kSocketBytes);
+    std::string lines = "{\"ok\":true}\n";
+    recording::append_line(lines, header_);
+    if (!send(lines, {}, stop))
+        return;
+
+    std::shared_ptr<const ChainConfig> chain;
+    while (const auto entry = next(stop)) {
+        if (entry->chain != chain) {
+            chain = entry->chain;
+            recording::append_line(lines, recording::ChainState{to_yaml(*chain), chain->preview});
+        }
+        std::span<const uint8_t> frame;
+        if (entry->buffer) {
+            recording::append_line(lines, entry->info);
+            frame = entry->buffer->bytes();
+        } else {
+            recording::append_line(lines, recording::Lost{entry->info, entry->count});
+        }
+        if (!send(lines, frame, stop))
+            return;
+    }
+
+    std::unique_lock lock(mutex_);
+    if (!end_ || !queue_.empty())
+        return;
+    recording::append_line(lines, recording::End{*end_});
+    lock.unlock();
+    send(lines, {}, stop);
+}
+
+/// Empty at the end, and if the client has left.
+std::optional<Entry> StreamTap::next(const std::stop_token& stop)
+{
+    do {
+        const std::lock_guard lock(mutex_);
+        if (!queue_.empty()) {
+            Entry entry = std::move(queue_.front());
+            queue_.erase(queue_.begin());
+            return entry;
+        }
+        if (end_)
+            break;
+    } while (wait(0, -1, stop));
+    return std::nullopt;
+}
+
+/// Empties `lines`. False if the client has left.
+bool StreamTap::send(std::string& lines, std::span<const uint8_t> frame, const std::stop_token& stop)
+{
+    const auto deadline = Clock::now() + patience_;
+    for (auto rest : {std::as_bytes(std::span(lines)), std::as_bytes(frame)}) {
+        while (!rest.empty()) {
+            const ssize_t count =
+                ::send(connection_.get(), rest.data(), rest.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
+            if (count >= 0) {
+                rest = rest.subspan(count);
+                continue;
+            }
+            if (errno == EPIPE || errno == ECONNRESET)
+                return false;
+            if (errno != EAGAIN && errno != EINTR)
+                throw SystemError("cannot send to its client");
+            const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now());
+            if (left.count() <= 0)
+                throw Error(fmt::format("its client has taken no frame for {} s",
+                                        std::chrono::duration<double>(patience_).count()));
+            if (!wait(POLLOUT, static_cast<int>(left.count()), stop))
+                return false;
+        }
+    }
+    lines.clear();
+    return true;
+}
+
+/// Returns on `events`, or on any news. False if the client has left, or this is being destroyed. A client
+/// that has only shut its sending side, as socat does, is still there.
+bool StreamTap::wait(short events, int timeout_ms, const std::stop_token& stop)
+{
+    pollfd watched[] = {{connection_.get(), events}, {bell_.fd(), POLLIN}};
+    if (!stop.stop_requested() && ::poll(watched, 2, timeout_ms) < 0 && errno != EINTR)
+        throw SystemError("cannot wait for its client");
+    bell_.clear();
+    return !stop.stop_requested() && (watched[0].revents & (POLLHUP | POLLERR)) == 0;
+}
+
+} // namespace
+
+std::shared_ptr<Tap> make_tap(Device& device, const Format& format, const TapRequest& request,
+                              UniqueFd&& connection, std::chrono::milliseconds patience)
+{
+    return std::make_shared<StreamTap>(device, format, request, connection, patience);
+}
+
+} // namespace ungrain

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "media/clip/format.h"
+#include "media/clip/options.h"
+
+namespace ungrain {
+
+namespace recording {
+class Reader;
+}
+class ClipInput;
+
+/// Whether a ClipReader would open a recording. A size on the command line asks for its bare .nv12 file.
+bool is_recording(const std::string& path, const ClipOptions& options);
+
+/// Reads a clip from a file, a folder, a pipe or standard input ("-"). One thread uses it at a time.
+class ClipReader {
+public:
+    /// Opens a Y4M clip, a recording, or headerless frames. Throws an Error if it cannot, or if they do not
+    /// suit `options`. Once the descriptor `stop` is readable, a wait for a pipe ends as if the clip had.
+    explicit ClipReader(const std::string& path, const ClipOptions& options = {}, int stop = -1);
+    ClipReader(ClipReader&&) noexcept;
+    ~ClipReader();
+
+    const ClipFormat& format() const;
+    /// The path, or "standard input".
+    const std::string& name() const;
+    /// Whether only the options say what the frames are.
+    bool is_raw() const;
+    /// What the user should be told, since the last call. Opening adds some, as does a pipe's first frame.
+    std::vector<std::string> take_warnings();
+
+    /// Fills the first format().layout.bytes() of `frame`. False at the end of the clip.
+    bool read(std::span<uint8_t> frame);
+    /// Passes over a frame of a clip that can_rewind(), without reading its pixels. False at the end.
+    bool skip();
+    /// Of the frame that was read last, or at first of the first: as recorded, or else by the clip's rate.
+    FrameInfo info() const;
+    /// Null unless the clip is a recording.
+    const recording::Reader* recording() const;
+    /// After the end: how many bytes there were of a last frame that was cut off.
+    size_t leftover() const;
+
+    /// Throws the Error for a clip that ends before its first frame does.
+    [[noreturn]] void fail_no_frames() const;
+
+    /// The whole frames that the file's length suggests. Unknown for a pipe.
+    std::optional<uint64_t> frame_count() const;
+
+    bool can_rewind() const { return frame_count().has_value(); }
+    /// Goes back to the first frame. Throws an Error on a pipe.
+    void rewind();
+
+    /// A path to each file that it reads, or will.
+    std::vector<std::string> files() const;
+    /// Whether writing to `path` ("-" is standard output) would change this clip, also through a link.
+    bool is_same_file(const std::string& path) const;
+
+private:
+    std::unique_ptr<ClipInput> input_;
+};
+
+} // namespace ungrain

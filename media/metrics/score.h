@@ -1,0 +1,31 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <span>
+
+#include "media/metrics/samples.h"
+
+namespace ungrain {
+
+/// How close two pictures are. Every figure is defined as in FFmpeg's psnr and ssim filters.
+struct Score {
+    double mse = 0;             ///< The mean squared difference, in code values.
+    std::optional<double> ssim; ///< Empty if a plane is under 8x8.
+
+    /// In dB, for a peak of 255. Infinite if nothing differs.
+    double psnr() const;
+};
+
+struct Scores {
+    std::array<Score, 3> planes; ///< Y, U and V.
+    Score all;                   ///< Their mean, weighted by their areas.
+};
+
+/// Compares two pictures of one size.
+Scores score(const HostPicture& a, const HostPicture& b);
+
+/// The scores of a clip of at least one frame. Its PSNR is that of the mean error, not the mean PSNR.
+Scores mean(std::span<const Scores> frames);
+
+} // namespace ungrain

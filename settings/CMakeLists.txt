@@ -1,0 +1,14 @@
+add_library(settings STATIC
+    config.cpp
+    document.cpp
+    edit.cpp
+    endpoints.cpp
+    overrides.cpp
+    print.cpp
+    reference.cpp
+    schema.cpp
+    sink_keys.cpp
+    source_keys.cpp
+    tuning.cpp
+)
+target_link_libraries(settings PUBLIC media PRIVATE nlohmann_json::nlohmann_json)
