@@ -11,6 +11,4 @@ struct EmbeddedFile {
     std::string_view text;
 };
 
-std::span<const EmbeddedFile> kernel_files();
-
 } // namespace ungrain

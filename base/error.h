@@ -8,21 +8,18 @@ namespace ungrain {
 class Error : public std::runtime_error {
 public:
     using std::runtime_error::runtime_error;
-    virtual int exit_status() const { return 1; }
 };
 
 /// The command line is wrong.
 class UsageError : public Error {
 public:
     using Error::Error;
-    int exit_status() const override { return 64; }
 };
 
 /// The configuration is wrong, so a restart will not help.
 class ConfigError : public Error {
 public:
     using Error::Error;
-    int exit_status() const override { return 78; }
 };
 
 } // namespace ungrain

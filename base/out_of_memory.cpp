@@ -5,7 +5,6 @@
 #include <cstring>
 #include <exception>
 #include <new>
-#include <system_error>
 
 #include <dlfcn.h>
 #include <unistd.h>
@@ -54,14 +53,6 @@ void report_lack_of_memory(const char* prefix)
     message_prefix = prefix;
     std::set_new_handler([] { throw OutOfMemory(); });
     usual_terminate = std::set_terminate(on_terminate);
-}
-
-std::string message_of(const std::exception& error)
-{
-    const auto* system = dynamic_cast<const std::system_error*>(&error);
-    if (system && system->code() == std::errc::resource_unavailable_try_again)
-        return "cannot start a thread: out of memory, or at the limit on tasks (ulimit -u, TasksMax=)";
-    return error.what();
 }
 
 } // namespace ungrain

@@ -9,12 +9,17 @@
 
 namespace ungrain {
 
+/// The system's words for an errno.
+inline std::string reason(int code = errno)
+{
+    return std::generic_category().message(code);
+}
+
 /// A failed system call, as "what: the system's reason; cure".
 class SystemError : public Error {
 public:
     explicit SystemError(std::string_view what, int code = errno, std::string_view cure = {})
-        : Error(std::string(what) + ": " + std::generic_category().message(code) +
-                (cure.empty() ? "" : "; ") + std::string(cure))
+        : Error(std::string(what) + ": " + reason(code) + (cure.empty() ? "" : "; ") + std::string(cure))
     {
     }
 };

@@ -66,6 +66,6 @@ target_link_libraries(daemon_core
     PRIVATE PkgConfig::libsystemd nlohmann_json::nlohmann_json)
 
 add_executable(ungraind main.cpp service/probe.cpp)
-target_link_libraries(ungraind PRIVATE daemon_core settings CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(ungraind PRIVATE daemon_core out_of_memory settings CLI11::CLI11 nlohmann_json::nlohmann_json)
 # These run once, and optimising their header-only libraries would double the daemon's build time.
 set_source_files_properties(main.cpp service/probe.cpp PROPERTIES COMPILE_OPTIONS -O0)

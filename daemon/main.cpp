@@ -2,7 +2,7 @@
 
 #include <CLI/CLI.hpp>
 
-#include "base/error.h"
+#include "base/exit_status.h"
 #include "base/out_of_memory.h"
 #include "base/standard_streams.h"
 #include "base/system_error.h"
@@ -77,11 +77,8 @@ int main(int argc, char** argv)
     ungrain::report_lack_of_memory("ungraind: error: ");
     try {
         return ungrain::run(argc, argv);
-    } catch (const ungrain::Error& error) {
-        ungrain::log::error("{}", error.what());
-        return error.exit_status();
     } catch (const std::exception& error) {
         ungrain::log::error("{}", ungrain::message_of(error));
-        return 1;
+        return ungrain::exit_status_of(error);
     }
 }

@@ -6,7 +6,7 @@
 
 #include "daemon/pipeline/sink.h"
 #include "daemon/pipeline/source.h"
-#include "isp/chain.h"
+#include "media/preview.h"
 
 namespace ungrain {
 

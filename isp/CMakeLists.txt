@@ -7,10 +7,12 @@ endif()
 
 add_library(isp STATIC
     chain.cpp
+    chain_config.cpp
     frame.cpp
     frame_copier.cpp
     params.cpp
     pixel_format.cpp
+    section.cpp
     config/amount.cpp
     config/file.cpp
     config/node.cpp
@@ -28,6 +30,7 @@ add_library(isp STATIC
     opencl/kernel_cache.cpp
     opencl/mapping.cpp
     opencl/program.cpp
+    opencl/queue.cpp
     opencl/schedule.cpp
     stages/bilateral.cpp
     stages/color_map.cpp

@@ -1,48 +1,18 @@
 #include "isp/chain.h"
 
 #include <algorithm>
+#include <climits>
 #include <stdexcept>
 #include <utility>
 
-#include "isp/frame_copier.h"
-#include "isp/noise/model.h"
-#include "isp/opencl/buffer.h"
+#include <fmt/core.h>
+
+#include "base/error.h"
 #include "isp/pixel_format.h"
+#include "isp/section.h"
 
 namespace ungrain {
 namespace {
-
-// Rows start on a cache line.
-constexpr int kRowAlignment = 64;
-
-/// A frame that only the device sees.
-class ScratchFrame {
-public:
-    ScratchFrame(Device& device, Size size) : layout_(aligned(size)), buffer_(device, layout_.bytes())
-    {
-        buffer_.clear();
-    }
-
-    Frame frame() { return layout_.frame(buffer_); }
-
-private:
-    static Layout aligned(Size size)
-    {
-        const size_t stride = round_up(size.width, kRowAlignment);
-        return {PixelFormat::I420, size, stride,
-                static_cast<size_t>(round_up(size.half().width, kRowAlignment)), stride * size.height};
-    }
-
-    Layout layout_;
-    Buffer buffer_;
-};
-
-struct Step {
-    StageConfig config;
-    std::unique_ptr<Stage> stage;
-    Meter meter;
-    Planes planes; ///< What it writes in the current frame.
-};
 
 /// Whether a frame has nothing to do with the one before, as far as their metadata tell.
 bool starts_afresh(const FrameInfo& last, const FrameInfo& next)
@@ -59,149 +29,62 @@ bool starts_afresh(const FrameInfo& last, const FrameInfo& next)
     return exposure(next) > kLargeStep * exposure(last) || exposure(last) > kLargeStep * exposure(next);
 }
 
-std::vector<const StageConfig*> enabled_stages(const ChainConfig& config)
+void check_frame(const Frame& frame, Size size, std::string_view role)
 {
-    std::vector<const StageConfig*> stages;
-    for (const StageConfig& stage : config.stages)
-        if (stage.enabled)
-            stages.push_back(&stage);
-    return stages;
+    if (frame.size != size)
+        throw Error(fmt::format("the {} is {}x{}, and the chain needs {}x{}", role, frame.size.width,
+                                frame.size.height, size.width, size.height));
+    const std::array planes{frame.y, frame.u, frame.v};
+    for (size_t i = 0; i < planes.size(); ++i) {
+        const auto& [buffer, offset, stride, step] = planes[i];
+        const auto [columns, rows] = component_size(frame.sampling, size, i);
+        const uint64_t row = uint64_t{1} * (columns - 1) * step + 1;
+        // Kernels count bytes in 32 bits.
+        const uint64_t room = buffer ? std::min<uint64_t>(buffer->size(), INT_MAX) : 0;
+        if (step < 1 || stride < row || std::max(offset, stride) > room ||
+            offset + uint64_t{stride} * (rows - 1) + row > room)
+            throw Error(fmt::format("plane {} of the {} has {} rows of {} bytes at offset {} and stride {}, "
+                                    "which do not fit its buffer of {} bytes",
+                                    i, role, rows, row, offset, stride, room));
+    }
 }
 
 } // namespace
 
-bool StageConfig::builds_like(const StageConfig& other) const
-{
-    return type == other.type && id == other.id && enabled == other.enabled &&
-           std::ranges::all_of(params.table(), [&](const ParamSpec& spec) {
-               return (spec.type != ParamType::Integer && spec.type != ParamType::Choice) ||
-                      params.get(spec.name) == other.params.get(spec.name);
-           });
-}
-
-bool ChainConfig::builds_like(const ChainConfig& other) const
-{
-    return noise == other.noise &&
-           std::ranges::equal(enabled_stages(*this), enabled_stages(other),
-                              [](const auto* a, const auto* b) { return a->builds_like(*b); });
-}
-
-bool ChainConfig::follows_gain() const
-{
-    return noise.profile.size() > 1 ||
-           std::any_of(stages.begin(), stages.end(),
-                       [](const StageConfig& stage) { return stage.enabled && stage.params.follows_gain(); });
-}
-
 struct Chain::Impl {
-    Device& device;
-    Size size;
+    Section::Shared shared;
     ChainConfig config;
-    std::unique_ptr<NoiseModel> noise_model;
-    std::vector<Step> steps;
-    /// Stages write these in turn. A chain of n stages needs at most n - 1.
-    std::vector<std::unique_ptr<ScratchFrame>> scratch;
-    std::unique_ptr<ScratchFrame> converted;
-    std::optional<FrameCopier> copier;
-    Meter noise_meter;
-    Meter copy_meter;
+    std::deque<Section> sections;
     FrameInfo last;
-    bool timing = false;
-    bool knows_noise = false;
+    bool fresh = false; ///< Of the next frame.
+    bool draining = false;
     bool queued = false; ///< Launches that refer to our meters and buffers may be under way.
 
-    void run(const Frame& in, const Frame& out);
-    Frame convert(const Frame& in);
-    void preview(Frame in, Frame out);
-    void copy(const Frame& in, const Frame& out, Planes planes);
+    /// Moves frames on until one is ready in the last section, or none can move.
+    void advance()
+    {
+        bool before_is_empty = true;
+        for (size_t i = 0; i + 1 < sections.size(); ++i) {
+            Section& section = sections[i];
+            const bool next_has_room = sections[i + 1].waiting <= sections[i + 1].delay;
+            if (next_has_room && section.waiting > (draining && before_is_empty ? 0 : section.delay))
+                section.run(sections[i + 1]);
+            before_is_empty = before_is_empty && section.waiting == 0;
+        }
+    }
 };
 
-/// Luma and chroma each take their own way through the steps, and whichever step is the last to change
-/// one writes it into `out`.
-void Chain::Impl::run(const Frame& in, const Frame& out)
+Chain::Chain(Queue& queue, const ChainConfig& config, Size size) : impl_(new Impl{{&queue}, config})
 {
-    int luma_steps = 0;
-    int chroma_steps = 0;
-    for (const Step& step : steps) {
-        luma_steps += step.planes.luma;
-        chroma_steps += step.planes.chroma;
+    auto& sections = impl_->sections;
+    sections.emplace_back(impl_->shared, config.noise, size, nullptr);
+    for (const StageConfig* stage : config.enabled_stages()) {
+        if (const Section& last = sections.back(); !last.takes(*stage))
+            sections.emplace_back(impl_->shared, config.noise, last.output_size, &last);
+        sections.back().add(*stage);
     }
-    const Planes untouched{luma_steps == 0, chroma_steps == 0};
-    const auto target = [&](int steps_left) {
-        return steps_left == 0 ? out : scratch[(steps_left - 1) % 2]->frame();
-    };
-
-    // The noise is followed as far as the last stage that asks for it.
-    const auto follows_noise = [](const Step& step) {
-        return (step.planes.luma || step.planes.chroma) && step.config.params.follows_noise();
-    };
-    auto followers = std::count_if(steps.begin(), steps.end(), follows_noise);
-    knows_noise = followers > 0;
-    device.charge(&noise_meter, timing);
-    Noise noise = knows_noise ? noise_model->describe(in) : noise_model->unused();
-
-    Frame current = in;
-    for (Step& step : steps) {
-        Frame next = current;
-        if (step.planes.luma)
-            next.y = target(--luma_steps).y;
-        if (step.planes.chroma) {
-            const Frame frame = target(--chroma_steps);
-            next.u = frame.u;
-            next.v = frame.v;
-        }
-        device.charge(&step.meter, timing);
-        step.stage->enqueue({step.config.params, step.planes, current, next, noise});
-        followers -= follows_noise(step);
-        device.charge(&noise_meter, timing);
-        if (followers > 0)
-            noise = noise_model->pass_on(noise, step.stage->effect(step.config.params));
-        current = next;
-    }
-    if (untouched.luma || untouched.chroma)
-        copy(in, out, untouched);
-    if (config.preview != Preview::Off)
-        preview(in, out);
-    device.charge(nullptr);
-}
-
-Frame Chain::Impl::convert(const Frame& in)
-{
-    if (!converted)
-        converted = std::make_unique<ScratchFrame>(device, size);
-    Frame result = converted->frame();
-    result.color = in.color;
-    result.info = in.info;
-    // Stages read a whole plane of luma where it is.
-    const bool planar = in.y.step == 1;
-    if (planar)
-        result.y = in.y;
-    copy(in, result, {!planar, true});
-    return result;
-}
-
-void Chain::Impl::preview(Frame in, Frame out)
-{
-    if (config.preview == Preview::Split)
-        in.size.width = out.size.width = round_up(size.width / 2, 2);
-    copy(in, out, {true, true});
-}
-
-void Chain::Impl::copy(const Frame& in, const Frame& out, Planes planes)
-{
-    if (!copier)
-        copier.emplace(device);
-    device.charge(&copy_meter, timing);
-    copier->enqueue(in, out, planes);
-}
-
-Chain::Chain(Device& device, const ChainConfig& config, Size size)
-    : impl_(new Impl{device, size, config, std::make_unique<NoiseModel>(device, config.noise, size)})
-{
-    for (const StageConfig* stage : enabled_stages(config))
-        impl_->steps.push_back({*stage, stage->type->make(device, stage->params, size)});
-    for (size_t i = 1; i < std::min<size_t>(impl_->steps.size(), 3); ++i)
-        impl_->scratch.push_back(std::make_unique<ScratchFrame>(device, size));
+    for (Section& section : sections)
+        section.allocate();
 }
 
 Chain::~Chain()
@@ -209,15 +92,10 @@ Chain::~Chain()
     if (!impl_->queued)
         return;
     try {
-        impl_->device.charge(nullptr);
-        impl_->device.finish();
-    } catch (const std::exception&) { // NOLINT(bugprone-empty-catch): the device's next user meets the error
+        impl_->shared.queue->charge(nullptr);
+        impl_->shared.queue->finish();
+    } catch (const std::exception&) { // NOLINT(bugprone-empty-catch): the queue's next user meets the error
     }
-}
-
-Size Chain::size() const
-{
-    return impl_->size;
 }
 
 const ChainConfig& Chain::config() const
@@ -225,91 +103,150 @@ const ChainConfig& Chain::config() const
     return impl_->config;
 }
 
-void Chain::warm_up(PixelFormat input)
+Size Chain::size() const
 {
-    impl_->queued = true;
-    ScratchFrame in(impl_->device, impl_->size);
-    ScratchFrame out(impl_->device, impl_->size);
-    // Planes whose strength is 0 run too, so that raising it later compiles nothing.
-    const Noise noise = impl_->noise_model->warm_up(in.frame());
-    for (Step& step : impl_->steps)
-        step.stage->warm_up({step.config.params, {true, true}, in.frame(), out.frame(), noise});
-    impl_->copy(in.frame(), out.frame(), {true, true});
-    std::optional<Buffer> foreign;
-    if (info_of(input).sampling != Sampling::Yuv420) {
-        const Layout layout = Layout::packed(input, impl_->size);
-        foreign.emplace(impl_->device, layout.bytes()).clear();
-        impl_->convert(layout.frame(*foreign));
-    }
-    impl_->device.charge(nullptr);
-    impl_->device.finish();
-    impl_->queued = false;
-
-    reset();
-    impl_->noise_meter = {};
-    impl_->copy_meter = {};
-    for (Step& step : impl_->steps)
-        step.meter = {};
+    return impl_->sections.front().size;
 }
 
-void Chain::enqueue(const Frame& in, const Frame& out)
+Size Chain::output_size() const
 {
-    if (in.size != impl_->size || out.size != impl_->size)
-        throw std::logic_error("the frame is not of the chain's size");
-    if (starts_afresh(std::exchange(impl_->last, in.info), in.info))
-        reset();
-    for (Step& step : impl_->steps) {
-        step.config.params.follow(in.info.gain.value_or(1));
-        step.planes = step.stage->planes(step.config.params);
-    }
+    return impl_->sections.back().output_size;
+}
+
+int Chain::delay() const
+{
+    size_t frames = 0;
+    for (const Section& section : impl_->sections)
+        frames += section.delay;
+    return static_cast<int>(frames);
+}
+
+int Chain::held() const
+{
+    size_t frames = 0;
+    for (const Section& section : impl_->sections)
+        frames += section.waiting;
+    return static_cast<int>(frames);
+}
+
+void Chain::warm_up(PixelFormat input)
+{
+    Section::Shared& shared = impl_->shared;
     impl_->queued = true;
-    const bool direct = in.sampling == Sampling::Yuv420 || impl_->steps.empty();
-    impl_->run(direct ? in : impl_->convert(in), out);
+    for (Section& section : impl_->sections)
+        section.warm_up();
+    if (info_of(input).sampling != Sampling::Yuv420) {
+        const Layout layout = Layout::packed(input, size());
+        Buffer foreign(shared.queue->device(), layout.bytes());
+        foreign.clear(*shared.queue);
+        ScratchFrame converted(*shared.queue, size());
+        shared.copy(layout.frame(foreign), converted.frame());
+        impl_->sections.front().receive(layout.frame(foreign), true); // It allocates for the conversion.
+        shared.queue->finish();
+    }
+    impl_->queued = false;
+    discard();
+    shared.noise_meter = shared.copy_meter = {};
+}
+
+void Chain::feed(const Frame& in)
+{
+    if (ready())
+        throw std::logic_error("a frame was fed before the last was taken");
+    check_frame(in, size(), "input");
+    const bool fresh = starts_afresh(std::exchange(impl_->last, in.info), in.info) || impl_->fresh;
+    impl_->fresh = impl_->draining = false;
+    impl_->queued = true;
+    impl_->sections.front().receive(in, fresh);
+    impl_->advance();
+}
+
+void Chain::drain()
+{
+    impl_->draining = true;
+}
+
+bool Chain::ready() const
+{
+    return held() > (impl_->draining ? 0 : delay());
+}
+
+FrameInfo Chain::take(const Frame& out)
+{
+    if (!ready())
+        throw std::logic_error("no frame is ready");
+    if (out.sampling != Sampling::Yuv420)
+        throw Error("a chain writes only 4:2:0, as NV12 or I420");
+    check_frame(out, output_size(), "output");
+    Section& last = impl_->sections.back();
+    while (last.waiting <= last.delay && std::cmp_less(last.waiting, held()))
+        impl_->advance();
+    return last.run(out);
+}
+
+std::optional<FrameInfo> Chain::enqueue(const Frame& in, const Frame& out)
+{
+    feed(in);
+    return ready() ? std::optional(take(out)) : std::nullopt;
 }
 
 void Chain::change(const ChainConfig& config)
 {
     if (!config.builds_like(impl_->config)) {
-        Chain successor(impl_->device, config, impl_->size);
+        Chain successor(*impl_->shared.queue, config, size());
         change(successor);
         return;
     }
     impl_->config = config;
-    auto step = impl_->steps.begin();
-    for (const StageConfig* stage : enabled_stages(config))
-        (step++)->config = *stage;
+    const auto stages = config.enabled_stages();
+    auto stage = stages.begin();
+    for (Section& section : impl_->sections)
+        for (Section::Step& step : section.steps)
+            step.config = **stage++;
 }
 
 void Chain::change(Chain& successor)
 {
+    if (held() > 0)
+        throw std::logic_error("a chain was rebuilt before it was drained");
     std::swap(impl_, successor.impl_);
     Impl& old = *successor.impl_;
     impl_->last = old.last;
-    impl_->timing = old.timing;
-    std::swap(impl_->converted, old.converted);
+    impl_->fresh = old.fresh;
+    impl_->shared.queue = old.shared.queue;
+    impl_->shared.timing = old.shared.timing;
     if (impl_->config.noise == old.config.noise)
-        std::swap(impl_->noise_model, old.noise_model);
-    for (Step& step : impl_->steps)
-        for (Step& other : old.steps)
-            if (step.config.builds_like(other.config))
-                std::swap(step.stage, other.stage);
+        std::swap(impl_->sections.front().noise_model, old.sections.front().noise_model);
+    for (Section& section : impl_->sections)
+        for (Section& other : old.sections)
+            for (Section::Step& step : section.steps)
+                for (Section::Step& kept : other.steps)
+                    if (section.size == other.size && step.config.builds_like(kept.config))
+                        std::swap(step.stage, kept.stage);
 }
 
 void Chain::reset()
 {
-    impl_->noise_model->reset();
-    for (Step& step : impl_->steps)
-        step.stage->reset();
+    impl_->fresh = true;
+}
+
+void Chain::discard()
+{
+    reset();
+    for (Section& section : impl_->sections)
+        section.waiting = 0;
 }
 
 FrameNoise Chain::noise() const
 {
-    return impl_->noise_model->read();
+    const auto& sections = impl_->sections;
+    const auto found = std::ranges::find_if(sections, &Section::knows_noise);
+    return (found == sections.end() ? sections.front() : *found).noise_model->read();
 }
 
 bool Chain::knows_noise() const
 {
-    return impl_->knows_noise;
+    return std::ranges::any_of(impl_->sections, &Section::knows_noise);
 }
 
 std::vector<Chain::Cost> Chain::costs() const
@@ -328,18 +265,19 @@ void Chain::costs(std::vector<Cost>& into) const
         cost.meter = meter;
         ++count;
     };
-    if (impl_->noise_meter.launches > 0)
-        add("noise", impl_->noise_meter);
-    for (const Step& step : impl_->steps)
-        add(step.config.id, step.meter);
-    if (impl_->copy_meter.launches > 0)
-        add("copy", impl_->copy_meter);
+    if (impl_->shared.noise_meter.launches > 0)
+        add("noise", impl_->shared.noise_meter);
+    for (const Section& section : impl_->sections)
+        for (const Section::Step& step : section.steps)
+            add(step.config.id, step.meter);
+    if (impl_->shared.copy_meter.launches > 0)
+        add("copy", impl_->shared.copy_meter);
     into.resize(count);
 }
 
 void Chain::set_timing(bool on)
 {
-    impl_->timing = on;
+    impl_->shared.timing = on;
 }
 
 } // namespace ungrain

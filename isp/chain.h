@@ -1,45 +1,18 @@
 #pragma once
 
-#include <array>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "isp/frame.h"
-#include "isp/noise/profile.h"
-#include "isp/opencl/device.h"
-#include "isp/stage.h"
+#include "isp/chain_config.h"
 
 namespace ungrain {
 
-struct StageConfig {
-    const StageType* type;
-    std::string id; ///< Unique in its chain; the type's name unless the user chose another.
-    Params params;
-    bool enabled = true; ///< A disabled stage keeps its values, and is left out of the chain.
-
-    /// Whether the two differ at most in values that kernels take as arguments.
-    bool builds_like(const StageConfig& other) const;
-    bool operator==(const StageConfig&) const = default;
-};
-
-/// Shows the input in place of the result: not at all, everywhere, or in the left half. The stages still run.
-enum class Preview { Off, Bypass, Split };
-inline constexpr std::array<std::string_view, 3> kPreviewNames{"off", "bypass", "split"};
-
-struct ChainConfig {
-    std::vector<StageConfig> stages;
-    NoiseConfig noise;
-    Preview preview = Preview::Off; ///< Only ever set live, so no part of the YAML.
-
-    /// Whether a change from one to the other needs nothing to be allocated or compiled.
-    bool builds_like(const ChainConfig& other) const;
-    /// Whether anything depends on the gain that the source reports.
-    bool follows_gain() const;
-    bool operator==(const ChainConfig&) const = default;
-};
-
 /// The stages of a configuration, built for one device and frame size. One thread uses it at a time.
+///
+/// Every frame that is fed comes out once, in order and with its own metadata, delay() frames later. All
+/// calls only queue work; Queue::finish() or a Fence tells when it is done.
 class Chain {
 public:
     struct Cost {
@@ -47,40 +20,56 @@ public:
         Meter meter;
     };
 
-    Chain(Device& device, const ChainConfig& config, Size size);
+    /// All its work goes to `queue`, which outlives it.
+    Chain(Queue& queue, const ChainConfig& config, Size size);
+    Chain(Device& device, const ChainConfig& config, Size size) : Chain(device.queue(), config, size) {}
     ~Chain();
 
-    Size size() const;
     const ChainConfig& config() const;
+    Size size() const;
+    Size output_size() const;
+    int delay() const;
+    /// The frames that were fed and not yet taken.
+    int held() const;
 
     /// Runs every kernel once and waits, since some drivers generate code at the first launch.
     void warm_up(PixelFormat input = PixelFormat::Nv12);
 
-    /// Queues the work that turns `in` into `out`; Device::finish() or a Fence tells when it is done.
-    /// The two must not overlap. `in` may be of any sampling. It is only read, and `out` only written, each
-    /// by the stages themselves.
-    void enqueue(const Frame& in, const Frame& out);
+    /// Takes in a frame of any sampling, which is only read. A frame that is ready must be taken before the
+    /// next is fed, and `in` stays in use until then. Throws an Error if it does not suit the chain, or does
+    /// not fit its buffers.
+    void feed(const Frame& in);
+    /// No frames follow for now, so all that are held become ready, one after another.
+    void drain();
+    bool ready() const;
+    /// Writes the oldest frame, which is ready, and returns its metadata. `out` is 4:2:0, does not overlap an
+    /// input, and is not read. Throws an Error as feed() does.
+    FrameInfo take(const Frame& out);
+    /// feed(), and take() if a frame is ready.
+    std::optional<FrameInfo> enqueue(const Frame& in, const Frame& out);
 
     /// Takes effect from the next frame. Stages that need no rebuilding keep their history; any others are
-    /// built now.
+    /// built now, for which the chain must hold no frame.
     void change(const ChainConfig& config);
-    /// The same with a chain that was built beforehand, for this device and size. It is left with the parts
-    /// that this no longer needs, and can only be destroyed.
+    /// The same with a chain that was built beforehand, for this device and size, and has finished its work.
+    /// It is left with the parts that this no longer needs, and can only be destroyed.
     void change(Chain& successor);
 
-    /// Forgets all earlier frames.
+    /// The next frame has nothing to do with the earlier ones.
     void reset();
+    /// The same, and drops the frames that are held.
+    void discard();
 
-    /// Waits for the device, and returns the noise in the last input. Meaningless if no strength is in sigma.
+    /// Waits for the device, and returns the noise in the last input. Meaningless unless knows_noise().
     FrameNoise noise() const;
     /// Whether the last frame's noise was needed.
     bool knows_noise() const;
 
-    /// Totals since the chain was made or warmed up. Times accrue in Device::finish(), while timing is on.
+    /// Totals since the chain was made or warmed up. Times accrue in Queue::finish(), while timing is on.
     std::vector<Cost> costs() const;
     /// The same into a vector that is used again, and so needs no allocation.
     void costs(std::vector<Cost>& into) const;
-    /// Off at first, because asking for every kernel's time slows a fast GPU.
+    /// Off at first, because asking for every kernel's time slows a GPU.
     void set_timing(bool on);
 
 private:

@@ -7,13 +7,6 @@
 namespace ungrain {
 namespace {
 
-Size component_size(Sampling sampling, Size size, size_t component)
-{
-    if (component == 0 || sampling == Sampling::Rgb || sampling == Sampling::Mono)
-        return size;
-    return {size.half().width, sampling == Sampling::Yuv420 ? size.half().height : size.height};
-}
-
 /// Without padding, and at offset 0.
 Extent packed_extent(PixelFormat format, Size size, int plane)
 {
@@ -31,6 +24,13 @@ Extent packed_extent(PixelFormat format, Size size, int plane)
 }
 
 } // namespace
+
+Size component_size(Sampling sampling, Size size, size_t component)
+{
+    if (component == 0 || sampling == Sampling::Rgb || sampling == Sampling::Mono)
+        return size;
+    return {size.half().width, sampling == Sampling::Yuv420 ? size.half().height : size.height};
+}
 
 Layout Layout::packed(PixelFormat format, Size size)
 {

@@ -66,6 +66,9 @@ struct Plane {
 /// Stages see only 4:2:0. A chain converts the others first.
 enum class Sampling { Yuv420, Yuv422, Mono, Rgb };
 
+/// Of Y, U or V, counted from 0.
+Size component_size(Sampling sampling, Size size, size_t component);
+
 /// An 8-bit picture on the device. It owns nothing, and its planes may lie anywhere.
 struct Frame {
     Size size;

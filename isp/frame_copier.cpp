@@ -37,24 +37,24 @@ FrameCopier::FrameCopier(Device& device)
 {
 }
 
-void FrameCopier::enqueue(const Frame& in, const Frame& out, Planes planes)
+void FrameCopier::enqueue(Queue& queue, const Frame& in, const Frame& out, Planes planes)
 {
     const Size half = in.size.half();
     if (in.sampling != Sampling::Yuv420 && !converters_)
         converters_.emplace(Program(device_, "convert.cl"));
     if (in.sampling == Sampling::Rgb) {
-        converters_->from_rgb.run(half, (in.y.step + 1) * in.size.area() + 2 * half.area(), in.y, in.u, in.v,
-                                  out.y, out.u, out.v, in.size, coding_of(in.color));
+        converters_->from_rgb.run(queue, half, (in.y.step + 1) * in.size.area() + 2 * half.area(), in.y, in.u,
+                                  in.v, out.y, out.u, out.v, in.size, coding_of(in.color));
         return;
     }
     if (planes.luma)
-        luma_.run(in.size, 2 * in.size.area(), in.y, out.y, in.size);
+        luma_.run(queue, in.size, 2 * in.size.area(), in.y, out.y, in.size);
     if (planes.chroma && in.sampling == Sampling::Yuv420) {
-        chroma_.run(half, 4 * half.area(), in.u, in.v, out.u, out.v, half);
+        chroma_.run(queue, half, 4 * half.area(), in.u, in.v, out.u, out.v, half);
     } else if (planes.chroma) {
         const int rows = in.sampling == Sampling::Mono ? 0 : in.size.height;
-        converters_->halve_chroma.run(half, 2 * half.area() + size_t{2} * half.width * rows, in.u, in.v,
-                                      out.u, out.v, half, rows);
+        converters_->halve_chroma.run(queue, half, 2 * half.area() + size_t{2} * half.width * rows, in.u,
+                                      in.v, out.u, out.v, half, rows);
     }
 }
 

@@ -13,7 +13,7 @@ public:
     explicit FrameCopier(Device& device);
 
     /// The first frame that is not 4:2:0 compiles kernels. RGB is coded as `in.color` says, in all planes.
-    void enqueue(const Frame& in, const Frame& out, Planes planes = {true, true});
+    void enqueue(Queue& queue, const Frame& in, const Frame& out, Planes planes = {true, true});
 
 private:
     struct Converters {

@@ -3,22 +3,25 @@
 #include <memory>
 #include <span>
 #include <string_view>
+#include <type_traits>
 
 #include "isp/frame.h"
 #include "isp/noise/noise.h"
+#include "isp/opencl/device.h"
 #include "isp/params.h"
 
 namespace ungrain {
 
-class Device;
-
 /// What a stage is asked to do with one frame.
 struct Job {
+    Queue& queue;
     const Params& params;
     Planes planes; ///< The planes to write.
     Frame in;
     Frame out;
     Noise noise; ///< What is left of it in `in`.
+    /// The inputs after `in`, for a stage that delays. There are fewer before a cut in time, and at the end.
+    std::span<const Frame> ahead = {};
 };
 
 /// One filter. It allocates and compiles when it is made; for a frame it only enqueues.
@@ -26,7 +29,8 @@ class Stage {
 public:
     virtual ~Stage() = default;
 
-    /// The planes that these parameters change. The chain passes the others on without a copy.
+    /// The planes that these parameters change. The chain passes the others on without a copy. A stage that
+    /// changes the size is given both.
     virtual Planes planes(const Params& params) const = 0;
     virtual void enqueue(const Job& job) = 0;
 
@@ -38,22 +42,44 @@ public:
     virtual void warm_up(const Job& job) { enqueue(job); }
 };
 
+/// What a kind of stage is. Tools ask this, and need no device for it.
+struct StageTraits {
+    bool denoises = false;      ///< It aims at the clean picture, so its result can be scored against that.
+    bool keeps_history = false; ///< A result depends on earlier frames.
+    bool pointwise = false;     ///< A result depends on no neighbouring pixel.
+
+    // These two may read only integers and choices, since changing any other parameter rebuilds nothing.
+
+    /// How many later frames it waits for. The chain holds them.
+    int (*delay)(const Params&) = [](const Params&) { return 0; };
+    /// The size that it makes of an input's. Throws a ConfigError if it cannot take that.
+    Size (*output_size)(const Params&, Size) = [](const Params&, Size input) { return input; };
+};
+
 struct StageType {
     std::string_view name;
     std::string_view summary;
     std::vector<ParamSpec> table;
-    std::unique_ptr<Stage> (*make)(Device&, const Params&, Size);
+    /// Configures one for an input's size. What that enqueues goes to the queue.
+    std::unique_ptr<Stage> (*make)(Queue&, const Params&, Size);
+    StageTraits traits;
 };
 
+/// T's constructor takes the queue last, if it needs it.
 template <class T>
-std::unique_ptr<Stage> make_stage(Device& device, const Params& params, Size size)
+std::unique_ptr<Stage> make_stage(Queue& queue, const Params& params, Size size)
 {
-    return std::make_unique<T>(device, params, size);
+    if constexpr (std::is_constructible_v<T, Device&, const Params&, Size, Queue&>)
+        return std::make_unique<T>(queue.device(), params, size, queue);
+    else
+        return std::make_unique<T>(queue.device(), params, size);
 }
 
 /// Every kind of stage, in the order of the reference.
 std::span<const StageType* const> stage_types();
 /// Null if there is none of that name.
 const StageType* find_stage_type(std::string_view name);
+/// Adds a kind, which outlives all chains. Call it before any configuration is read.
+void add_stage_type(const StageType& type);
 
 } // namespace ungrain

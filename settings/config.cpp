@@ -134,7 +134,7 @@ Config change_config(const Config& config, std::span<const std::string> override
                                 {overrides, "set", top_keys()});
     if (result.chain.noise == spelt_out.chain.noise)
         result.chain.noise = config.chain.noise;
-    result.chain.preview = config.chain.preview;
+    result.preview = config.preview;
     return result;
 }
 

@@ -6,9 +6,10 @@
 #include <string_view>
 #include <vector>
 
-#include "isp/chain.h"
+#include "isp/chain_config.h"
 #include "isp/frame.h"
 #include "isp/opencl/route.h"
+#include "media/preview.h"
 #include "media/series/series_limits.h"
 
 namespace ungrain {
@@ -89,6 +90,7 @@ struct Config {
     ChainConfig chain;
     std::vector<SinkConfig> sinks;
     ControlConfig control;
+    Preview preview = Preview::Off; ///< Only ever set live, so no part of the YAML.
 
     bool operator==(const Config&) const = default;
 };

@@ -7,18 +7,19 @@
 #include <cctype>
 #include <cerrno>
 #include <cstdlib>
-#include <cstring>
 #include <filesystem>
 
 #include <fmt/core.h>
 
-#include "base/error.h"
+#include "base/file.h"
+#include "base/system_error.h"
 #include "base/unique_fd.h"
 
 namespace ungrain {
 namespace {
 
 constexpr std::string_view kMagic = "ungrain tuning ";
+constexpr std::string_view kCure = "XDG_STATE_HOME chooses another folder";
 constexpr int kFormat = 1;
 constexpr size_t kMaxBytes = 4096;
 constexpr size_t kMaxName = 100;
@@ -67,11 +68,6 @@ Tuning parse(std::string_view text, std::string_view header)
     return {find_schedule(take(text, "schedule")), std::string(take(text, "workload"))};
 }
 
-[[noreturn]] void fail_to_save(const std::string& path, std::string_view why)
-{
-    throw Error(fmt::format("cannot save {}: {}; XDG_STATE_HOME chooses another folder", path, why));
-}
-
 } // namespace
 
 TuningFile::TuningFile(const DeviceInfo& device)
@@ -92,7 +88,7 @@ std::optional<Tuning> TuningFile::load() const
         char text[kMaxBytes];
         const ssize_t count = fd ? TEMP_FAILURE_RETRY(::read(fd.get(), text, sizeof text)) : -1;
         if (count < 0)
-            throw Error(std::strerror(errno));
+            throw Error(reason());
         return parse({text, static_cast<size_t>(count)}, header_);
     } catch (const Error& error) {
         throw Error(fmt::format("ignoring {}: {}. Delete it, or run 'ungrain bench --tune' again", path_,
@@ -113,7 +109,7 @@ void TuningFile::prepare() const
     std::error_code error;
     std::filesystem::create_directories(folder, error);
     if (error || ::access(folder.c_str(), W_OK) < 0)
-        fail_to_save(path_, error ? error.message() : std::strerror(errno));
+        throw SystemError("cannot save " + path_, error ? error.value() : errno, kCure);
 }
 
 void TuningFile::save(const Tuning& tuning) const
@@ -121,18 +117,8 @@ void TuningFile::save(const Tuning& tuning) const
     prepare();
     const std::string text =
         header_ + line("schedule", tuning.schedule.name) + line("workload", tuning.workload);
-    std::string temporary = path_ + ".XXXXXX";
-    const UniqueFd fd(::mkostemp(temporary.data(), O_CLOEXEC));
-    if (!fd)
-        fail_to_save(path_, std::strerror(errno));
-    errno = ENOSPC; // A short write sets none.
-    // Anyone may read it, since root tunes for the service's user.
-    if (::write(fd.get(), text.data(), text.size()) != std::ssize(text) || ::fchmod(fd.get(), 0644) < 0 ||
-        ::fsync(fd.get()) < 0 || ::rename(temporary.c_str(), path_.c_str()) < 0) {
-        const int code = errno;
-        ::unlink(temporary.c_str());
-        fail_to_save(path_, std::strerror(code));
-    }
+    save_atomically(path_, text, kCure);
+    ::chmod(path_.c_str(), 0644); // Root tunes for the service's user.
 }
 
 } // namespace ungrain

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "daemon/pipeline/tap.h"
-#include "isp/chain.h"
+#include "media/preview.h"
 
 namespace ungrain {
 

@@ -19,6 +19,12 @@ struct Format {
     {
         return {clip.layout.size, clip.color, clip.rate, clip.pixel_aspect, clip.siting, clip.layout.format};
     }
+    Format resized(Size to) const
+    {
+        Format result = *this;
+        result.size = to;
+        return result;
+    }
     ClipFormat packed(PixelFormat format) const
     {
         return {Layout::packed(format, size), color, rate, pixel_aspect, siting};

@@ -10,6 +10,11 @@ namespace {
 
 constexpr std::chrono::milliseconds kNoisePeriod{500};
 
+bool takes_output(const Tap& tap)
+{
+    return tap.kind() == TapRequest::Kind::OutputSnapshot;
+}
+
 } // namespace
 
 double Pipeline::Statistics::fps() const
@@ -25,7 +30,7 @@ double Pipeline::Statistics::fps() const
 
 Pipeline::Pipeline(Device& device, ChainConfig chain, std::vector<Sink*> sinks, Options options)
     : device_(device), sinks_(std::move(sinks)), options_(std::move(options)),
-      chain_(std::make_shared<ChainConfig>(std::move(chain))),
+      chain_(std::make_shared<LiveChain>(LiveChain{std::move(chain)})),
       worker_([this](const std::stop_token& stop) { run(stop); })
 {
 }
@@ -36,7 +41,7 @@ void Pipeline::configure(const Format& format)
 {
     const std::lock_guard lock(mutex_);
     next_format_ = format;
-    size_ = format.size;
+    format_ = format;
     statistics_.superseded += waiting_ ? 1 : 0;
     waiting_ = {};
     changed_.notify_all();
@@ -55,13 +60,20 @@ void Pipeline::push(Lease<InputBuffer> frame, uint64_t missed)
     changed_.notify_all();
 }
 
-void Pipeline::change(const ChainConfig& chain, std::unique_ptr<Chain> built)
+void Pipeline::change(const LiveChain& chain, std::unique_ptr<Chain> built)
 {
-    auto config = std::make_shared<const ChainConfig>(chain);
+    auto config = std::make_shared<const LiveChain>(chain);
     const std::lock_guard lock(mutex_);
     next_chain_ = std::move(config);
     if (built)
         next_built_.swap(built);
+}
+
+void Pipeline::resume()
+{
+    const std::lock_guard lock(mutex_);
+    resizing_ = false;
+    changed_.notify_all();
 }
 
 void Pipeline::attach(std::shared_ptr<Tap> tap)
@@ -83,10 +95,10 @@ void Pipeline::stop()
     drain();
 }
 
-std::optional<Size> Pipeline::size() const
+std::optional<Format> Pipeline::format() const
 {
     const std::lock_guard lock(mutex_);
-    return size_;
+    return format_;
 }
 
 Pipeline::Activity Pipeline::activity() const
@@ -114,6 +126,7 @@ void Pipeline::run(const std::stop_token& stop)
     try {
         while (step(stop)) {
         }
+        flush(stop);
     } catch (...) {
         error = std::current_exception();
     }
@@ -133,7 +146,7 @@ void Pipeline::run(const std::stop_token& stop)
 bool Pipeline::step(const std::stop_token& stop)
 {
     std::unique_lock lock(mutex_);
-    if (statistics_.frames == options_.frame_limit)
+    if (fed_ == options_.frame_limit)
         return false;
     changed_.wait(lock, stop, [this] { return next_format_ || waiting_ || closed_; });
     if (stop.stop_requested() || (closed_ && !waiting_))
@@ -141,23 +154,28 @@ bool Pipeline::step(const std::stop_token& stop)
 
     if (const auto format = std::exchange(next_format_, std::nullopt)) {
         lock.unlock();
-        build(*format);
+        build(*format, stop);
         return true;
     }
     Lease<InputBuffer> input = std::move(waiting_);
     changed_.notify_all();
     lock.unlock();
-    process(std::move(input), stop);
+    take_changes(stop);
+    wait_for_room(stop);
+    if (!stop.stop_requested())
+        process(std::move(input));
     return true;
 }
 
-void Pipeline::build(const Format& format)
+void Pipeline::build(const Format& format, const std::stop_token& stop)
 {
+    flush(stop);
+    built_for_ = format;
     if (!processor_ || !processor_->takes(format)) {
         set_activity(Activity::Kind::Compiling);
         processor_.reset(); // Small boards have no room for two.
-        take_changes();
-        processor_ = std::make_unique<Processor>(device_, *chain_, format);
+        take_changes(stop);
+        processor_ = std::make_unique<Processor>(device_, chain_->config, format);
         new_chain_ = true;
         for (Sink* sink : sinks_)
             sink->warm_up();
@@ -167,70 +185,92 @@ void Pipeline::build(const Format& format)
     if (next_format_)
         return;
     lock.unlock();
-    options_.on_ready(format);
+    options_.on_ready(format, processor_->chain().output_size());
 }
 
 /// Only the latest of several changes counts, so that a recording, which notes one a frame, misses none.
-void Pipeline::take_changes()
+void Pipeline::take_changes(const std::stop_token& stop)
 {
     std::unique_lock lock(mutex_);
-    const std::shared_ptr<const ChainConfig> config = std::move(next_chain_);
+    const std::shared_ptr<const LiveChain> next = std::move(next_chain_);
     const std::unique_ptr<Chain> built = std::move(next_built_);
     lock.unlock();
-    if (!config)
+    if (!next)
         return;
-    chain_ = config;
+    chain_ = next;
     if (!processor_)
         return;
 
     Chain& chain = processor_->chain();
-    if (config->builds_like(chain.config())) {
-        chain.change(*config);
+    if (next->config.builds_like(chain.config())) {
+        chain.change(next->config);
         return;
     }
+    flush(stop);
     new_chain_ = true;
+    const Size old_size = chain.output_size();
     if (built && built->size() == chain.size()) {
-        built->change(*config);
+        built->change(next->config);
         chain.change(*built);
     } else {
-        chain.change(*config); // The source has changed its size meanwhile.
+        chain.change(next->config); // The source has changed its size meanwhile.
+    }
+    processor_->allocate();
+    if (chain.output_size() == old_size)
+        return;
+    lock.lock();
+    resizing_ = true;
+    lock.unlock();
+    options_.on_resize(built_for_.resized(chain.output_size()));
+    lock.lock();
+    changed_.wait(lock, stop, [this] { return !resizing_; });
+}
+
+void Pipeline::wait_for_room(const std::stop_token& stop)
+{
+    if (!options_.lossless)
+        return;
+    for (Sink* sink : sinks_)
+        sink->wait_for_room(stop);
+    for (const auto& tap : taps_)
+        tap->wait_for_room(stop);
+}
+
+/// Hands the sinks the frames that the chain still holds.
+void Pipeline::flush(const std::stop_token& stop)
+{
+    while (processor_ && processor_->chain().held() > 0) {
+        wait_for_room(stop);
+        process({});
     }
 }
 
-void Pipeline::process(Lease<InputBuffer> input, const std::stop_token& stop)
+void Pipeline::process(Lease<InputBuffer> input)
 {
-    if (options_.lossless) {
-        for (Sink* sink : sinks_)
-            sink->wait_for_room(stop);
-        for (const auto& tap : taps_)
-            tap->wait_for_room(stop);
-        if (stop.stop_requested())
-            return;
-    }
-
     set_activity(Activity::Kind::Processing);
     const auto start = Clock::now();
     const auto cpu_start = thread_time();
-    take_changes();
-    acquire_buffers();
+    Chain& chain = processor_->chain();
+    const bool feeds = static_cast<bool>(input);
+    const bool yields = !feeds || chain.held() == chain.delay();
+    acquire_buffers(feeds, yields);
     if (new_chain_)
         timer_ = {};
-    timer_.start_frame(processor_->chain(), start);
-    for (const auto& output : outputs_)
-        if (output)
-            output->captured = input->captured;
-    const auto [info, waiting] = processor_->process(*input, outputs_, copies_);
+    timer_.start_frame(chain, start);
+    const auto [fed, taken, waiting] =
+        processor_->process(feeds ? &*input : nullptr, chain_->preview, outputs_, copies_);
     input = {}; // Cameras have few buffers, so this one goes back first.
+    fed_ += feeds ? 1 : 0;
     const auto end = Clock::now();
-    submit_buffers(info);
-    if (!info.gain && chain_->follows_gain() && !std::exchange(warned_of_gain_, true))
+    submit_buffers(feeds ? &fed : nullptr, yields ? &taken : nullptr);
+    if (feeds && !fed.gain && chain.config().follows_gain() && !std::exchange(warned_of_gain_, true))
         log::warning("the source reports no gain, so curves and noise profiles are read at gain 1");
-    account(start, end, thread_time() - cpu_start - waiting);
+    account(yields, start, end, thread_time() - cpu_start - waiting);
 }
 
-void Pipeline::acquire_buffers()
+void Pipeline::acquire_buffers(bool feeds, bool yields)
 {
-    {
+    if (feeds) {
         const std::lock_guard lock(mutex_);
         for (auto& tap : new_taps_) {
             // A replay starts without history too.
@@ -244,28 +284,36 @@ void Pipeline::acquire_buffers()
 
     outputs_.resize(sinks_.size() + taps_.size());
     copies_.resize(taps_.size());
-    for (size_t i = 0; i < sinks_.size(); ++i)
+    for (size_t i = 0; yields && i < sinks_.size(); ++i)
         outputs_[i] = sinks_[i]->acquire();
-    for (size_t i = 0; i < taps_.size(); ++i)
-        buffer_of_tap(i) = taps_[i]->acquire();
+    for (size_t i = 0; i < taps_.size(); ++i) {
+        if (!(takes_output(*taps_[i]) ? yields : feeds))
+            continue;
+        Lease<OutputBuffer>& buffer = buffer_of_tap(i) = taps_[i]->acquire();
+        if (buffer && takes_output(*taps_[i]) && buffer->frame()->size != processor_->chain().output_size()) {
+            buffer = {};
+            taps_[i]->stop("the picture has changed its size");
+        }
+    }
 }
 
-void Pipeline::submit_buffers(const FrameInfo& info)
+void Pipeline::submit_buffers(const FrameInfo* fed, const FrameInfo* taken)
 {
     for (size_t i = 0; i < sinks_.size(); ++i)
         if (outputs_[i])
             sinks_[i]->submit(std::move(outputs_[i]));
     for (size_t i = 0; i < taps_.size(); ++i)
-        taps_[i]->submit(std::move(buffer_of_tap(i)), info, chain_);
+        if (const FrameInfo* info = takes_output(*taps_[i]) ? taken : fed)
+            taps_[i]->submit(std::move(buffer_of_tap(i)), *info, chain_);
 }
 
 Lease<OutputBuffer>& Pipeline::buffer_of_tap(size_t index)
 {
-    const bool of_output = taps_[index]->kind() == TapRequest::Kind::OutputSnapshot;
-    return of_output ? outputs_[sinks_.size() + index] : copies_[index];
+    return takes_output(*taps_[index]) ? outputs_[sinks_.size() + index] : copies_[index];
 }
 
-void Pipeline::account(Clock::time_point start, Clock::time_point end, std::chrono::nanoseconds own_work)
+void Pipeline::account(bool yielded, Clock::time_point start, Clock::time_point end,
+                       std::chrono::nanoseconds own_work)
 {
     const Chain& chain = processor_->chain();
     std::optional<FrameNoise> noise;
@@ -285,8 +333,9 @@ void Pipeline::account(Clock::time_point start, Clock::time_point end, std::chro
     profile.own_work += own_work;
     timer_.estimate(chain, profile.costs);
 
-    if (statistics_.frames++ == 0)
+    if (statistics_.frames == 0)
         statistics_.first_start = start;
+    statistics_.frames += yielded ? 1 : 0;
     statistics_.last_end = end;
     statistics_.busy += end - start;
     activity_ = {Activity::Kind::Idle, end};

@@ -14,6 +14,7 @@
 #include "daemon/pipeline/stage_timer.h"
 #include "daemon/pipeline/tap.h"
 #include "isp/chain.h"
+#include "media/preview.h"
 
 namespace ungrain {
 
@@ -26,7 +27,10 @@ public:
     struct Options {
         bool lossless = false; ///< The source and the worker wait, where otherwise frames are dropped.
         std::optional<uint64_t> frame_limit;
-        std::function<void(const Format&)> on_ready;    ///< Answers the latest configure().
+        /// Answers the latest configure(), with the size of the chain's output.
+        std::function<void(const Format&, Size)> on_ready;
+        /// A change has given the output another format. The worker waits for resume().
+        std::function<void(const Format&)> on_resize;
         std::function<void(std::exception_ptr)> on_end; ///< Null unless the worker failed.
     };
 
@@ -59,29 +63,34 @@ public:
     void push(Lease<InputBuffer> frame, uint64_t missed = 0);
     /// Takes effect from the next frame. `built` is that chain, warmed up, if it does not build like the
     /// last.
-    void change(const ChainConfig& chain, std::unique_ptr<Chain> built);
+    void change(const LiveChain& chain, std::unique_ptr<Chain> built);
+    /// The sinks take the new size.
+    void resume();
     /// The tap gets frames from the next one on, for as long as it wants more.
     void attach(std::shared_ptr<Tap> tap);
-    /// Ends the worker after the waiting frame.
+    /// Ends the worker after the waiting frame, and those in the chain.
     void drain();
-    /// Ends the worker after the frame in work.
+    /// Ends the worker after the frame in work, and those in the chain.
     void stop();
 
-    /// Of the last format.
-    std::optional<Size> size() const;
+    /// The last that was configured.
+    std::optional<Format> format() const;
     Activity activity() const;
     Statistics statistics() const;
 
 private:
     void run(const std::stop_token& stop);
     bool step(const std::stop_token& stop);
-    void build(const Format& format);
-    void process(Lease<InputBuffer> input, const std::stop_token& stop);
-    void take_changes();
-    void acquire_buffers();
-    void submit_buffers(const FrameInfo& info);
+    void build(const Format& format, const std::stop_token& stop);
+    void process(Lease<InputBuffer> input);
+    void flush(const std::stop_token& stop);
+    void wait_for_room(const std::stop_token& stop);
+    void take_changes(const std::stop_token& stop);
+    void acquire_buffers(bool feeds, bool yields);
+    void submit_buffers(const FrameInfo* fed, const FrameInfo* taken);
     Lease<OutputBuffer>& buffer_of_tap(size_t index);
-    void account(Clock::time_point start, Clock::time_point end, std::chrono::nanoseconds own_work);
+    void account(bool yielded, Clock::time_point start, Clock::time_point end,
+                 std::chrono::nanoseconds own_work);
     void set_activity(Activity::Kind kind);
 
     Device& device_;
@@ -90,7 +99,9 @@ private:
 
     // The worker's own.
     std::unique_ptr<Processor> processor_;
-    std::shared_ptr<const ChainConfig> chain_;
+    std::shared_ptr<const LiveChain> chain_;
+    Format built_for_;
+    uint64_t fed_ = 0;
     std::vector<std::shared_ptr<Tap>> taps_;
     std::vector<Lease<OutputBuffer>> outputs_; ///< One for each sink, and then for each tap.
     std::vector<Lease<OutputBuffer>> copies_;  ///< One for each tap.
@@ -102,11 +113,12 @@ private:
     mutable std::mutex mutex_;
     std::condition_variable_any changed_;
     std::optional<Format> next_format_;
-    std::optional<Size> size_;
-    std::shared_ptr<const ChainConfig> next_chain_;
+    std::optional<Format> format_;
+    std::shared_ptr<const LiveChain> next_chain_;
     std::unique_ptr<Chain> next_built_;
     std::vector<std::shared_ptr<Tap>> new_taps_;
     Lease<InputBuffer> waiting_;
+    bool resizing_ = false;
     bool closed_ = false;
     Activity activity_;
     Statistics statistics_;

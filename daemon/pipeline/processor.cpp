@@ -1,42 +1,77 @@
 #include "daemon/pipeline/processor.h"
 
+#include <algorithm>
+
 #include "daemon/pipeline/profile.h"
 
 namespace ungrain {
 
 Processor::Processor(Device& device, const ChainConfig& config, const Format& format)
-    : device_(device), input_(format.input), chain_(device, config, format.size), copier_(device),
-      spare_(device, Layout::packed(PixelFormat::Nv12, format.size).bytes()),
-      spare_frame_(Layout::packed(PixelFormat::Nv12, format.size).frame(spare_))
+    : device_(device), input_(format.input), chain_(device, config, format.size), copier_(device)
 {
     chain_.warm_up(input_); // The copier's kernels too.
+    allocate();
 }
 
-Processor::Outcome Processor::process(InputBuffer& input, Buffers outputs, Buffers copies)
+void Processor::allocate()
 {
-    FrameInfo info;
+    pending_.resize(chain_.delay() + 1);
+    if (!spare_ || spare_frame_.size != chain_.output_size())
+        spare_frame_ = spare_.emplace(device_.queue(), chain_.output_size()).frame();
+}
+
+Processor::Outcome Processor::process(InputBuffer* input, Preview preview, Buffers outputs, Buffers copies)
+{
+    Outcome outcome;
     try {
-        const Frame& in = input.enqueue_upload();
-        info = in.info;
-        deliver(in, copies, nullptr);
-        enqueue(in, outputs);
+        if (input)
+            outcome.fed = feed(*input, preview, copies);
+        else
+            chain_.drain();
+        if (chain_.ready())
+            outcome.taken = take(outputs);
     } catch (...) {
         device_.finish(); // What was queued before the failure still uses the leased memory.
         throw;
     }
     const auto before = thread_time();
     device_.finish();
-    return {info, thread_time() - before};
+    outcome.waiting = thread_time() - before;
+    return outcome;
 }
 
-void Processor::enqueue(const Frame& in, Buffers outputs)
+FrameInfo Processor::feed(InputBuffer& input, Preview preview, Buffers copies)
 {
+    const Frame& in = input.enqueue_upload();
+    deliver(in, copies, nullptr);
+    Pending& pending = pending_.at(chain_.held());
+    pending.captured = input.captured;
+    pending.preview = preview;
+    pending.input = in;
+    if (preview != Preview::Off && chain_.delay() > 0) {
+        if (!pending.storage)
+            pending.storage = std::make_unique<ScratchFrame>(device_.queue(), in.size);
+        pending.input = pending.storage->frame(in);
+        copier_.enqueue(device_.queue(), in, pending.input);
+    }
+    chain_.feed(in);
+    return in.info;
+}
+
+FrameInfo Processor::take(Buffers outputs)
+{
+    const Pending& pending = pending_.front();
     const Frame& target = choose_target(outputs);
     Frame picture = target;
-    picture.color = in.color;
-    picture.info = in.info;
-    chain_.enqueue(in, picture);
+    picture.color = pending.input.color;
+    picture.info = chain_.take(picture);
+    enqueue_preview(device_.queue(), copier_, pending.input, picture, pending.preview);
     deliver(picture, outputs, &target);
+    for (const auto& output : outputs)
+        if (output)
+            output->captured = pending.captured;
+    std::rotate(pending_.begin(), pending_.begin() + 1, pending_.end());
+    return picture.info;
 }
 
 /// `holder` has the picture already.
@@ -46,7 +81,7 @@ void Processor::deliver(const Frame& picture, Buffers buffers, const Frame* hold
         if (!buffer)
             continue;
         if (buffer->frame() && buffer->frame() != holder)
-            copier_.enqueue(picture, *buffer->frame());
+            copier_.enqueue(device_.queue(), picture, *buffer->frame());
         buffer->enqueue_finish(picture);
     }
 }

@@ -7,7 +7,8 @@
 #include "daemon/pipeline/source.h"
 #include "isp/chain.h"
 #include "isp/frame_copier.h"
-#include "isp/opencl/buffer.h"
+#include "isp/scratch_frame.h"
+#include "media/preview.h"
 
 namespace ungrain {
 
@@ -18,7 +19,7 @@ public:
     using Buffers = std::span<const Lease<OutputBuffer>>;
 
     struct Outcome {
-        FrameInfo info;                     ///< What the source knew of the frame.
+        FrameInfo fed, taken;               ///< What the source knew of each.
         std::chrono::nanoseconds waiting{}; ///< CPU time spent in waiting for the device. Some drivers spin.
     };
 
@@ -27,13 +28,25 @@ public:
 
     bool takes(const Format& format) const { return format.size == chain_.size() && format.input == input_; }
     Chain& chain() { return chain_; }
+    /// Call this after the chain was rebuilt.
+    void allocate();
 
-    /// `outputs` get the result, and `copies` the input.
-    /// The device is done with every buffer when this returns or throws. Empty leases are skipped.
-    Outcome process(InputBuffer& input, Buffers outputs, Buffers copies);
+    /// `copies` get the input, and `outputs` the frame that is then ready, if one is. Without an input, the
+    /// chain is drained of one frame. The device is done with every buffer when this returns or throws. Empty
+    /// leases are skipped.
+    Outcome process(InputBuffer* input, Preview preview, Buffers outputs, Buffers copies);
 
 private:
-    void enqueue(const Frame& in, Buffers outputs);
+    /// A frame that is in the chain.
+    struct Pending {
+        Clock::time_point captured;
+        Preview preview = Preview::Off;
+        Frame input;                           ///< For the preview.
+        std::unique_ptr<ScratchFrame> storage; ///< Only if that comes after the source has its buffer back.
+    };
+
+    FrameInfo feed(InputBuffer& input, Preview preview, Buffers copies);
+    FrameInfo take(Buffers outputs);
     void deliver(const Frame& picture, Buffers buffers, const Frame* holder);
     const Frame& choose_target(Buffers outputs) const;
 
@@ -42,8 +55,9 @@ private:
     Chain chain_;
     FrameCopier copier_;
     /// Takes the picture when no sink has a buffer that suits.
-    Buffer spare_;
+    std::optional<ScratchFrame> spare_;
     Frame spare_frame_;
+    std::vector<Pending> pending_; ///< Oldest first.
 };
 
 } // namespace ungrain

@@ -8,7 +8,7 @@
 
 namespace ungrain {
 
-struct ChainConfig;
+struct LiveChain;
 
 /// What a client asks for.
 struct TapRequest {
@@ -46,7 +46,7 @@ public:
     virtual Lease<OutputBuffer> acquire() = 0;
     /// Follows every acquire(), with what that gave. `chain` is another object after each live change.
     virtual void submit(Lease<OutputBuffer> buffer, const FrameInfo& info,
-                        const std::shared_ptr<const ChainConfig>& chain) = 0;
+                        const std::shared_ptr<const LiveChain>& chain) = 0;
 };
 
 } // namespace ungrain

@@ -66,7 +66,7 @@ void refuse_restart(const Config& now, Config next)
 
 Changes::Changes(Device& device, EventLoop& loop, Pipeline& pipeline, Source& source, Config config,
                  Precompile precompile)
-    : device_(device), loop_(loop), pipeline_(pipeline), source_(source), precompile_(std::move(precompile)),
+    : queue_(device), loop_(loop), pipeline_(pipeline), source_(source), precompile_(std::move(precompile)),
       config_(std::move(config)), compiled_(config_.chain.stages)
 {
 }
@@ -112,35 +112,35 @@ void Changes::advance()
 
 void Changes::build(const Config& next)
 {
-    builder_ = std::jthread([this, next, size = pipeline_.size()](const std::stop_token& stop) {
-        pthread_setname_np(pthread_self(), "builder");
-        std::exception_ptr error;
-        try {
-            if (precompile_ && needs_compiling(next.chain))
-                precompile_(next, stop);
-            const Device::SideQueue queue(device_);
-            auto chain = std::make_unique<Chain>(device_, next.chain, size.value_or(kTrialSize));
-            chain->warm_up();
-            built_ = std::move(chain);
-        } catch (...) {
-            compiled_.clear();
-            error = std::current_exception();
-        }
-        loop_.post([this, next, error]() mutable {
-            builder_.join();
-            if (stopped_)
-                return;
+    builder_ = std::jthread(
+        [this, next, format = pipeline_.format().value_or(Format{kTrialSize})](const std::stop_token& stop) {
+            pthread_setname_np(pthread_self(), "builder");
+            std::exception_ptr error;
             try {
-                if (!error)
-                    commit(next);
+                if (precompile_ && needs_compiling(next.chain))
+                    precompile_(next, stop);
+                auto chain = std::make_unique<Chain>(queue_, next.chain, format.size);
+                chain->warm_up(format.input);
+                built_ = std::move(chain);
             } catch (...) {
+                compiled_.clear();
                 error = std::current_exception();
             }
-            built_.reset();
-            answer(error);
-            advance();
+            loop_.post([this, next, error]() mutable {
+                builder_.join();
+                if (stopped_)
+                    return;
+                try {
+                    if (!error)
+                        commit(next);
+                } catch (...) {
+                    error = std::current_exception();
+                }
+                built_.reset();
+                answer(error);
+                advance();
+            });
         });
-    });
 }
 
 bool Changes::needs_compiling(const ChainConfig& chain)
@@ -160,8 +160,8 @@ void Changes::commit(const Config& next)
 {
     if (next.source.controls != config_.source.controls)
         source_.set_controls(next.source.controls);
-    if (next.chain != config_.chain)
-        pipeline_.change(next.chain, std::move(built_));
+    if (next.chain != config_.chain || next.preview != config_.preview)
+        pipeline_.change({next.chain, next.preview}, std::move(built_));
     config_ = next;
 }
 

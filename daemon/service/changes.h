@@ -43,7 +43,7 @@ private:
     void commit(const Config& next);
     void answer(const std::exception_ptr& error);
 
-    Device& device_;
+    Queue queue_; ///< The building thread's.
     EventLoop& loop_;
     Pipeline& pipeline_;
     Source& source_;

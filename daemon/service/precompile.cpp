@@ -9,6 +9,7 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
+#include "base/file.h"
 #include "base/system_error.h"
 #include "base/unique_fd.h"
 
@@ -21,7 +22,7 @@ constexpr int kNiceness = 10;
 pid_t spawn(const std::string& yaml)
 {
     const UniqueFd input(memfd_create("config", MFD_CLOEXEC));
-    if (!input || write(input.get(), yaml.data(), yaml.size()) != std::ssize(yaml))
+    if (!input || !write_all(input.get(), yaml))
         return 0;
 
     posix_spawn_file_actions_t actions;

@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <csignal>
 
-#include "base/error.h"
-#include "base/out_of_memory.h"
+#include "base/exit_status.h"
 #include "daemon/control/report.h"
 #include "daemon/service/summary.h"
 
@@ -42,14 +41,23 @@ Service::Service(Device& device, EventLoop& loop, std::unique_ptr<Source> source
                  std::vector<std::unique_ptr<Sink>> sinks, Options options)
     : device_(device), loop_(loop), options_(std::move(options)), sinks_(std::move(sinks)),
       source_(std::move(source)), taps_(device),
-      pipeline_(device, options_.config.chain, borrow(sinks_),
-                {.lossless = !source_->live(),
-                 .frame_limit = options_.frame_limit,
-                 .on_ready = [this](const Format& format) { loop_.post([this, format] { start(format); }); },
-                 .on_end =
-                     [this](const std::exception_ptr& error) {
-                         loop_.post([this, error] { error ? fail(error) : stop(); });
-                     }}),
+      pipeline_(
+          device, options_.config.chain, borrow(sinks_),
+          {.lossless = !source_->live(),
+           .frame_limit = options_.frame_limit,
+           .on_ready = [this](const Format& format,
+                              Size output) { loop_.post([this, format, output] { start(format, output); }); },
+           .on_resize =
+               [this](const Format& output) {
+                   loop_.post([this, output] {
+                       start_sinks(output);
+                       pipeline_.resume();
+                   });
+               },
+           .on_end =
+               [this](const std::exception_ptr& error) {
+                   loop_.post([this, error] { error ? fail(error) : stop(); });
+               }}),
       supervisor_(loop, pipeline_),
       changes_(device, loop, pipeline_, *source_, options_.config, options_.precompile),
       control_(loop, *this, options_.config.control.socket)
@@ -135,12 +143,18 @@ Config Service::claim_files(Config config)
     return config;
 }
 
-void Service::start(const Format& format)
+void Service::start_sinks(const Format& output)
+{
+    output_ = output;
+    for (const auto& sink : sinks_)
+        sink->start(output);
+}
+
+void Service::start(const Format& format, Size output)
 {
     if (stop_timer_ || format_ != format)
         return;
-    for (const auto& sink : sinks_)
-        sink->start(format);
+    start_sinks(format.resized(output));
     const uint64_t frames = pipeline_.statistics().frames;
     source_->start();
 
@@ -187,17 +201,13 @@ void Service::check_sinks()
 
 void Service::report(const std::exception_ptr& error)
 {
-    int status = 1;
     try {
         std::rethrow_exception(error);
-    } catch (const Error& known) {
-        log::error("{}", known.what());
-        status = known.exit_status();
-    } catch (const std::exception& other) {
-        log::error("{}", message_of(other));
+    } catch (const std::exception& failure) {
+        log::error("{}", message_of(failure));
+        if (exit_status_ == 0)
+            exit_status_ = exit_status_of(failure);
     }
-    if (exit_status_ == 0)
-        exit_status_ = status;
 }
 
 void Service::fail(const std::exception_ptr& error)

@@ -55,7 +55,8 @@ private:
     void tap(const TapRequest& request, UniqueFd& connection) override;
 
     Config claim_files(Config config);
-    void start(const Format& format);
+    void start(const Format& format, Size output);
+    void start_sinks(const Format& output);
     void enter(Status::State state, const std::string& detail = {});
     void check_sinks();
     void tick();
@@ -82,6 +83,7 @@ private:
     FileClaims claims_;
 
     std::optional<Format> format_; ///< The last that the source announced, unless it is waiting.
+    Format output_;                ///< What the sinks get.
     Status::State state_ = Status::State::Starting;
     std::string detail_;
     std::optional<Format> announced_;

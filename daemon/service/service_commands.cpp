@@ -47,7 +47,7 @@ Status Service::status() const
                   .noise = totals.noise,
                   .config_file = options_.config_file,
                   .config = to_yaml(changes_.config()),
-                  .preview = changes_.config().chain.preview,
+                  .preview = changes_.config().preview,
                   .recordings = taps_.recordings()};
     if (state_ == Status::State::Running)
         rates_.fill(status, totals, now);
@@ -70,7 +70,7 @@ void Service::reload(Done done)
     supervisor_.reloading();
     const auto edit = [this](const Config& now) {
         Config next = claim_files(options_.reload());
-        next.chain.preview = now.chain.preview;
+        next.preview = now.preview;
         return next;
     };
     changes_.request(edit, [this, done = std::move(done)](const std::exception_ptr& error) {
@@ -86,7 +86,7 @@ void Service::reload(Done done)
 void Service::preview(Preview mode, Done done)
 {
     const auto edit = [mode](Config config) {
-        config.chain.preview = mode;
+        config.preview = mode;
         return config;
     };
     changes_.request(edit, logged(fmt::format("preview {}", kPreviewNames.at(static_cast<size_t>(mode))),
@@ -102,7 +102,8 @@ void Service::tap(const TapRequest& request, UniqueFd& connection)
                         : state_ == Status::State::Stopping
                             ? "the daemon is stopping"
                             : "the daemon is starting; try again when 'ungrainctl status' says running"));
-    pipeline_.attach(taps_.add(*format_, request, connection));
+    pipeline_.attach(taps_.add(request.kind == TapRequest::Kind::OutputSnapshot ? output_ : *format_, request,
+                               connection));
 }
 
 } // namespace ungrain

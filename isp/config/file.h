@@ -22,8 +22,4 @@ FileText read_file(const std::string& path);
 /// The text of a preset or a file, as load_config() finds it. Throws a ConfigError.
 std::string config_text(const std::string& file_or_preset);
 
-/// Replaces a file's content in one step, or makes the file. A link stays a link, and a file keeps its mode
-/// and, where allowed, its owner. After an Error the old content is whole.
-void save_atomically(const std::string& path, std::string_view text);
-
 } // namespace ungrain

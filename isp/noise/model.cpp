@@ -67,6 +67,19 @@ Reduction Reduction::of_mean(const Amount& strength, float halfway, float side)
     return at(strength, halfway, least);
 }
 
+StoredNoise::StoredNoise(Device& device, Size size)
+    : size_(size), bands_(device, sizeof(FrameNoise)), luma_map_(device, MapLayout(size).bytes()),
+      chroma_map_(device, MapLayout(size.half()).bytes())
+{
+}
+
+void StoredNoise::store(Queue& queue, const Noise& noise)
+{
+    bands_.copy(queue, *noise.bands);
+    luma_map_.copy(queue, *noise.luma_map);
+    chroma_map_.copy(queue, *noise.chroma_map);
+}
+
 NoiseModel::Kernels::Kernels(Device& device)
     : program(device, "noise.cl", {}, {}, list_schedule(device.schedule())), measure(program, "measure"),
       fit(program, "fit"), assume(program, "assume"), draw_maps(program, "draw_maps"),
@@ -74,17 +87,17 @@ NoiseModel::Kernels::Kernels(Device& device)
 {
 }
 
-NoiseModel::NoiseModel(Device& device, NoiseConfig config, Size size)
-    : device_(device), config_(std::move(config)), size_(size), luma_grid_(choose_grid(size, kLumaBlocks)),
-      chroma_grid_(choose_grid(size.half(), kChromaBlocks)),
-      samples_(device, block_count(luma_grid_, chroma_grid_) * kBlockSide * kBlockSide),
-      blocks_(device, block_count(luma_grid_, chroma_grid_) * kBlockBytes),
-      bands_(device, sizeof(FrameNoise)), luma_map_(device, MapLayout(size).bytes()),
-      chroma_map_(device, MapLayout(size.half()).bytes()), passed_on_{Buffer(device, sizeof(FrameNoise)),
-                                                                      Buffer(device, sizeof(FrameNoise))}
+NoiseModel::NoiseModel(Queue& queue, NoiseConfig config, Size size)
+    : device_(queue.device()), config_(std::move(config)), size_(size),
+      luma_grid_(choose_grid(size, kLumaBlocks)), chroma_grid_(choose_grid(size.half(), kChromaBlocks)),
+      samples_(device_, block_count(luma_grid_, chroma_grid_) * kBlockSide * kBlockSide),
+      blocks_(device_, block_count(luma_grid_, chroma_grid_) * kBlockBytes),
+      bands_(device_, sizeof(FrameNoise)), luma_map_(device_, MapLayout(size).bytes()),
+      chroma_map_(device_, MapLayout(size.half()).bytes()), passed_on_{Buffer(device_, sizeof(FrameNoise)),
+                                                                       Buffer(device_, sizeof(FrameNoise))}
 {
     for (Buffer* buffer : {&bands_, &luma_map_, &chroma_map_})
-        buffer->clear();
+        buffer->clear(queue);
 }
 
 FrameNoise NoiseModel::configured(double gain) const
@@ -100,34 +113,35 @@ FrameNoise NoiseModel::configured(double gain) const
     return {blend(from.luma, to.luma, at.fraction), blend(from.chroma, to.chroma, at.fraction)};
 }
 
-void NoiseModel::measure(const Frame& frame)
+void NoiseModel::measure(Queue& queue, const Frame& frame)
 {
     const size_t blocks = block_count(luma_grid_, chroma_grid_);
-    kernels_->measure.run({static_cast<int>(blocks), 1}, blocks * (3 * kBlockSide * kBlockSide + kBlockBytes),
-                          frame.y, frame.u, frame.v, size_, luma_grid_, chroma_grid_, frames_, samples_,
-                          blocks_);
-    kernels_->fit.run({1, 2}, blocks * kBlockBytes, blocks_, static_cast<int>(luma_grid_.area()),
+    kernels_->measure.run(queue, {static_cast<int>(blocks), 1},
+                          blocks * (3 * kBlockSide * kBlockSide + kBlockBytes), frame.y, frame.u, frame.v,
+                          size_, luma_grid_, chroma_grid_, frames_, samples_, blocks_);
+    kernels_->fit.run(queue, {1, 2}, blocks * kBlockBytes, blocks_, static_cast<int>(luma_grid_.area()),
                       static_cast<int>(2 * chroma_grid_.area()), frames_, bands_);
     frames_ = std::min(frames_ + 1, 2);
 }
 
-Noise NoiseModel::describe(const Frame& frame)
+Noise NoiseModel::describe(Queue& queue, const Frame& frame)
 {
     if (!kernels_)
         kernels_.emplace(device_);
     if (config_.sigma || !config_.profile.empty())
-        kernels_->assume.run({1, 1}, 0, configured(frame.info.gain.value_or(1)), bands_);
+        kernels_->assume.run(queue, {1, 1}, 0, configured(frame.info.gain.value_or(1)), bands_);
     else
-        measure(frame);
+        measure(queue, frame);
 
     const MapLayout luma(size_);
     const MapLayout chroma(size_.half());
-    kernels_->draw_maps.run({chroma.cols, chroma.rows}, size_.area() / 4 + luma.bytes() + chroma.bytes(),
-                            frame.y, size_, bands_, luma_map_, luma.pitch, chroma_map_, chroma.pitch);
+    kernels_->draw_maps.run(queue, {chroma.cols, chroma.rows},
+                            size_.area() / 4 + luma.bytes() + chroma.bytes(), frame.y, size_, bands_,
+                            luma_map_, luma.pitch, chroma_map_, chroma.pitch);
     return unused();
 }
 
-Noise NoiseModel::pass_on(const Noise& noise, const NoiseEffect& effect)
+Noise NoiseModel::pass_on(Queue& queue, const Noise& noise, const NoiseEffect& effect)
 {
     Noise left = noise;
     if (effect.luma_map)
@@ -135,15 +149,17 @@ Noise NoiseModel::pass_on(const Noise& noise, const NoiseEffect& effect)
     if (effect.chroma_map)
         left.chroma_map = effect.chroma_map;
     if (effect.luma.fixed + effect.luma.sigmas + effect.chroma.fixed + effect.chroma.sigmas > 0) {
+        if (!kernels_)
+            kernels_.emplace(device_);
         left.bands = &passed_on_[noise.bands == &passed_on_[0]];
-        kernels_->pass_on.run({1, 1}, 0, *noise.bands, effect.luma, effect.chroma, *left.bands);
+        kernels_->pass_on.run(queue, {1, 1}, 0, *noise.bands, effect.luma, effect.chroma, *left.bands);
     }
     return left;
 }
 
-Noise NoiseModel::warm_up(const Frame& frame)
+Noise NoiseModel::warm_up(Queue& queue, const Frame& frame)
 {
-    return pass_on(describe(frame), {.luma = {.sigmas = 1}});
+    return pass_on(queue, describe(queue, frame), {.luma = {.sigmas = 1}});
 }
 
 FrameNoise NoiseModel::read() const

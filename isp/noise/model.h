@@ -10,19 +10,32 @@
 
 namespace ungrain {
 
+/// A copy of a frame's noise, for as long as the frame waits.
+class StoredNoise {
+public:
+    StoredNoise(Device& device, Size size);
+
+    void store(Queue& queue, const Noise& noise);
+    Noise noise() const { return {size_, &bands_, &luma_map_, &chroma_map_}; }
+
+private:
+    Size size_;
+    Buffer bands_, luma_map_, chroma_map_;
+};
+
 /// Describes the noise of a chain's frames. All of it stays on the device, so the queue never waits.
 class NoiseModel {
 public:
-    NoiseModel(Device& device, NoiseConfig config, Size size);
+    NoiseModel(Queue& queue, NoiseConfig config, Size size);
 
     /// Queues the description of the next frame.
-    Noise describe(const Frame& frame);
+    Noise describe(Queue& queue, const Frame& frame);
     /// What a stage leaves of `noise`. It is valid until the next call but one.
-    Noise pass_on(const Noise& noise, const NoiseEffect& effect);
+    Noise pass_on(Queue& queue, const Noise& noise, const NoiseEffect& effect);
     /// For kernels whose strengths are all in code values. It costs nothing, and means nothing.
     Noise unused() const { return {size_, &bands_, &luma_map_, &chroma_map_}; }
 
-    Noise warm_up(const Frame& frame);
+    Noise warm_up(Queue& queue, const Frame& frame);
     void reset() { frames_ = 0; }
     /// Waits for the last description.
     FrameNoise read() const;
@@ -35,7 +48,7 @@ private:
         Kernel measure, fit, assume, draw_maps, pass_on;
     };
 
-    void measure(const Frame& frame);
+    void measure(Queue& queue, const Frame& frame);
     FrameNoise configured(double gain) const;
 
     Device& device_;

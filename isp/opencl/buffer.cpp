@@ -31,7 +31,7 @@ std::shared_ptr<uint8_t> allocate_pages(size_t size)
 std::shared_ptr<uint8_t> allocate_pinned(Device& device, size_t size)
 {
     const auto buffer = create(device, CL_MEM_ALLOC_HOST_PTR, size);
-    const cl::CommandQueue queue = device.impl().queue().handle;
+    const cl::CommandQueue queue = device.queue().impl().handle;
     cl_int status = CL_SUCCESS;
     void* memory = clEnqueueMapBuffer(queue(), buffer.get(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, size, 0,
                                       nullptr, nullptr, &status);
@@ -73,24 +73,30 @@ Buffer::~Buffer()
 
 void Buffer::write(std::span<const uint8_t> from, size_t offset)
 {
-    check(clEnqueueWriteBuffer(device_.impl().queue().handle(), handle(), CL_FALSE, offset, from.size(),
+    check(clEnqueueWriteBuffer(device_.queue().impl().handle(), handle(), CL_FALSE, offset, from.size(),
                                from.data(), 0, nullptr, nullptr),
           "sending a frame to the device");
 }
 
 void Buffer::read(std::span<uint8_t> to, bool wait) const
 {
-    check(clEnqueueReadBuffer(device_.impl().queue().handle(), handle(), wait, 0, to.size(), to.data(), 0,
+    check(clEnqueueReadBuffer(device_.queue().impl().handle(), handle(), wait, 0, to.size(), to.data(), 0,
                               nullptr, nullptr),
           "fetching a frame from the device");
 }
 
-void Buffer::clear()
+void Buffer::clear(Queue& queue)
 {
     const uint8_t zero = 0;
-    check(clEnqueueFillBuffer(device_.impl().queue().handle(), handle(), &zero, 1, 0, size_, 0, nullptr,
-                              nullptr),
+    check(clEnqueueFillBuffer(queue.impl().handle(), handle(), &zero, 1, 0, size_, 0, nullptr, nullptr),
           "clearing a buffer");
+}
+
+void Buffer::copy(Queue& queue, const Buffer& from)
+{
+    check(
+        clEnqueueCopyBuffer(queue.impl().handle(), from.handle(), handle(), 0, 0, size_, 0, nullptr, nullptr),
+        "copying a buffer");
 }
 
 std::string_view to_string(Route route)

@@ -11,6 +11,7 @@ struct _cl_mem; // NOLINT(bugprone-reserved-identifier): OpenCL's own name, with
 namespace ungrain {
 
 class Device;
+class Queue;
 
 /// Memory that kernels read and write. Frames point at it, so it does not move.
 class Buffer {
@@ -29,10 +30,13 @@ public:
     _cl_mem* handle() const { return handle_.get(); }
     bool needs_acquiring() const { return needs_acquiring_; }
 
-    /// These queue their work. The host's memory stays in use until the queue has passed that point.
+    /// Transfers go to the device's own queue. The host's memory stays in use until the queue has passed that
+    /// point.
     void write(std::span<const uint8_t> from, size_t offset = 0);
     void read(std::span<uint8_t> to, bool wait = false) const;
-    void clear();
+    void clear(Queue& queue);
+    /// From one that is at least as large.
+    void copy(Queue& queue, const Buffer& from);
 
 private:
     Device& device_;

@@ -39,9 +39,9 @@ struct Imports {
     decltype(clImportMemoryARM)* arm = nullptr;
 };
 
-struct Device::Queue {
-    explicit Queue(const Impl& owner);
-    ~Queue();
+struct Queue::Impl {
+    explicit Impl(const Device::Impl& owner);
+    ~Impl();
 
     /// Queues the taking over of a Khronos import, unless this queue holds it already.
     cl_int acquire(cl_mem memory);
@@ -57,12 +57,12 @@ struct Device::Queue {
         Meter* meter; ///< Null unless it is timed.
     };
 
-    const Impl* device;
+    const Device::Impl* device;
     /// The one in use. Profiling slows some drivers for all commands, so only timed work goes to `other`.
     cl::CommandQueue handle, other;
     bool profiling = false;
     bool cannot_profile = false;
-    bool has_compiled = false; ///< Since the last Device::finish().
+    bool has_new_kernels = false; ///< Since the last Device::finish().
     Meter* meter = nullptr;
     bool timed = false;
     std::vector<Launch> launches; ///< Whose end nobody has checked yet.
@@ -70,14 +70,11 @@ struct Device::Queue {
 };
 
 struct Device::Impl {
-    /// The calling thread's SideQueue, or else the main one.
-    Queue& queue();
     std::shared_ptr<_cl_mem> import_dma_buf(int fd, size_t size, Route route, bool writable) const;
 
     cl::Device device;
     cl::Context context;
     Imports imports;
-    std::unique_ptr<Queue> main_queue;
     DeviceInfo info;
     Schedule schedule;
     std::optional<Route> forced_route;

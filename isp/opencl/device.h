@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "isp/opencl/queue.h"
 #include "isp/opencl/route.h"
 #include "isp/opencl/schedule.h"
 
@@ -37,27 +38,8 @@ inline int copies_on(const DeviceInfo& device, Route route, bool to_display)
     return route == Route::HostPointer && device.copies_host_pointers ? 1 : 0;
 }
 
-/// What some kernels have cost so far.
-struct Meter {
-    uint64_t nanoseconds = 0;
-    uint64_t launches = 0;
-    uint64_t bytes = 0; ///< Of frame memory read and written, counting each sample once a launch.
-};
-
-/// A point in a device's queue. Any thread may wait for it.
-class Fence {
-public:
-    /// Throws an Error if a kernel since the fence before has failed.
-    void wait() const;
-
-private:
-    friend class Device;
-    struct Events;
-    std::shared_ptr<const Events> events_;
-};
-
-/// An OpenCL device with one in-order queue. One thread at a time enqueues on it; any may make or
-/// destroy buffers. It must outlive all that is made from it. Every OpenCL failure throws an Error.
+/// An OpenCL device. Any thread may make or destroy its buffers and programs. It must outlive all that is
+/// made from it. Every OpenCL failure throws an Error.
 class Device {
 public:
     /// Every OpenCL device of the machine, which may be none.
@@ -84,33 +66,16 @@ public:
     /// The total size of the Buffers that exist now.
     size_t buffer_bytes() const;
 
-    /// Waits for all queued work. Like fence(), it hands back the dma-bufs that kernels have used.
-    void finish();
-    /// Starts the work queued so far, and marks its end.
-    Fence fence();
-
-    /// Charges the kernels queued from now on to `meter`, or to nothing. A timed meter must live until
-    /// the next finish().
-    void charge(Meter* meter, bool timed = false);
-
-    struct Queue;
-
-    /// While this lives, all that its thread does on the device goes to a queue of its own. So one thread can
-    /// build a chain while another runs one.
-    class SideQueue {
-    public:
-        explicit SideQueue(Device& device);
-        ~SideQueue();
-
-    private:
-        std::unique_ptr<Queue> queue_;
-    };
+    /// For frames, and for all transfers between the host and the device.
+    Queue& queue() const { return *queue_; }
+    void finish() { queue_->finish(); }
 
     struct Impl;
     Impl& impl() const { return *impl_; }
 
 private:
     std::unique_ptr<Impl> impl_;
+    std::unique_ptr<Queue> queue_;
 };
 
 } // namespace ungrain

@@ -8,11 +8,10 @@
 #include <cerrno>
 #include <iterator>
 #include <sstream>
-#include <system_error>
 
 #include <fmt/core.h>
 
-#include "base/error.h"
+#include "base/system_error.h"
 #include "base/unique_fd.h"
 #include "isp/opencl/cl.h"
 
@@ -56,8 +55,7 @@ UniqueFd duplicate(int fd)
 {
     UniqueFd copy(::fcntl(fd, F_DUPFD_CLOEXEC, 0));
     if (!copy)
-        throw Error("cannot duplicate a dma-buf's descriptor: " + std::generic_category().message(errno) +
-                    ". Raise the limit on open files");
+        throw SystemError("cannot duplicate a dma-buf's descriptor", errno, "raise the limit on open files");
     return copy;
 }
 
@@ -73,7 +71,7 @@ std::shared_ptr<_cl_mem> import_khronos(const Device::Impl& device, int fd, size
     std::shared_ptr<_cl_mem> memory(handle, clReleaseMemObject);
 
     // A driver may only map the pages when they are acquired. A refusal now still leaves the other routes.
-    Device::Queue trial(device);
+    Queue::Impl trial(device);
     check_import(trial.acquire(handle), "clEnqueueAcquireExternalMemObjectsKHR");
     check_import(trial.release_all(), "clEnqueueReleaseExternalMemObjectsKHR");
     check_import(trial.handle.finish(), "clFinish");
@@ -132,7 +130,7 @@ std::shared_ptr<_cl_mem> Device::Impl::import_dma_buf(int fd, size_t size, Route
                                    : import_arm(*this, fd, size, flags);
 }
 
-cl_int Device::Queue::acquire(cl_mem memory)
+cl_int Queue::Impl::acquire(cl_mem memory)
 {
     if (std::ranges::any_of(acquired, [&](const cl::Buffer& held) { return held() == memory; }))
         return CL_SUCCESS;
@@ -142,7 +140,7 @@ cl_int Device::Queue::acquire(cl_mem memory)
     return status;
 }
 
-cl_int Device::Queue::release_all()
+cl_int Queue::Impl::release_all()
 {
     cl_int result = CL_SUCCESS;
     for (const cl::Buffer& held : acquired) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -53,7 +54,7 @@ void Kernel::push(const Buffer& buffer)
 {
     cl_mem handle = buffer.handle();
     if (buffer.needs_acquiring())
-        check(device_.impl().queue().acquire(handle), "taking over a dma-buf");
+        check(queue_->impl().acquire(handle), "taking over a dma-buf");
     push_bytes(&handle, sizeof(cl_mem));
 }
 
@@ -71,7 +72,7 @@ void Kernel::push_bytes(const void* value, size_t size)
 /// Starts the kernel in the largest group that the driver takes now.
 _cl_event* Kernel::start(Size area)
 {
-    const Device::Queue& queue = device_.impl().queue();
+    const Queue::Impl& queue = queue_->impl();
     cl_event event = nullptr;
     size_t group = group_;
     const auto enqueue = [&] {
@@ -109,7 +110,7 @@ _cl_event* Kernel::start(Size area)
 
 void Kernel::launch(Size area, size_t bytes)
 {
-    Device::Queue& queue = device_.impl().queue();
+    Queue::Impl& queue = queue_->impl();
     // Without the driver's times, a timed kernel runs by itself against the host's clock.
     const bool by_clock = queue.timed && !queue.start_profiling();
     if (by_clock)
@@ -122,6 +123,7 @@ void Kernel::launch(Size area, size_t bytes)
             std::chrono::nanoseconds(std::chrono::steady_clock::now() - before).count();
     }
     queue.launches.push_back({std::move(event), queue.timed && !by_clock ? queue.meter : nullptr});
+    queue.has_new_kernels |= std::exchange(is_new_, false);
     if (queue.meter) {
         ++queue.meter->launches;
         queue.meter->bytes += bytes;

@@ -18,6 +18,7 @@ struct _cl_event;   // NOLINT(bugprone-reserved-identifier)
 namespace ungrain {
 
 class Device;
+class Queue;
 
 struct Define {
     std::string_view name;
@@ -57,8 +58,9 @@ public:
     /// TARGET() parameter, a Size for an int2, a Buffer for a pointer, a tuple for its elements, and any
     /// other value for itself.
     template <class... Args>
-    void run(Size area, size_t bytes, const Args&... args)
+    void run(Queue& queue, Size area, size_t bytes, const Args&... args)
     {
+        queue_ = &queue;
         next_argument_ = 0;
         (push(args), ...);
         launch(area, bytes);
@@ -88,6 +90,8 @@ private:
     size_t group_;
     bool has_started_ = false; ///< In a group of that size.
     int refusals_ = 0;         ///< Of that group, in a row.
+    bool is_new_ = true;
+    Queue* queue_ = nullptr; ///< Of the run() under way.
     unsigned next_argument_ = 0;
     std::shared_ptr<_cl_kernel> handle_;
 };

@@ -8,11 +8,11 @@
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
-#include <sstream>
 #include <vector>
 
 #include <fmt/core.h>
 
+#include "base/file.h"
 #include "base/unique_fd.h"
 
 namespace ungrain {
@@ -46,9 +46,7 @@ fs::path usual_folder()
 
 std::string read_file(const fs::path& path)
 {
-    std::ostringstream text;
-    text << std::ifstream(path, std::ios::binary).rdbuf();
-    return std::move(text).str();
+    return read_whole_file(path, kRoomBytes).text;
 }
 
 std::string checksum(const fs::path& file)
@@ -61,15 +59,29 @@ fs::path seal_of(fs::path file)
     return file += kSealSuffix;
 }
 
-/// What a folder and those below it hold, other than folders. `error` is set if that is not all.
+/// PoCL has its temporary files at the top, and each program in AB/CDE..., a hash in the letters A to P.
+bool is_pocls(const fs::path& relative)
+{
+    constexpr size_t kHashLetters = 32;
+    const std::string name = relative.string();
+    const size_t end = name.find_first_not_of("ABCDEFGHIJKLMNOP", 3);
+    return (name.starts_with("tempfile_") && !relative.has_parent_path()) ||
+           (name.find('/') == 2 && end > kHashLetters && end != std::string::npos && name[end] == '/');
+}
+
+/// PoCL's files in a folder, which may be a link to one with other files. `error` is set if there may be
+/// more.
 std::vector<fs::path> files_in(const fs::path& folder, std::error_code& error)
 {
     std::vector<fs::path> files;
     std::error_code ignored;
     for (fs::recursive_directory_iterator each(folder, error); !error && each != end(each);
-         each.increment(error))
-        if (!each->is_directory(ignored))
+         each.increment(error)) {
+        if (each.depth() == 0 && each->path().filename().native().size() != 2)
+            each.disable_recursion_pending();
+        if (!each->is_directory(ignored) && is_pocls(each->path().lexically_relative(folder)))
             files.push_back(each->path());
+    }
     return files;
 }
 

@@ -9,6 +9,9 @@
 #include "isp/opencl/kernel.h"
 
 namespace ungrain {
+
+std::span<const EmbeddedFile> kernel_files();
+
 namespace {
 
 constexpr int kTileMultiple = 16;
@@ -100,7 +103,6 @@ Program::Program(Device& device, std::string_view file, std::initializer_list<De
         // The worker may need a program that it has compiled before, while a reload compiles this one.
         lock.unlock();
         cl::Program built = build(impl, file, options);
-        impl.queue().has_compiled = true;
         lock.lock();
         if (!program())
             program = std::move(built);

@@ -30,12 +30,12 @@ public:
         const Size size = job.in.size;
         const Size half = size.half();
         if (job.planes.luma)
-            luma_.run(size, 2 * size.area(), job.in.y, job.out.y, size, job.noise.luma(params.amount("luma")),
-                      params.real("sigma_space"));
+            luma_.run(job.queue, size, 2 * size.area(), job.in.y, job.out.y, size,
+                      job.noise.luma(params.amount("luma")), params.real("sigma_space"));
         if (job.planes.chroma)
-            chroma_.run(half, 4 * half.area() + size.area(), job.in.u, job.in.v, job.out.u, job.out.v, half,
-                        job.in.y, size, job.noise.chroma(params.amount("chroma")), params.real("sigma_space"),
-                        params.real("guide"));
+            chroma_.run(job.queue, half, 4 * half.area() + size.area(), job.in.u, job.in.v, job.out.u,
+                        job.out.v, half, job.in.y, size, job.noise.chroma(params.amount("chroma")),
+                        params.real("sigma_space"), params.real("guide"));
     }
 
     NoiseEffect effect(const Params& params) const override
@@ -73,6 +73,7 @@ const StageType& bilateral_stage()
              "edges, and removes less colour noise."},
         },
         make_stage<Bilateral>,
+        {.denoises = true},
     };
     return kType;
 }

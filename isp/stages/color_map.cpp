@@ -29,8 +29,9 @@ public:
     {
         const Size size = job.in.size;
         const Size half = size.half();
-        kernel_.run(half, 2 * size.area() + 4 * half.area(), job.in.y, job.in.u, job.in.v, job.out.y,
-                    job.out.u, job.out.v, half, size, coding(job.in.color), job.params.real("dark"));
+        kernel_.run(job.queue, half, 2 * size.area() + 4 * half.area(), job.in.y, job.in.u, job.in.v,
+                    job.out.y, job.out.u, job.out.v, half, size, coding(job.in.color),
+                    job.params.real("dark"));
     }
 
 private:
@@ -60,6 +61,7 @@ const StageType& color_map_stage()
              "there."},
         },
         make_stage<ColorMap>,
+        {.pointwise = true},
     };
     return kType;
 }

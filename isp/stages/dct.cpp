@@ -45,11 +45,11 @@ public:
     {
         const Params& params = job.params;
         if (job.planes.luma)
-            run({job.in.y, job.in.y, job.out.y, job.out.y}, job.in.size, 1,
+            run(job.queue, {job.in.y, job.in.y, job.out.y, job.out.y}, job.in.size, 1,
                 job.noise.luma(params.amount("luma")), params.integer("effort"),
                 params.integer("luma_levels"));
         if (job.planes.chroma)
-            run({job.in.u, job.in.v, job.out.u, job.out.v}, job.in.size.half(), 2,
+            run(job.queue, {job.in.u, job.in.v, job.out.u, job.out.v}, job.in.size.half(), 2,
                 job.noise.chroma(params.amount("chroma")), params.integer("effort"),
                 params.integer("chroma_levels"));
     }
@@ -66,7 +66,7 @@ public:
     }
 
 private:
-    void run(const std::tuple<Plane, Plane, Plane, Plane>& planes, Size size, int count,
+    void run(Queue& queue, const std::tuple<Plane, Plane, Plane, Plane>& planes, Size size, int count,
              const Noise::Arguments& sigma, int effort, int levels)
     {
         for (int level = levels - 1; level >= 0; --level) {
@@ -74,7 +74,7 @@ private:
             const size_t coarser = level + 1 < levels ? 2 * area.half().area() : 0;
             const size_t bytes =
                 count * (size.area() + (level > 0 ? 2 : 1) * area.area() + coarser) + area.area() / 8;
-            kernel_.run(area, bytes, planes, size, count, sigma, effort, level, levels,
+            kernel_.run(queue, area, bytes, planes, size, count, sigma, effort, level, levels,
                         level == 1 ? quarter_ : half_, level == 1 ? half_ : quarter_);
         }
     }
@@ -105,6 +105,7 @@ const StageType& dct_stage()
             effort_parameter(),
         },
         make_stage<Dct>,
+        {.denoises = true},
     };
     return kType;
 }

@@ -27,7 +27,7 @@ public:
         const Params& params = job.params;
         const Size size = job.in.size;
         if (job.planes.luma)
-            kernel_.run(size, 2 * size.area(), job.in.y, job.out.y, size, params.real("gain"),
+            kernel_.run(job.queue, size, 2 * size.area(), job.in.y, job.out.y, size, params.real("gain"),
                         params.real("smooth"), job.noise.luma(params.amount("threshold")),
                         params.real("limit"));
     }
@@ -56,6 +56,7 @@ const StageType& edge_stage()
              "The largest change of a sample. Lower it against halos."},
         },
         make_stage<Edge>,
+        {},
     };
     return kType;
 }

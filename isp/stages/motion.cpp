@@ -53,20 +53,20 @@ Size MotionSearch::grid() const
     return grid_of(size_, spacing_);
 }
 
-void MotionSearch::enqueue(const Plane& luma, const Buffer* history)
+void MotionSearch::enqueue(Queue& queue, const Plane& luma, const Buffer* history)
 {
     const int last = now_;
     now_ = 1 - now_;
-    thumbnail_.run({thumb_size_.width + 2 * kMargin, thumb_size_.height},
+    thumbnail_.run(queue, {thumb_size_.width + 2 * kMargin, thumb_size_.height},
                    size_.area() + 2 * thumb_size_.area(), luma, size_, thumbs_[now_]);
     if (!history) {
-        thumb_vectors_[now_].clear();
-        vectors_[now_].clear();
+        thumb_vectors_[now_].clear(queue);
+        vectors_[now_].clear(queue);
         return;
     }
     const auto search = [&](bool is_thumb, Size size, int spacing, const Buffer& before, auto& vectors) {
         const Size grid = grid_of(size, spacing);
-        search_.run({grid.width * spacing, grid.height * spacing},
+        search_.run(queue, {grid.width * spacing, grid.height * spacing},
                     (is_thumb ? 4 : 3) * size.area() + 2 * vector_bytes(size, spacing), luma, thumbs_[now_],
                     before, size, static_cast<int>(is_thumb), spacing, thumb_vectors_[is_thumb ? last : now_],
                     vectors[last], vectors[now_]);

@@ -17,7 +17,7 @@ public:
     MotionSearch(Device& device, Size size, int spacing);
 
     /// Takes in the next frame. Without a history, it starts afresh and all vectors are zero.
-    void enqueue(const Plane& luma, const Buffer* history);
+    void enqueue(Queue& queue, const Plane& luma, const Buffer* history);
 
     /// Pairs of 16-bit integers, in sixteenths of a sample, for grid() points.
     const Buffer& vectors() const { return vectors_[now_]; }

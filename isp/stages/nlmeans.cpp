@@ -66,11 +66,12 @@ public:
         const Size size = job.in.size;
         const Size half = size.half();
         if (job.planes.luma)
-            luma_.run(size, 2 * size.area(), job.in.y, job.out.y, size, job.noise.luma(params.amount("luma")),
-                      settings("luma_mix"));
+            luma_.run(job.queue, size, 2 * size.area(), job.in.y, job.out.y, size,
+                      job.noise.luma(params.amount("luma")), settings("luma_mix"));
         if (job.planes.chroma)
-            chroma_.run(half, 4 * half.area() + size.area(), job.in.u, job.in.v, job.out.u, job.out.v, half,
-                        job.in.y, size, job.noise.chroma(params.amount("chroma")), settings("chroma_mix"));
+            chroma_.run(job.queue, half, 4 * half.area() + size.area(), job.in.u, job.in.v, job.out.u,
+                        job.out.v, half, job.in.y, size, job.noise.chroma(params.amount("chroma")),
+                        settings("chroma_mix"));
     }
 
     NoiseEffect effect(const Params& params) const override
@@ -121,6 +122,7 @@ const StageType& nlmeans_stage()
             {"chroma_mix", ParamType::Real, 0, 1, Amount{1}, "", "The same for colour."},
         },
         make_stage<NlMeans>,
+        {.denoises = true},
     };
     return kType;
 }

@@ -1,4 +1,4 @@
-#include <array>
+#include <vector>
 
 #include "isp/stage.h"
 
@@ -12,13 +12,27 @@ const StageType& nlmeans_stage();
 const StageType& edge_stage();
 const StageType& color_map_stage();
 
-std::span<const StageType* const> stage_types()
+namespace {
+
+std::vector<const StageType*>& registry()
 {
-    static const std::array kTypes{
+    static std::vector<const StageType*> types{
         &temporal_stage(), &dct_stage(),  &wavelet_stage(),   &bilateral_stage(),
         &nlmeans_stage(),  &edge_stage(), &color_map_stage(),
     };
-    return kTypes;
+    return types;
+}
+
+} // namespace
+
+std::span<const StageType* const> stage_types()
+{
+    return registry();
+}
+
+void add_stage_type(const StageType& type)
+{
+    registry().push_back(&type);
 }
 
 const StageType* find_stage_type(std::string_view name)

@@ -19,14 +19,14 @@ struct Settings {
 
 /// What is kept of luma, or of chroma, from one frame to the next.
 struct State {
-    State(Device& device, Size of, int planes)
+    State(Device& device, Queue& queue, Size of, int planes)
         : size(of), values{planes * of.width, of.height}, history{Buffer(device, history_bytes(values)),
                                                                   Buffer(device, history_bytes(values))},
           left{Buffer(device, MapLayout(of).bytes()), Buffer(device, MapLayout(of).bytes())},
           map(device, MapLayout(of).bytes())
     {
         for (Buffer* buffer : {&history[0], &history[1], &left[0], &left[1], &map})
-            buffer->clear();
+            buffer->clear(queue);
     }
 
     /// Returns the buffers of STATE_PARAMETERS, and swaps them for the next frame.
@@ -56,14 +56,14 @@ int vector_spacing(const Params& params)
 
 class Temporal : public Stage {
 public:
-    Temporal(Device& device, const Params& params, Size size)
+    Temporal(Device& device, const Params& params, Size size, Queue& queue)
         : program_(
               device, "temporal.cl", {{"SPACING", vector_spacing(params)}},
               [&](Size tile) { return 9 * lapped_plane_bytes(tile, device.schedule()) / 2; },
               lapped_schedule(device.schedule())),
           find_cut_(program_, "find_cut"), filter_luma_(program_, "temporal_luma"),
-          filter_chroma_(program_, "temporal_chroma"), luma_(device, size, 1),
-          chroma_(device, size.half(), 2), cut_(device, sizeof(int))
+          filter_chroma_(program_, "temporal_chroma"), luma_(device, queue, size, 1),
+          chroma_(device, queue, size.half(), 2), cut_(device, sizeof(int))
     {
         if (vector_spacing(params) > 0)
             motion_.emplace(device, size, vector_spacing(params));
@@ -86,7 +86,7 @@ public:
         const Size size = job.in.size;
         const Buffer& history = luma_.history[luma_.now];
         if (motion_)
-            motion_->enqueue(job.in.y, luma_.valid ? &history : nullptr);
+            motion_->enqueue(job.queue, job.in.y, luma_.valid ? &history : nullptr);
         // Without motion the kernels read no vectors, and any buffer will do.
         const Buffer& vectors = motion_ ? motion_->vectors() : cut_;
         // Cuts are found in luma, which needs a strength for that even if it is left alone.
@@ -94,22 +94,22 @@ public:
         const bool has_luma = params.real("luma") > 0;
         const Amount& chroma = params.amount("chroma");
         const Amount& judge = has_luma ? params.amount("luma") : chroma.in_sigma ? one_sigma : chroma;
-        find_cut_.run({1, 1}, 0, job.in.y, size, job.noise.luma(judge), history, vectors, cut_);
+        find_cut_.run(job.queue, {1, 1}, 0, job.in.y, size, job.noise.luma(judge), history, vectors, cut_);
 
         const auto settings = [&](bool remember) {
             return Settings{params.real("frames"), params.real("tolerance"), params.integer("effort"),
                             !remember};
         };
         const Settings for_luma = settings(luma_.valid && has_luma);
-        filter_luma_.run(size, luma_.bytes_moved(), job.in.y, job.out.y, size,
+        filter_luma_.run(job.queue, size, luma_.bytes_moved(), job.in.y, job.out.y, size,
                          job.noise.luma(params.amount("luma")), for_luma, luma_.advance(), vectors, size,
                          cut_);
         if (!job.planes.chroma)
             return;
         const Settings for_chroma = settings(chroma_.valid);
-        filter_chroma_.run(chroma_.size, chroma_.bytes_moved(), job.in.u, job.in.v, job.out.u, job.out.v,
-                           chroma_.size, job.noise.chroma(chroma), for_chroma, chroma_.advance(), vectors,
-                           size, cut_);
+        filter_chroma_.run(job.queue, chroma_.size, chroma_.bytes_moved(), job.in.u, job.in.v, job.out.u,
+                           job.out.v, chroma_.size, job.noise.chroma(chroma), for_chroma, chroma_.advance(),
+                           vectors, size, cut_);
     }
 
     NoiseEffect effect(const Params& /*params*/) const override
@@ -169,6 +169,7 @@ const StageType& temporal_stage()
             effort_parameter(),
         },
         make_stage<Temporal>,
+        {.denoises = true, .keeps_history = true},
     };
     return kType;
 }

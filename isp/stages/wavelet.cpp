@@ -86,10 +86,11 @@ public:
         const Shrinkage luma(job.params, "luma");
         const Shrinkage chroma(job.params, "chroma");
         if (job.planes.luma)
-            luma_.run(size, 2 * size.area(), job.in.y, job.out.y, size, luma, job.noise.luma(luma.noise()));
+            luma_.run(job.queue, size, 2 * size.area(), job.in.y, job.out.y, size, luma,
+                      job.noise.luma(luma.noise()));
         if (job.planes.chroma)
-            chroma_.run(half, 4 * half.area(), job.in.u, job.in.v, job.out.u, job.out.v, half, chroma,
-                        job.noise.chroma(chroma.noise()));
+            chroma_.run(job.queue, half, 4 * half.area(), job.in.u, job.in.v, job.out.u, job.out.v, half,
+                        chroma, job.noise.chroma(chroma.noise()));
     }
 
     NoiseEffect effect(const Params& params) const override
@@ -137,6 +138,7 @@ const StageType& wavelet_stage()
              "The share of small detail that stays. A little keeps surfaces from looking waxy."},
         },
         make_stage<Wavelet>,
+        {.denoises = true},
     };
     return kType;
 }

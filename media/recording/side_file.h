@@ -6,8 +6,8 @@
 #include <variant>
 
 #include "base/error.h"
-#include "isp/chain.h"
 #include "media/clip/format.h"
+#include "media/preview.h"
 
 /// The lines of a recording's side file, which are also those of the daemon's stream (docs/recordings.md).
 namespace ungrain::recording {

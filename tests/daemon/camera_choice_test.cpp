@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 #include <linux/videodev2.h>
 
-#include "base/error.h"
+#include "base/exit_status.h"
 #include "daemon/sources/camera/negotiation.h"
 #include "daemon/sources/libcamera/choose_camera.h"
 #include "daemon/sources/v4l2/webcam.h"
@@ -112,7 +112,7 @@ TEST(CameraFormat, ACameraThatRefusesItsOwnDefaultIsTriedAgain)
         try {
             choose({{"MJPEG", {}}, {"YUYV", {}}}, config);
         } catch (const Error& error) {
-            return error.exit_status();
+            return exit_status_of(error);
         }
         return 0;
     };

@@ -56,7 +56,11 @@ TEST_F(Start, RecoversFromAnyDamageToTheCache)
 TEST_F(Start, KeepsASoundCacheAndOthersFiles)
 {
     const std::string list = "find cache -name '*.so' -printf '%p %i %T@\\n' | sort";
-    ASSERT_EQ(run("echo x >cache/theirs.so; " + list), 0);
+    ASSERT_EQ(run("(cd cache; mkdir -p ungrain-kernels/AB ungrain-kernels/clips; "
+                  "for to in . ungrain-kernels ungrain-kernels/AB ungrain-kernels/clips; do echo x "
+                  ">$to/theirs.so; done); " +
+                  list),
+              0);
     const std::string before = out;
     ASSERT_THAT(before, HasSubstr("copy_luma.so"));
     expect_a_start(kDaemon, "processed");

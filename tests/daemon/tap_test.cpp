@@ -71,7 +71,7 @@ protected:
 
     UniqueFd client;
     std::shared_ptr<Tap> tap;
-    std::shared_ptr<const ChainConfig> chain = std::make_shared<ChainConfig>();
+    std::shared_ptr<const LiveChain> chain = std::make_shared<LiveChain>();
     uint64_t offered = 0;
 };
 
@@ -100,7 +100,7 @@ TEST_F(StreamTap, StatesEachChainAndTheReasonToAClientThatOnlyListens)
     open({});
     shutdown(client.get(), SHUT_WR);
     offer(3);
-    chain = std::make_shared<ChainConfig>(ChainConfig{.preview = Preview::Split});
+    chain = std::make_shared<LiveChain>(LiveChain{.preview = Preview::Split});
     offer(2);
     tap->stop("the camera has gone");
     offer(1);

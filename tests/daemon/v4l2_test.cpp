@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
-#include "base/error.h"
+#include "base/exit_status.h"
 #include "daemon/sources/v4l2/capture.h"
 #include "daemon/sources/v4l2/webcam.h"
 #include "settings/config.h"
@@ -287,7 +287,8 @@ TEST(V4l2Node, AnotherKindOfFileIsAMistakeButAMissingOneIsNot)
 {
     EXPECT_THROW(v4l2::open_node(UNGRAIN_SOURCE_DIR "/README.md"), ConfigError);
     EXPECT_THAT([] { v4l2::open_node(UNGRAIN_BIN_DIR "/absent"); },
-                testing::Throws<Error>(testing::Property(&Error::exit_status, 1)));
+                testing::Throws<Error>(
+                    testing::ResultOf([](const Error& error) { return exit_status_of(error); }, 1)));
 }
 
 // A pseudo-terminal without its master hangs up as a node without its camera does.

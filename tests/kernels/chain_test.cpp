@@ -134,27 +134,6 @@ TEST(Chain, NeverBuildsADisabledStageOrCountsItsCurves)
     EXPECT_TRUE(process(config, picture) == picture);
 }
 
-TEST_F(ChainChange, APreviewShowsTheInputAndLeavesTheHistoryAlone)
-{
-    Chain plain(device(), config(4), kSize);
-    Chain previewed(device(), config(4), kSize);
-    unsigned number = 0;
-    for (const auto& [preview, columns] :
-         {std::pair{Preview::Bypass, kSize.width}, {Preview::Split, kSize.width / 2}, {Preview::Off, 0}}) {
-        ChainConfig next = config(4);
-        next.preview = preview;
-        previewed.change(next);
-        const Picture before = input(number);
-        Picture wanted = run(plain, number, number + 1);
-        for (size_t plane = 0; plane < 3; ++plane)
-            for (int y = 0; y < wanted[plane].size.height; ++y)
-                for (int x = 0; x < columns / (plane ? 2 : 1); ++x)
-                    wanted[plane].at(x, y) = before[plane](x, y);
-        EXPECT_TRUE(run(previewed, number, number + 1) == wanted) << number;
-        ++number;
-    }
-}
-
 TEST(Device, AnUnknownNameListsThoseThereAre)
 {
     EXPECT_THAT([] { Device missing("no such device"); },

@@ -37,7 +37,7 @@ public:
     reference::Vectors next(const Picture& picture)
     {
         frame_.write(picture);
-        search_.enqueue(frame_.frame().y, started_ ? &history_ : nullptr);
+        search_.enqueue(device().queue(), frame_.frame().y, started_ ? &history_ : nullptr);
         const Size grid = search_.grid();
         const Samples pairs = read_shorts(search_.vectors(), {2 * grid.width, grid.height}, 2 * grid.width);
         write_history(history_, picture[0]);

@@ -42,8 +42,8 @@ void expect_maps_match(Size size, Content content, unsigned seed)
     const Picture picture = make_picture(size, content, seed);
     DeviceFrame frame(size, PixelFormat::Nv12, storage_for(seed).padding);
     frame.write(picture);
-    NoiseModel model(device(), profile_of(uneven_noise()), size);
-    const Noise noise = model.describe(frame.frame());
+    NoiseModel model(device().queue(), profile_of(uneven_noise()), size);
+    const Noise noise = model.describe(device().queue(), frame.frame());
     const auto expect_map = [&](const Buffer& map, Size plane, const Samples& wanted) {
         const MapLayout layout(plane);
         const Samples got = read_shorts(map, {layout.cols, layout.rows}, layout.pitch);
@@ -86,14 +86,14 @@ TEST_P(NoiseKernels, SmallAndLargeReductionsArePassedOnInTurn)
 {
     constexpr Size kSize{2, 2};
     DeviceFrame frame(kSize);
-    NoiseModel model(device(), profile_of(uneven_noise()), kSize);
-    Noise noise = model.describe(frame.frame());
+    NoiseModel model(device().queue(), profile_of(uneven_noise()), kSize);
+    Noise noise = model.describe(device().queue(), frame.frame());
     FrameNoise wanted = uneven_noise();
     for (const Amount& strength : {sigmas(0.2), Amount{6}, Amount{0}, sigmas(1), Amount{255}}) {
         SCOPED_TRACE(strength.value);
         const NoiseEffect effect{Reduction::of_mean(strength, 1.2F, 3),
                                  Reduction::of_mean(strength, 0.6F, 7)};
-        noise = model.pass_on(noise, effect);
+        noise = model.pass_on(device().queue(), noise, effect);
         wanted = {reference::pass_on(wanted.luma, effect.luma),
                   reference::pass_on(wanted.chroma, effect.chroma)};
         FrameNoise got;

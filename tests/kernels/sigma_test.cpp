@@ -138,17 +138,17 @@ void expect_honest(const StageConfig& config, int frames = 1)
 {
     constexpr double kSigma = 10;
     const Picture flat = flat_picture(kSize, 128);
-    NoiseModel model(device(), {.sigma = kSigma}, kSize);
-    const std::unique_ptr<Stage> stage = config.type->make(device(), config.params, kSize);
+    NoiseModel model(device().queue(), {.sigma = kSigma}, kSize);
+    const std::unique_ptr<Stage> stage = config.type->make(device().queue(), config.params, kSize);
     DeviceFrame in(kSize);
     DeviceFrame out(kSize);
     Noise noise = model.unused();
     for (int frame = 0; frame < frames; ++frame) {
         in.write(noisy(flat, {kSigma}, frame));
-        noise = model.describe(in.frame());
-        stage->enqueue({config.params, {true, true}, in.frame(), out.frame(), noise});
+        noise = model.describe(device().queue(), in.frame());
+        stage->enqueue({device().queue(), config.params, {true, true}, in.frame(), out.frame(), noise});
     }
-    noise = model.pass_on(noise, stage->effect(config.params));
+    noise = model.pass_on(device().queue(), noise, stage->effect(config.params));
     const Picture left = out.read();
     for (const int plane : {0, 1}) {
         const double claim = claimed(noise, plane == 1);

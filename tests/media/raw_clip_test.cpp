@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include "base/error.h"
+#include "base/exit_status.h"
 #include "base/unique_fd.h"
 #include "tests/media/clips.h"
 
@@ -32,7 +32,7 @@ protected:
                 text += "warning: " + warning + "\n";
             return text + fmt::format("{} frames, {} left", frames.size(), reader.leftover());
         } catch (const Error& error) {
-            return fmt::format("exit {}: {}", error.exit_status(), error.what());
+            return fmt::format("exit {}: {}", exit_status_of(error), error.what());
         }
     }
 

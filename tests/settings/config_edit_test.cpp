@@ -6,6 +6,7 @@
 #include <gmock/gmock.h>
 
 #include "base/error.h"
+#include "base/file.h"
 #include "isp/config/file.h"
 #include "settings/config.h"
 #include "settings/edit.h"

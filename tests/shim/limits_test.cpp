@@ -87,10 +87,10 @@ TEST_F(Limits, AnAbortedKernelIsAnErrorWithoutTimingToo)
     Buffer out(device, layout.bytes());
     FrameCopier copier(device);
     const auto named = ThrowsMessage<Error>(HasSubstr("-5 from running a kernel"));
-    copier.enqueue(layout.frame(in), layout.frame(out));
+    copier.enqueue(device.queue(), layout.frame(in), layout.frame(out));
     EXPECT_THAT([&] { device.finish(); }, named);
-    copier.enqueue(layout.frame(in), layout.frame(out));
-    EXPECT_THAT([&] { device.fence().wait(); }, named);
+    copier.enqueue(device.queue(), layout.frame(in), layout.frame(out));
+    EXPECT_THAT([&] { device.queue().fence().wait(); }, named);
 }
 
 TEST_F(Limits, APassingLackOfResourcesDoesNotShrinkAGroupForGood)
@@ -104,7 +104,7 @@ TEST_F(Limits, APassingLackOfResourcesDoesNotShrinkAGroupForGood)
     Buffer out(device, layout.bytes());
     FrameCopier copier(device);
     const auto last_group = [&] {
-        copier.enqueue(layout.frame(in), layout.frame(out), {.luma = true});
+        copier.enqueue(device.queue(), layout.frame(in), layout.frame(out), {.luma = true});
         const std::string last = events().back();
         device.finish();
         return last;
@@ -127,10 +127,7 @@ TEST_F(Limits, ACompileDoesNotHoldUpAProgramThatIsReady)
     Device device;
     const ungrain::Program ready(device, "convert.cl");
     scratch.write("hold", "");
-    const std::jthread builder([&] {
-        const Device::SideQueue queue(device);
-        const ungrain::Program other(device, "copy.cl");
-    });
+    const std::jthread builder([&] { const ungrain::Program other(device, "copy.cl"); });
     EXPECT_TRUE(eventually([&] { return scratch.read("events").find("building") != std::string::npos; }));
     const auto worker = std::async(std::launch::async, [&] { ungrain::Program(device, "convert.cl"); });
     EXPECT_EQ(worker.wait_for(std::chrono::minutes(1)), std::future_status::ready);

@@ -71,7 +71,7 @@ protected:
         {
             std::ranges::copy(random_bytes(kBytes, seed), camera.memory().begin());
             input.begin_read();
-            copier.enqueue(kLayout.frame(input.buffer()), kLayout.frame(output.buffer()));
+            copier.enqueue(device.queue(), kLayout.frame(input.buffer()), kLayout.frame(output.buffer()));
             output.to_host();
             device.finish();
             input.end_read();
@@ -145,8 +145,8 @@ TEST_F(Routes, AnImportIsReleasedBeforeTheWaitEndsAndTheCpuLeavesItAlone)
     rig.expect_a_frame_to_pass(1);
     EXPECT_THAT(events(), ElementsAre("acquire", "acquire", "release", "release", "finish"));
 
-    rig.copier.enqueue(kLayout.frame(rig.input.buffer()), kLayout.frame(rig.output.buffer()));
-    device.fence().wait();
+    rig.copier.enqueue(device.queue(), kLayout.frame(rig.input.buffer()), kLayout.frame(rig.output.buffer()));
+    device.queue().fence().wait();
     EXPECT_THAT(events(), ElementsAre("acquire", "acquire", "release", "release"));
 }
 

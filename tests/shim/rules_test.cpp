@@ -27,7 +27,7 @@ protected:
 
     const Imports& imports() const { return device_->impl().imports; }
     cl_context context() const { return device_->impl().context(); }
-    cl_command_queue queue() const { return device_->impl().queue().handle(); }
+    cl_command_queue queue() const { return device_->queue().impl().handle(); }
 
     cl_mem import_khronos(int fd, cl_mem_flags flags = CL_MEM_READ_ONLY, size_t size = kBytes) const
     {
@@ -73,7 +73,7 @@ TEST_F(ShimRules, AKernelUsesOnlyWhatIsAcquired)
     ASSERT_EQ(program.build("-cl-std=CL1.2"), CL_SUCCESS);
     cl::Kernel kernel(program, "k");
     ASSERT_EQ(kernel.setArg(0, memory), CL_SUCCESS);
-    EXPECT_BREACH(device_->impl().queue().handle.enqueueNDRangeKernel(kernel, {}, {1}), "a use without");
+    EXPECT_BREACH(device_->queue().impl().handle.enqueueNDRangeKernel(kernel, {}, {1}), "a use without");
 }
 
 TEST_F(ShimRules, AnArmImportIsForKernelsOnly)

@@ -96,13 +96,13 @@ TEST(AutotuneGrain, MeasuresBackAsAsked)
     std::fill_n(clean.begin(), layout.size.area() / 2, 80);
     std::fill_n(&clean[layout.size.area() / 2], layout.size.area() / 2, 176);
     const Grain grain(wanted);
-    NoiseModel meter(test::device(), {}, layout.size);
+    NoiseModel meter(test::device().queue(), {}, layout.size);
     Buffer buffer(test::device(), layout.bytes());
     FrameNoise measured;
     for (int number = 0; number < 6; ++number) {
         const Pixels noisy = grain.added_to(clean, layout.size, number);
         buffer.write(noisy);
-        meter.describe(layout.frame(buffer));
+        meter.describe(test::device().queue(), layout.frame(buffer));
         measured = meter.read();
     }
     for (const auto plane : {&FrameNoise::luma, &FrameNoise::chroma}) {

@@ -136,14 +136,6 @@ void check_kept(const Stages& stages, const std::string& key)
 
 } // namespace
 
-bool denoises(const StageType& type)
-{
-    return std::ranges::any_of(type.table, [](const ParamSpec& spec) {
-        return (spec.name == "luma" || spec.name == "chroma") &&
-               (spec.type == ParamType::Strength || spec.type == ParamType::Strengths);
-    });
-}
-
 double Knob::position(double value) const
 {
     return logarithmic ? std::log2(value) : 4 * value / (max - min);
@@ -175,7 +167,7 @@ Knobs::Knobs(Stages stages, double gain, std::span<const std::string> kept) : st
         const StageConfig& stage = stages_[i];
         Params params = stage.params;
         params.follow(gain);
-        if (!stage.enabled || !denoises(*stage.type) || is_kept(stage.id) ||
+        if (!stage.enabled || !stage.type->traits.denoises || is_kept(stage.id) ||
             (is_off(params, Affects::Luma) && is_off(params, Affects::Chroma)))
             continue;
         for (const ParamSpec& spec : params.table()) {

@@ -12,9 +12,6 @@ using Stages = std::vector<StageConfig>;
 /// A value for each knob.
 using Setting = std::vector<double>;
 
-/// A stage removes noise if it has a strength called `luma` or `chroma`. The others are matters of taste.
-bool denoises(const StageType& type);
-
 /// A parameter as one number: a choice by its place, a list by its largest value, and a curve by its value at
 /// the clip's gain.
 struct Knob {

@@ -24,7 +24,7 @@ Material load_material(Device& device, ClipReader& clip, ClipReader* reference, 
     };
     SharedBuffer noisy(device, format.layout.bytes());
     SharedBuffer clean(device, reference ? reference->format().layout.bytes() : 1);
-    NoiseModel meter(device, {}, format.layout.size);
+    NoiseModel meter(device.queue(), {}, format.layout.size);
     uint64_t length = clip.frame_count().value_or(0);
     if (reference)
         length = std::min(length, reference->frame_count().value_or(0));
@@ -46,7 +46,7 @@ Material load_material(Device& device, ClipReader& clip, ClipReader* reference, 
         if (reference) {
             pair.clean = crop(reference->format(), clean);
         } else {
-            meter.describe(cropper.whole());
+            meter.describe(device.queue(), cropper.whole());
             material.noise = meter.read();
         }
         if (material.loop.frames.size() < kTimedFrames)

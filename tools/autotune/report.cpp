@@ -35,7 +35,7 @@ std::vector<std::string> left_out(const Report& report)
 {
     std::vector<std::string> ids;
     for (const StageConfig& stage : report.start.stages)
-        if (stage.enabled && !denoises(*stage.type))
+        if (stage.enabled && !stage.type->traits.denoises)
             ids.push_back(stage.id);
     return ids;
 }

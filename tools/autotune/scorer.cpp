@@ -1,5 +1,6 @@
 #include "tools/autotune/scorer.h"
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 
@@ -42,6 +43,14 @@ struct SquaredError {
     }
 };
 
+/// Whether a frame's result depends on others. The measuring of the noise does too.
+bool needs_neighbours(const StageConfig& stage)
+{
+    const StageTraits& traits = stage.type->traits;
+    return stage.enabled && traits.denoises &&
+           (traits.keeps_history || traits.delay(stage.params) > 0 || stage.params.follows_noise());
+}
+
 } // namespace
 
 Scorer::Scorer(Device& device, const Take& take, const ChainConfig& start)
@@ -58,42 +67,29 @@ Scorer::Scorer(Device& device, const Take& take, const ChainConfig& start)
     held_out_ = {first_frames(count), count > 1 ? tuned : 0};
     // A camera runs for hours, so the first frames, which have no history, should not decide.
     tuning_ = {first_frames(tuned), tuned / 3};
-    if (tuned > 3 && !remembers(start.stages))
+    if (tuned > 3 && std::ranges::none_of(start.stages, needs_neighbours))
         tuning_ = {{0, tuned / 2, tuned - 1}};
-}
-
-/// Whether a frame's result may depend on the one before. It is tried with the tables' real values, since
-/// the start's may be too weak to show it.
-bool Scorer::remembers(Stages stages)
-{
-    for (StageConfig& stage : stages) {
-        if (stage.enabled && denoises(*stage.type) && stage.params.follows_noise())
-            return true;
-        for (const ParamSpec& spec : stage.params.table())
-            if (std::holds_alternative<Amount>(spec.initial))
-                stage.params.set(spec.name, spec.initial);
-    }
-    use(stages);
-    const std::span<const uint8_t> result = filter(1);
-    const Pixels alone(result.begin(), result.end());
-    chain_.reset();
-    filter(0);
-    return !std::ranges::equal(alone, filter(1));
 }
 
 void Scorer::use(const Stages& stages)
 {
     ChainConfig config{stages, chain_.config().noise};
-    std::erase_if(config.stages, [](const StageConfig& stage) { return !denoises(*stage.type); });
+    std::erase_if(config.stages, [](const StageConfig& stage) { return !stage.type->traits.denoises; });
     chain_.change(config);
     chain_.reset();
 }
 
-std::span<const uint8_t> Scorer::filter(size_t frame)
+/// The next result of a pass, of which `fed` frames have gone into the chain.
+std::span<const uint8_t> Scorer::filter(const Pass& pass, size_t& fed)
 {
-    Frame in = take_.layout().frame(noisy_[frame].buffer(), take_.color);
-    in.info = take_.frames[frame].info;
-    chain_.enqueue(in, take_.layout().frame(out_.buffer(), take_.color));
+    for (; !chain_.ready() && fed < pass.frames.size(); ++fed) {
+        Frame in = take_.layout().frame(noisy_[pass.frames[fed]].buffer(), take_.color);
+        in.info = take_.frames[pass.frames[fed]].info;
+        chain_.feed(in);
+    }
+    if (!chain_.ready())
+        chain_.drain();
+    chain_.take(take_.layout().frame(out_.buffer(), take_.color));
     out_.to_host();
     device_.finish();
     return out_.memory();
@@ -104,8 +100,8 @@ Quality Scorer::score(const Stages& stages, const Pass& pass, int stripe)
     use(stages);
     SquaredError luma;
     SquaredError chroma;
-    for (size_t i = 0; i < pass.frames.size(); ++i) {
-        const HostPicture result = host_picture(take_.layout(), filter(pass.frames[i]));
+    for (size_t i = 0, fed = 0; i < pass.frames.size(); ++i) {
+        const HostPicture result = host_picture(take_.layout(), filter(pass, fed));
         if (i < pass.unscored)
             continue;
         const HostPicture clean = host_picture(take_.layout(), take_.frames[pass.frames[i]].clean);

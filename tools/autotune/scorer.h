@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "isp/chain.h"
 #include "tools/autotune/knobs.h"
 #include "tools/autotune/quality.h"
 #include "tools/autotune/take.h"
@@ -29,9 +30,8 @@ private:
         size_t unscored = 0; ///< The first few only build up history.
     };
 
-    bool remembers(Stages stages);
     void use(const Stages& stages);
-    std::span<const uint8_t> filter(size_t frame);
+    std::span<const uint8_t> filter(const Pass& pass, size_t& fed);
     Quality score(const Stages& stages, const Pass& pass, int stripe);
 
     Device& device_;

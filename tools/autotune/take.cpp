@@ -35,7 +35,7 @@ Cropper::Cropper(Device& device, Size size)
 
 Pixels Cropper::crop(const Frame& frame)
 {
-    copier_.enqueue(frame, whole());
+    copier_.enqueue(device_.queue(), frame, whole());
     whole_.to_host();
     device_.finish();
 

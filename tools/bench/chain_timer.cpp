@@ -6,11 +6,13 @@
 namespace ungrain::bench {
 
 ChainTimer::ChainTimer(Device& device, const ChainConfig& config, FrameLoop& loop)
-    : device_(device), loop_(loop), layout_(Layout::packed(PixelFormat::Nv12, loop.format.layout.size)),
-      out_(device, layout_.bytes()), other_bytes_(device.buffer_bytes()), chain_(device, config, layout_.size)
+    : device_(device), loop_(loop),
+      layout_(Layout::packed(PixelFormat::Nv12, config.output_size(loop.format.layout.size))),
+      out_(device, layout_.bytes()), other_bytes_(device.buffer_bytes()),
+      chain_(device, config, loop.format.layout.size)
 {
     // The memory may hold an earlier timer's picture, which would hide samples that this one leaves out.
-    out_.buffer().clear();
+    out_.buffer().clear(device.queue());
 }
 
 double ChainTimer::time(int frames, const Step& step)

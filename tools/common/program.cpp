@@ -7,8 +7,7 @@
 #include <CLI/CLI.hpp>
 #include <fmt/core.h>
 
-#include "base/error.h"
-#include "base/out_of_memory.h"
+#include "base/exit_status.h"
 #include "base/standard_streams.h"
 #include "base/text.h"
 #include "tools/common/print.h"
@@ -77,8 +76,7 @@ int run_program(const char* name, const std::function<void()>& body)
         tell(name, message_of(failure));
         if (const auto* advised = dynamic_cast<const AdvisedError*>(&failure))
             std::fprintf(stderr, "%s\n", advised->advice.c_str());
-        const auto* error = dynamic_cast<const Error*>(&failure);
-        return error ? error->exit_status() : 1;
+        return exit_status_of(failure);
     }
 }
 

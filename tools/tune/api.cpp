@@ -146,6 +146,8 @@ Json describe(const Picture& picture)
 {
     Json json{{"frame", picture.frame},
               {"first", picture.first},
+              {"width", picture.size.width},
+              {"height", picture.size.height},
               {"gain", or_null(picture.info.gain)},
               {"noise", {{"luma", describe(picture.noise.luma)}, {"chroma", describe(picture.noise.chroma)}}},
               {"times", Json::array()}};

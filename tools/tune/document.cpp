@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "base/file.h"
 #include "isp/config/file.h"
 #include "isp/config/presets.h"
 #include "settings/edit.h"

@@ -36,7 +36,7 @@ Renderer::Import::Import(Device& device, const ClipFormat& clip)
 
 Renderer::Renderer(Device& device, Clips clips)
     : device_(device), clips_(std::move(clips)), layout_(planar_layout(clips_.near.format())),
-      input_(device, clips_.near.format()), output_(device, layout_.bytes()), noise_(device, {}, layout_.size)
+      input_(device, clips_.near.format()), noise_(device.queue(), {}, layout_.size)
 {
     if (clips_.reference)
         reference_.emplace(device, clips_.reference->format());
@@ -77,6 +77,8 @@ void Renderer::configure(const ChainConfig& config)
     } else {
         // If this fails there is no chain, and the next request builds one.
         chain_.emplace(device_, config, layout_.size);
+        output_layout_ = Layout::packed(PixelFormat::I420, chain_->output_size());
+        output_.emplace(device_, output_layout_.bytes());
         chain_->warm_up();
         chain_->set_timing(true);
     }
@@ -85,9 +87,9 @@ void Renderer::configure(const ChainConfig& config)
 
 void Renderer::restart(int first)
 {
-    chain_->reset();
+    chain_->discard();
     noise_.reset();
-    first_ = next_ = first;
+    first_ = next_ = fed_ = first;
 }
 
 int Renderer::run_up() const
@@ -103,21 +105,28 @@ Frame Renderer::import(Import& into, const FrameWindow::Entry& entry)
     Frame frame = layout_.frame(into.planar, into.format.color);
     frame.info = entry.info;
     into.raw.write(entry.bytes);
-    copier_->enqueue(into.format.layout.frame(into.raw, into.format.color), frame);
+    copier_->enqueue(device_.queue(), into.format.layout.frame(into.raw, into.format.color), frame);
     return frame;
+}
+
+void Renderer::feed(FrameWindow& clip)
+{
+    Frame in = import(input_, clip.at(fed_));
+    if (clips_.gain)
+        in.info.gain = clips_.gain;
+    noise_.describe(device_.queue(), in);
+    device_.finish();
+    chain_->feed(in);
+    ++fed_;
 }
 
 FrameInfo Renderer::advance(FrameWindow& clip)
 {
-    Frame in = import(input_, clip.at(next_));
-    if (clips_.gain)
-        in.info.gain = clips_.gain;
-    noise_.describe(in);
-    device_.finish();
-
-    const auto start = Clock::now();
     const auto before = chain_->costs();
-    chain_->enqueue(in, layout_.frame(output_, in.color));
+    while (!chain_->ready())
+        fed_ < clip.count() ? feed(clip) : chain_->drain();
+    const auto start = Clock::now();
+    const FrameInfo info = chain_->take(output_layout_.frame(*output_, input_.format.color));
     device_.finish();
     frame_ms_ = frame_ms_ > 0 ? std::lerp(frame_ms_, ms_since(start), 0.3) : ms_since(start);
 
@@ -134,7 +143,7 @@ FrameInfo Renderer::advance(FrameWindow& clip)
         }
     }
     ++next_;
-    return in.info;
+    return info;
 }
 
 std::vector<StageTime> Renderer::times() const
@@ -153,7 +162,7 @@ std::vector<StageTime> Renderer::times() const
 
 std::vector<uint8_t> Renderer::fetch(const Buffer& buffer)
 {
-    std::vector<uint8_t> bytes(layout_.bytes());
+    std::vector<uint8_t> bytes(buffer.size());
     buffer.read(bytes);
     device_.finish();
     return bytes;
@@ -169,9 +178,12 @@ void Renderer::add_scores(Picture& picture)
 
 std::shared_ptr<const Picture> Renderer::develop(const FrameInfo& info)
 {
-    auto picture = std::make_shared<Picture>(
-        Picture{next_ - 1, first_, info, fetch(input_.planar), fetch(output_), noise_.read(), times()});
-    if (reference_ && picture->frame < clips_.reference->count())
+    if (chain_->delay() > 0)
+        import(input_, clips_.near.at(next_ - 1));
+    auto picture =
+        std::make_shared<Picture>(Picture{next_ - 1, first_, info, output_layout_.size, fetch(input_.planar),
+                                          fetch(*output_), noise_.read(), times()});
+    if (reference_ && picture->size == layout_.size && picture->frame < clips_.reference->count())
         add_scores(*picture);
     if (first_ == 0) {
         while (!recent_.empty() && (recent_.size() + 1) * 2 * layout_.bytes() > kRecentBytes)

@@ -34,6 +34,7 @@ struct Picture {
     int frame = 0;
     int first = 0; ///< Where the chain's history began. From 0, the picture is exactly a replay's.
     FrameInfo info;
+    Size size;                  ///< Of the output.
     std::vector<uint8_t> input; ///< Both are packed I420.
     std::vector<uint8_t> output;
     FrameNoise noise; ///< As measured in the input, whatever the chain assumes.
@@ -73,6 +74,7 @@ private:
     void restart(int first);
     int run_up() const;
     Frame import(Import& into, const FrameWindow::Entry& entry);
+    void feed(FrameWindow& clip);
     FrameInfo advance(FrameWindow& clip);
     std::shared_ptr<const Picture> develop(const FrameInfo& info);
     std::vector<uint8_t> fetch(const Buffer& buffer);
@@ -86,13 +88,15 @@ private:
     Layout layout_;
     Import input_;
     std::optional<Import> reference_;
-    Buffer output_;
+    Layout output_layout_;
+    std::optional<Buffer> output_;
     std::optional<FrameCopier> copier_;
     NoiseModel noise_;
     std::optional<Chain> chain_;
 
-    int first_ = 0; ///< The chain has seen the frames from this one, up to but without `next_`.
+    int first_ = 0; ///< The chain has given the frames from this one, up to but without `next_`.
     int next_ = 0;
+    int fed_ = 0; ///< Ahead of `next_` by the frames that the chain holds.
     double frame_ms_ = 0;
     std::map<std::string, std::deque<double>> stage_ms_;
     std::deque<std::shared_ptr<const Picture>> recent_; ///< Exact ones of this chain, for stepping back.

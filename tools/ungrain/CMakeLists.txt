@@ -21,7 +21,7 @@ add_executable(ungrain
     warnings.cpp
 )
 target_link_libraries(ungrain PRIVATE
-    autotune bench calibration tool_common
+    autotune bench calibration tool_common out_of_memory
     settings
     CLI11::CLI11 Threads::Threads)
 if(UNGRAIN_TUNE)

@@ -23,7 +23,7 @@ public:
     HostPicture convert()
     {
         in_.to_device();
-        copier_.enqueue(from_.frame(in_.buffer(), color_), to_.frame(out_.buffer(), color_));
+        copier_.enqueue(device_.queue(), from_.frame(in_.buffer(), color_), to_.frame(out_.buffer(), color_));
         out_.to_host();
         device_.finish();
         return host_picture(to_, out_.memory());

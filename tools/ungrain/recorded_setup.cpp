@@ -44,8 +44,6 @@ Config config_for(const recording::Reader& reader, const ChainOptions& options)
     if (!reader.chain())
         throw Error(fmt::format("{} does not say which chain ran; name one with -c", name));
     Config config = parse_recorded(*reader.chain(), name, options.overrides);
-    if (follows_recording(options))
-        config.chain.preview = reader.chain()->preview;
     if (std::ranges::none_of(options.overrides, sets_device) && has_device(reader.header().device))
         config.device = reader.header().device;
     return config;
@@ -53,9 +51,7 @@ Config config_for(const recording::Reader& reader, const ChainOptions& options)
 
 ChainConfig recorded_chain(const recording::ChainState& state, const std::string& name)
 {
-    ChainConfig chain = parse_recorded(state, name).chain;
-    chain.preview = state.preview;
-    return chain;
+    return parse_recorded(state, name).chain;
 }
 
 std::unique_ptr<Device> open_device_for(const recording::Header& header, const std::string& selector,

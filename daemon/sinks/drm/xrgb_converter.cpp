@@ -73,7 +73,7 @@ void XrgbConverter::warm_up()
     const Layout layout = Layout::packed(PixelFormat::Nv12, {kMinSide, kMinSide});
     Buffer in(device_, layout.bytes());
     Buffer out(device_, 4 * layout.size.area());
-    in.clear();
+    in.clear(device_.queue());
     enqueue(layout.frame(in), {&out, layout.size, size_t{4} * kMinSide});
     device_.finish();
 }
@@ -84,8 +84,8 @@ void XrgbConverter::enqueue(const Frame& in, const XrgbImage& out, int rotation)
     const Rect area = fit(from.size, out.size);
     const Axis x = map_axis(from.size.width, area.x, area.size.width, rotation == 90 || rotation == 180);
     const Axis y = map_axis(from.size.height, area.y, area.size.height, rotation == 180 || rotation == 270);
-    kernel_.run(out.size, in.size.area() * 3 / 2 + 4 * out.size.area(), from.y, from.u, from.v, from.size,
-                *out.buffer, static_cast<int>(out.stride / 4), out.size,
+    kernel_.run(device_.queue(), out.size, in.size.area() * 3 / 2 + 4 * out.size.area(), from.y, from.u,
+                from.v, from.size, *out.buffer, static_cast<int>(out.stride / 4), out.size,
                 std::array{area.x, area.y, area.x + area.size.width, area.y + area.size.height},
                 std::array{x.origin, y.origin, x.step, y.step}, luma_terms(in.color), chroma_terms(in.color));
 }

@@ -32,7 +32,7 @@ constexpr int kSocketBytes = 1 << 20;
 struct Entry {
     Lease<HostBuffer> buffer;
     FrameInfo info;
-    std::shared_ptr<const ChainConfig> chain;
+    std::shared_ptr<const LiveChain> chain;
     uint64_t count = 1;
 };
 
@@ -105,7 +105,7 @@ public:
     }
 
     void submit(Lease<OutputBuffer> buffer, const FrameInfo& info,
-                const std::shared_ptr<const ChainConfig>& chain) override;
+                const std::shared_ptr<const LiveChain>& chain) override;
 
 private:
     void end(std::string_view why);
@@ -134,7 +134,7 @@ private:
 };
 
 void StreamTap::submit(Lease<OutputBuffer> buffer, const FrameInfo& info,
-                       const std::shared_ptr<const ChainConfig>& chain)
+                       const std::shared_ptr<const LiveChain>& chain)
 {
     const std::lock_guard lock(mutex_);
     // A source that restarts may set its clock back.
@@ -188,11 +188,11 @@ void StreamTap::stream(const std::stop_token& stop)
     if (!send(lines, {}, stop))
         return;
 
-    std::shared_ptr<const ChainConfig> chain;
+    std::shared_ptr<const LiveChain> chain;
     while (const auto entry = next(stop)) {
         if (entry->chain != chain) {
             chain = entry->chain;
-            recording::append_line(lines, recording::ChainState{to_yaml(*chain), chain->preview});
+            recording::append_line(lines, recording::ChainState{to_yaml(chain->config), chain->preview});
         }
         std::span<const uint8_t> frame;
         if (entry->buffer) {

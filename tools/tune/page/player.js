@@ -1,6 +1,7 @@
 // Keeps the picture up with the chain and the frame that are wanted: quickly at first, and then exactly.
 
 import {render} from './api.js';
+import {takeOutput} from './convert.js';
 import {clamp, same} from './dom.js';
 
 // A drag gets this long to go on before the way from the clip's start is begun.
@@ -144,9 +145,9 @@ export class Player {
         const known = this.#input.frame === frame ? this.#input.planes : null;
         const {planes, ...reply} = await this.#render({stages: this.#stages, frame, exact, input: !known});
         if (!planes.length) return reply;
-        const size = known ? planes.length : planes.length / 2;
-        this.#input = {frame, planes: known ?? planes.subarray(size)};
-        return {...reply, output: planes.subarray(0, size), input: this.#input.planes};
+        const [output, input] = takeOutput(planes, reply, this.#session);
+        this.#input = {frame, planes: known ?? input};
+        return {...reply, output, input: this.#input.planes};
     }
 
     #present(picture) {

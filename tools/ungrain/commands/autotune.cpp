@@ -9,6 +9,7 @@
 #include <fmt/core.h>
 
 #include "base/error.h"
+#include "base/file.h"
 #include "isp/config/file.h"
 #include "media/clip/names.h"
 #include "settings/config.h"

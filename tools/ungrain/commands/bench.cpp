@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "isp/frame_copier.h"
+#include "isp/scratch_frame.h"
 #include "settings/config.h"
 #include "tools/common/json.h"
 #include "tools/common/print.h"
@@ -76,7 +77,10 @@ Result measure(Device& device, const ChainConfig& config, FrameLoop loop, int fr
 {
     ChainTimer timer(device, config, loop);
     FrameCopier copier(device);
-    const ChainTimer::Step copy = [&](SharedBuffer& in) { copier.enqueue(timer.source(in), timer.target()); };
+    ScratchFrame copied(device.queue(), timer.chain().size());
+    const ChainTimer::Step copy = [&](SharedBuffer& in) {
+        copier.enqueue(device.queue(), timer.source(in), copied.frame());
+    };
 
     // These compile the kernels and put every frame on the device.
     timer.time(static_cast<int>(loop.frames.size()), timer.round_trip());

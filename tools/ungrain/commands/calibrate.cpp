@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "base/error.h"
+#include "base/file.h"
 #include "isp/config/file.h"
 #include "isp/config/noise.h"
 #include "media/clip/raw.h"

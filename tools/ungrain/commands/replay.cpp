@@ -1,13 +1,14 @@
 #include <sys/eventfd.h>
 
 #include <cerrno>
-#include <cstring>
 #include <future>
+#include <utility>
 
 #include <fmt/core.h>
 
-#include "base/error.h"
+#include "base/system_error.h"
 #include "base/unique_fd.h"
+#include "isp/chain.h"
 #include "isp/frame_copier.h"
 #include "isp/opencl/buffer.h"
 #include "settings/config.h"
@@ -53,8 +54,11 @@ ClipFormat input_format(const ReplayOptions& options, ClipFormat format)
     return format;
 }
 
-ClipFormat output_format(const ReplayOptions& options, ClipFormat format)
+ClipFormat output_format(const ReplayOptions& options, ClipFormat format, const ChainConfig& chain)
 {
+    const Size input = std::exchange(format.layout.size, chain.output_size(format.layout.size));
+    if (options.side_by_side && format.layout.size != input)
+        throw UsageError("--side-by-side needs a chain that keeps the size; leave it out");
     if (options.side_by_side)
         format.layout.size.width += right_offset(format.layout.size);
     if (format.layout.size.width > kMaxSide)
@@ -68,20 +72,12 @@ public:
     Replay(Device& device, const ChainConfig& config, ClipReader& input, ClipOutput& output,
            const ReplayOptions& options)
         : device_(device), input_(input), output_(output), format_(input_format(options, input.format())),
-          gain_(options.chain.gain), chain_(device, config, format_.layout.size)
+          gain_(options.chain.gain), side_by_side_(options.side_by_side),
+          chain_(device, config, format_.layout.size)
     {
         if (input.recording() && follows_recording(options.chain))
             followed_ = input.recording()->chain();
-        if (options.side_by_side)
-            copier_.emplace(device);
-        for (int i = 0; i < kSlots; ++i) {
-            Slot& slot = slots_.emplace_back(SharedBuffer(device, format_.layout.bytes()),
-                                             SharedBuffer(device, output.layout().bytes()));
-            // No kernel writes the column between two pictures of odd width.
-            if (options.side_by_side)
-                slot.out.buffer().clear();
-            free_.push(slot);
-        }
+        add_slots();
     }
 
     /// Returns the frames written, or nothing if the output's reader left. Signals the eventfd `stop` when
@@ -100,10 +96,9 @@ public:
         {
             const OnExit finish{[this] { queued_.close(); }};
             reader = std::async(std::launch::async, [this, limit] { read_frames(limit); });
-            while (Slot* slot = filled_.pop()) {
-                enqueue(*slot);
-                queued_.push(*slot);
-            }
+            while (Slot* slot = filled_.pop())
+                feed(*slot);
+            drain();
         }
         const auto written = writer.get();
         if (written)
@@ -122,6 +117,19 @@ private:
         Fence done;
     };
 
+    /// A slot stays with its frame for as long as the chain holds that.
+    void add_slots()
+    {
+        while (std::ssize(slots_) < kSlots + chain_.delay()) {
+            Slot& slot = slots_.emplace_back(SharedBuffer(device_, format_.layout.bytes()),
+                                             SharedBuffer(device_, output_.layout().bytes()));
+            // No kernel writes the column between two pictures of odd width.
+            if (side_by_side_)
+                slot.out.buffer().clear(device_.queue());
+            free_.push(slot);
+        }
+    }
+
     void read_frames(uint64_t limit)
     {
         const OnExit finish{[this] { filled_.close(); }};
@@ -137,30 +145,65 @@ private:
         }
     }
 
-    void enqueue(Slot& slot)
+    void follow(const std::shared_ptr<const recording::ChainState>& state)
     {
-        if (followed_ && slot.chain != followed_) {
-            followed_ = slot.chain;
-            chain_.change(recorded_chain(*followed_, input_.name()));
-        }
+        followed_ = state;
+        const ChainConfig config = recorded_chain(*state, input_.name());
+        if (!config.builds_like(chain_.config()))
+            drain();
+        if (config.output_size(chain_.size()) != chain_.output_size())
+            throw Error(
+                fmt::format("the chain in {} changes the picture's size part-way, which one clip cannot "
+                            "hold. Stop before that with --frames, or name one chain with -c",
+                            input_.name()));
+        chain_.change(config);
+        add_slots();
+    }
+
+    void feed(Slot& slot)
+    {
+        if (followed_ && slot.chain != followed_)
+            follow(slot.chain);
         Frame in = format_.layout.frame(slot.in.buffer(), format_.color);
         in.info = slot.info;
         if (gain_)
             in.info.gain = gain_;
-        Frame out = output_.layout().frame(slot.out.buffer(), format_.color);
-        out.size = in.size;
-
         slot.in.to_device();
-        if (copier_) {
-            copier_->enqueue(in, out);
+        chain_.feed(in);
+        in_chain_.push_back(&slot);
+        if (chain_.ready())
+            take();
+    }
+
+    void drain()
+    {
+        for (chain_.drain(); chain_.ready();)
+            take();
+    }
+
+    void take()
+    {
+        Slot& slot = *in_chain_.front();
+        in_chain_.pop_front();
+        const Preview preview = followed_ ? slot.chain->preview : Preview::Off;
+        if (!copier_ && (side_by_side_ || preview != Preview::Off))
+            copier_.emplace(device_);
+        const Frame in = format_.layout.frame(slot.in.buffer(), format_.color);
+        Frame out = output_.layout().frame(slot.out.buffer(), format_.color);
+        out.size = chain_.output_size();
+        if (side_by_side_) {
+            copier_->enqueue(device_.queue(), in, out);
             const size_t offset = right_offset(in.size);
             out.y.offset += offset;
             out.u.offset += offset / 2 * out.u.step;
             out.v.offset += offset / 2 * out.v.step;
         }
-        chain_.enqueue(in, out);
+        chain_.take(out);
+        if (copier_)
+            enqueue_preview(device_.queue(), *copier_, in, out, preview);
         slot.out.to_host();
-        slot.done = device_.fence();
+        slot.done = device_.queue().fence();
+        queued_.push(slot);
     }
 
     std::optional<uint64_t> write_frames(Progress& progress)
@@ -181,8 +224,10 @@ private:
     ClipOutput& output_;
     const ClipFormat format_;
     const std::optional<double> gain_;
+    const bool side_by_side_;
     std::shared_ptr<const recording::ChainState> followed_; ///< Null if one chain runs throughout.
     std::deque<Slot> slots_;
+    std::deque<Slot*> in_chain_;
     std::optional<FrameCopier> copier_;
     Chain chain_; ///< Destroyed before the slots, as it waits for the work that uses them.
     BlockingQueue<Slot> free_;
@@ -200,7 +245,7 @@ void replay(const ReplayOptions& options)
     Config config = recorded ? Config{} : load_config(options.chain.config, options.chain.overrides);
     const UniqueFd stop(::eventfd(0, EFD_CLOEXEC));
     if (!stop)
-        throw Error(fmt::format("cannot make an event descriptor: {}", std::strerror(errno)));
+        throw SystemError("cannot make an event descriptor");
 
     ClipReader input(options.input.path, clip, stop.get());
     warn_of(input);
@@ -214,7 +259,8 @@ void replay(const ReplayOptions& options)
     const uint64_t limit = options.frames > 0 ? options.frames : UINT64_MAX;
     if (options.frames > 0)
         total = std::min(total.value_or(limit), limit);
-    ClipOutput output(options.output, output_format(options, input_format(options, input.format())), total,
+    ClipOutput output(options.output,
+                      output_format(options, input_format(options, input.format()), config.chain), total,
                       &input);
     if (!as_live)
         warn_if_gain_is_missing(config.chain, options.chain.gain_or(input.info().gain));

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace ungrain {
+
+struct FileText {
+    std::string text;
+    int error = 0; ///< An errno, or EFBIG if the file is longer than the limit.
+};
+
+FileText read_whole_file(const std::string& path, size_t limit);
+
+/// Writes all of `bytes` to a blocking descriptor. False, with errno set, if it cannot.
+[[nodiscard]] bool write_all(int fd, std::span<const std::byte> bytes);
+[[nodiscard]] inline bool write_all(int fd, std::string_view text)
+{
+    return write_all(fd, std::as_bytes(std::span(text)));
+}
+
+/// Replaces a file's content in one step, or makes the file. A link stays a link, and a file keeps its mode
+/// and, where allowed, its owner. After an Error, which ends with `cure`, the old content is whole.
+void save_atomically(const std::string& path, std::string_view text,
+                     std::string_view cure = "name another file");
+
+} // namespace ungrain

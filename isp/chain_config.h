@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "isp/noise/profile.h"
+#include "isp/stage.h"
+
+namespace ungrain {
+
+struct StageConfig {
+    const StageType* type;
+    std::string id; ///< Unique in its chain; the type's name unless the user chose another.
+    Params params;
+    bool enabled = true; ///< A disabled stage keeps its values, and is left out of the chain.
+
+    /// Whether the two differ at most in values that kernels take as arguments.
+    bool builds_like(const StageConfig& other) const;
+    bool operator==(const StageConfig&) const = default;
+};
+
+struct ChainConfig {
+    std::vector<StageConfig> stages;
+    NoiseConfig noise;
+
+    std::vector<const StageConfig*> enabled_stages() const;
+    /// Whether a change from one to the other needs nothing to be allocated or compiled.
+    bool builds_like(const ChainConfig& other) const;
+    /// Whether anything depends on the gain that the source reports.
+    bool follows_gain() const;
+    /// Throws a ConfigError if a stage cannot take the size that reaches it.
+    Size output_size(Size input) const;
+    bool operator==(const ChainConfig&) const = default;
+};
+
+} // namespace ungrain
