@@ -1,37 +1,26 @@
 #include "daemon/sinks/drm/hotplug.h"
 
-#include <array>
-#include <cerrno>
-#include <string_view>
-
-#include <linux/netlink.h>
-#include <sys/socket.h>
-
 namespace ungrain::drm {
 
-Hotplug::Hotplug()
-    : socket_(socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, NETLINK_KOBJECT_UEVENT))
+Hotplug::Hotplug() : monitor_(nullptr, sd_device_monitor_unref)
 {
-    // A sandbox may refuse this. Most drivers update the state by themselves, so that is no error.
-    constexpr unsigned kKernelEvents = 1;
-    const sockaddr_nl address{.nl_family = AF_NETLINK, .nl_groups = kKernelEvents};
-    if (socket_ && bind(socket_.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0)
-        socket_ = {};
+    // Before systemd 257, only an event loop can read a monitor. This one gets a loop to itself.
+    sd_event* loop = nullptr;
+    sd_device_monitor* monitor = nullptr;
+    const bool started = sd_event_new(&loop) >= 0 && sd_device_monitor_new(&monitor) >= 0 &&
+                         sd_device_monitor_filter_add_match_subsystem_devtype(monitor, "drm", nullptr) >= 0 &&
+                         sd_device_monitor_attach_event(monitor, loop) >= 0 &&
+                         sd_device_monitor_start(monitor, nullptr, nullptr) >= 0;
+    sd_event_unref(loop); // The monitor holds a reference.
+    monitor_.reset(started ? monitor : sd_device_monitor_unref(monitor));
 }
 
 bool Hotplug::happened() const
 {
-    using namespace std::string_view_literals;
+    // The kernel applies the filter, so whatever wakes the loop is a card's event, or the loss of some.
     bool found = false;
-    std::array<char, 4096> event{};
-    while (socket_) {
-        const ssize_t size = recv(socket_.get(), event.data(), event.size(), 0);
-        if (size < 0 && errno != ENOBUFS)
-            break;
-        // An overflow may have cost us the event.
-        found = found || size < 0 ||
-                std::string_view(event.data(), size).find("\0SUBSYSTEM=drm\0"sv) != std::string_view::npos;
-    }
+    while (monitor_ && sd_event_run(sd_device_monitor_get_event(monitor_.get()), 0) > 0)
+        found = true;
     return found;
 }
 

@@ -1,10 +1,13 @@
 #pragma once
 
-#include "base/unique_fd.h"
+#include <memory>
+
+#include <systemd/sd-device.h>
 
 namespace ungrain::drm {
 
-/// Hears the kernel's uevents. After a hotplug, some drivers update a connector's state only when probed.
+/// Hears udev's events. After a hotplug, some drivers update a connector's state only when probed. Most do it
+/// by themselves, so it is no error if udevd is absent or a sandbox refuses the socket.
 class Hotplug {
 public:
     Hotplug();
@@ -13,7 +16,7 @@ public:
     bool happened() const;
 
 private:
-    UniqueFd socket_;
+    std::unique_ptr<sd_device_monitor, sd_device_monitor* (*)(sd_device_monitor*)> monitor_;
 };
 
 } // namespace ungrain::drm
