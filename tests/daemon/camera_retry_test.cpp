@@ -27,6 +27,7 @@ struct Blank final : InputBuffer {
 
 /// What the test decides about the camera, and what it sees of it.
 struct Camera {
+    std::string name = "fake";
     bool present = true;
     bool has_nv12 = true;
     bool starts = true;
@@ -45,7 +46,7 @@ struct Camera {
 class FakeSession final : public CaptureSession {
 public:
     FakeSession(Camera& camera, Listener& listener)
-        : camera_(camera), listener_(listener), facts_{"fake", {camera.size}, {"copy", 1, "a test"}, 4}
+        : camera_(camera), listener_(listener), facts_{camera.name, {camera.size}, {"copy", 1, "a test"}, 4}
     {
         camera.tries.push_back(Clock::now());
         camera.controls = {};
@@ -144,6 +145,13 @@ private:
 
     std::shared_ptr<Pool<Blank>> pool_ = std::make_shared<Pool<Blank>>(1);
 };
+
+TEST_F(CameraRetry, ACamerasNameCannotBeginALineOfTheLog)
+{
+    camera_.name = "a\nb\x1b";
+    open();
+    EXPECT_EQ(times_logged(R"(camera a\nb\x1b: 64x48)"), 1);
+}
 
 TEST_F(CameraRetry, WaitsForALateCamera)
 {

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/error.h"
+#include "base/printable.h"
 #include "daemon/event_loop.h"
 #include "daemon/log.h"
 #include "isp/pixel_format.h"
@@ -140,8 +141,8 @@ private:
         const ColorSpace color = facts.format.color;
         const std::optional<Ratio>& rate = facts.format.rate;
         std::string text = fmt::format("camera {}: {}x{} {}, stride {}, {} {} range, {} buffers, {}\n",
-                                       facts.name, width, height, to_string(facts.format.input), facts.stride,
-                                       color.matrix == Matrix::Bt601 ? "BT.601" : "BT.709",
+                                       printable(facts.name), width, height, to_string(facts.format.input),
+                                       facts.stride, color.matrix == Matrix::Bt601 ? "BT.601" : "BT.709",
                                        color.range == Range::Full ? "full" : "limited", facts.buffers,
                                        rate ? fmt::format("{:.4g} fps", rate->value()) : "unknown rate");
         if (const auto& crop = facts.crop)
