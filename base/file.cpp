@@ -4,6 +4,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 
 #include "base/system_error.h"
@@ -53,15 +54,22 @@ FileText read_whole_file(const std::string& path, size_t limit)
     return {.error = text.size() > limit ? EFBIG : errno};
 }
 
-bool write_all(int fd, std::span<const std::byte> bytes)
+bool write_rest(int fd, std::span<const std::byte>& rest, int send_flags)
 {
-    while (!bytes.empty()) {
-        const ssize_t count = TEMP_FAILURE_RETRY(::write(fd, bytes.data(), bytes.size()));
-        if (count < 0)
+    while (!rest.empty()) {
+        const ssize_t count = send_flags != 0 ? ::send(fd, rest.data(), rest.size(), send_flags)
+                                              : ::write(fd, rest.data(), rest.size());
+        if (count >= 0)
+            rest = rest.subspan(count);
+        else if (errno != EINTR)
             return false;
-        bytes = bytes.subspan(count);
     }
     return true;
+}
+
+bool write_all(int fd, std::span<const std::byte> bytes)
+{
+    return write_rest(fd, bytes);
 }
 
 void save_atomically(const std::string& path, std::string_view text, std::string_view cure)

@@ -14,6 +14,10 @@ struct FileText {
 
 FileText read_whole_file(const std::string& path, size_t limit);
 
+/// Writes `rest`, and removes from it what has been written. False, with errno set, if some is left: after
+/// EAGAIN, wait for room and call it again. With `send_flags`, `fd` must be a socket.
+[[nodiscard]] bool write_rest(int fd, std::span<const std::byte>& rest, int send_flags = 0);
+
 /// Writes all of `bytes` to a blocking descriptor. False, with errno set, if it cannot.
 [[nodiscard]] bool write_all(int fd, std::span<const std::byte> bytes);
 [[nodiscard]] inline bool write_all(int fd, std::string_view text)
