@@ -38,6 +38,7 @@ add_library(daemon_core STATIC
     sinks/output_file.cpp
     sinks/taps/stream_tap.cpp
     sinks/taps/tap_set.cpp
+    sinks/threaded_sink.cpp
     sinks/write_back.cpp
     sources/camera/buffers.cpp
     sources/camera/failures.cpp

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <poll.h>
 #include <sys/eventfd.h>
 
 #include "base/system_error.h"
@@ -23,6 +24,14 @@ public:
     {
         eventfd_t rings = 0;
         eventfd_read(fd(), &rings);
+    }
+    /// Waits for a ring, which it clears, or for `other`, whose events it returns. -1 sets no time limit.
+    short wait(int timeout_ms = -1, pollfd other = {-1, 0, 0}) const noexcept
+    {
+        pollfd watched[] = {other, {fd(), POLLIN, 0}};
+        poll(watched, 2, timeout_ms);
+        clear();
+        return watched[0].revents;
     }
 
 private:

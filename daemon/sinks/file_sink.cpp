@@ -3,22 +3,14 @@
 #include <algorithm>
 #include <cmath>
 
-#include <pthread.h>
-
 #include "base/error.h"
 #include "daemon/log.h"
-#include "isp/opencl/mapping.h"
 #include "media/clip/names.h"
 #include "media/clip/reader.h"
 #include "media/clip/y4m.h"
 
 namespace ungrain {
 namespace {
-
-// Enough to ride out a short stall of the disk: a quarter of a second of 1080p30.
-constexpr size_t kPoolBytes = size_t{24} << 20;
-constexpr size_t kMinBuffers = 3;
-constexpr size_t kMaxBuffers = 16;
 
 constexpr std::chrono::seconds kStall{1};
 /// A longer gap is not filled. The copies would come as one burst, and a slow reader would never catch up.
@@ -44,8 +36,9 @@ FileSink::FileSink(Device& device, const std::string& path, bool lossless, const
     : device_(device), raw_(raw_format_of(path)), lossless_(lossless), limits_(limits),
       // A source that waits leaves no gaps.
       timing_(lossless && timing == Timing::RealTime ? Timing::Queued : timing),
-      file_(path, limits, !lossless), status_{file_.name()}
+      file_(path, limits, !lossless)
 {
+    status_.name = file_.name();
     try {
         file_.try_out();
         await_reader_ = lossless && file_.kind() == OutputFile::Kind::Fifo && !file_.is_open();
@@ -60,11 +53,8 @@ FileSink::FileSink(Device& device, const std::string& path, bool lossless, const
         fail(error);
     }
     publish();
-    queue_.reserve(kMaxBuffers + 1);
-    writer_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
+    writer_ = launch("writer");
 }
-
-FileSink::~FileSink() = default;
 
 void FileSink::start(const Format& format)
 {
@@ -80,101 +70,52 @@ void FileSink::start(const Format& format)
             throw ConfigError(text);
         log::warning("{}", text);
     }
-    const size_t count = std::clamp(kPoolBytes / clip.layout.bytes(), kMinBuffers, kMaxBuffers) +
-                         (timing_ == Timing::RealTime ? 1 : 0);
-    auto pool = std::make_shared<Pool<HostBuffer>>(count, device_, clip);
-    Hop hop = hop_of(pool->take()->pixels);
-    log::info("device to {}: {}", file_.name(), hop.describe());
+    allocate(device_, clip, timing_ == Timing::RealTime ? 1 : 0);
     format_ = format;
-
     const std::lock_guard lock(mutex_);
-    pool_ = std::move(pool);
-    status_.hop = std::move(hop);
     meter_ = {};
 }
 
 void FileSink::stop()
 {
     file_.retire(); // Now, since the process may end while the writer is blocked.
-    const std::lock_guard lock(mutex_);
-    stopping_ = true;
-    bell_.ring();
-}
-
-bool FileSink::stopped() const
-{
-    const std::lock_guard lock(mutex_);
-    return stopped_;
+    ThreadedSink::stop();
 }
 
 SinkStatus FileSink::status() const
 {
+    SinkStatus status = ThreadedSink::status();
     const std::lock_guard lock(mutex_);
-    SinkStatus status = status_;
-    status.latency = latencies_.percentiles();
     if (status.trouble.empty() && busy_since_ && Clock::now() - *busy_since_ > kStall)
         status.trouble = file_.kind() == OutputFile::Kind::Regular ? "the disk is not taking frames"
                                                                    : "the reader is not taking frames";
     return status;
 }
 
-void FileSink::wait_for_room(const std::stop_token& stop)
+void FileSink::on_submit(const OutputBuffer& frame)
 {
-    std::unique_lock lock(mutex_);
-    const auto pool = pool_;
-    lock.unlock();
-    pool->wait(stop);
-}
-
-Lease<OutputBuffer> FileSink::acquire()
-{
-    const std::lock_guard lock(mutex_);
-    if (status_.failed) {
-        ++status_.unavailable;
-        return {};
-    }
-    Lease<HostBuffer> frame = pool_->take();
-    status_.too_slow += frame ? 0 : 1;
-    return std::move(frame).as<OutputBuffer>();
-}
-
-void FileSink::submit(Lease<OutputBuffer> buffer)
-{
-    const std::lock_guard lock(mutex_);
-    if (stopping_) {
-        ++status_.unavailable;
-        return;
-    }
-    meter_.add(std::chrono::nanoseconds(buffer->captured.time_since_epoch()).count());
+    meter_.add(std::chrono::nanoseconds(frame.captured.time_since_epoch()).count());
     if (timing_ == Timing::Newest && !status_.holds_source) {
         status_.too_slow += queue_.size();
         queue_.clear();
     }
-    queue_.push_back(std::move(buffer).as<HostBuffer>());
-    bell_.ring();
 }
 
 void FileSink::run(const std::stop_token& stop)
 {
-    pthread_setname_np(pthread_self(), "writer");
-    const std::stop_callback wake(stop, [this] { bell_.ring(); });
-    while (Lease<HostBuffer> frame = next(stop)) {
-        const Fate fate = deliver(*frame, stop);
-        const std::lock_guard lock(mutex_);
-        if (fate == Fate::Delivered) {
-            ++status_.delivered;
-            latencies_.add(Clock::now() - frame->captured);
-            if (timing_ == Timing::RealTime)
-                last_ = std::move(frame);
-        } else {
-            ++(fate == Fate::Surplus ? status_.too_slow : status_.unavailable);
-        }
+    while (auto frame = next_due(stop)) {
+        std::unique_lock lock(mutex_);
+        busy_since_ = Clock::now();
+        lock.unlock();
+        const Fate fate = deliver(**frame, stop);
+        lock.lock();
+        count(**frame, fate);
+        if (fate == Fate::Delivered && timing_ == Timing::RealTime)
+            last_ = std::move(*frame);
         publish();
         busy_since_.reset();
     }
     file_.close();
-    const std::lock_guard lock(mutex_);
-    stopped_ = true;
 }
 
 /// Copies the writer's state into the status. The mutex must be held.
@@ -188,35 +129,28 @@ void FileSink::publish()
 }
 
 /// Empty at the end.
-Lease<HostBuffer> FileSink::next(const std::stop_token& stop)
+std::optional<Lease<HostBuffer>> FileSink::next_due(const std::stop_token& stop)
 {
     // Nothing signals that a pipe has become empty.
     constexpr int kLookAgainMs = 2;
+    // A frame would grow old in the pipe, while here a newer one can replace it.
+    const auto is_behind = [this] { return timing_ == Timing::Newest && file_.has_backlog(); };
+    bool behind = is_behind();
     std::optional<Clock::time_point> held_since;
-    while (!stop.stop_requested()) {
-        // A frame would grow old in the pipe, while here a newer one can replace it.
-        const bool behind = timing_ == Timing::Newest && file_.has_backlog();
-        std::unique_lock lock(mutex_);
-        publish();
-        if (!queue_.empty()) {
-            const auto now = Clock::now();
-            held_since = held_since.value_or(now);
-            if (stopping_ || !(behind || (is_measuring() && now - *held_since < kLongestMeasuring))) {
-                Lease<HostBuffer> frame = std::move(queue_.front());
-                queue_.erase(queue_.begin());
-                busy_since_ = now;
-                return frame;
-            }
-            busy_since_ = behind ? held_since : std::nullopt;
-        } else if (stopping_) {
-            break;
-        }
-        lock.unlock();
+    const auto idle = [&] {
         if (!file_.idle(bell_, held_since ? kLookAgainMs : -1) ||
             (behind && held_since && file_.evict_reader(*held_since)))
             lose_reader();
-    }
-    return {};
+        behind = is_behind();
+        const std::lock_guard lock(mutex_);
+        publish();
+        return true;
+    };
+    return next(stop, idle, [&] {
+        held_since = held_since.value_or(Clock::now());
+        busy_since_ = behind ? held_since : std::nullopt;
+        return !behind && !(is_measuring() && Clock::now() - *held_since < kLongestMeasuring);
+    });
 }
 
 /// Whether the next frame needs a rate that more frames would tell better. The mutex must be held.

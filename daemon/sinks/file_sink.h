@@ -1,20 +1,15 @@
 #pragma once
 
-#include <mutex>
-#include <thread>
-#include <vector>
-
-#include "daemon/pipeline/host_buffer.h"
-#include "daemon/pipeline/pool.h"
 #include "daemon/sinks/outage.h"
 #include "daemon/sinks/output_file.h"
+#include "daemon/sinks/threaded_sink.h"
 #include "media/clip/rate_meter.h"
 #include "settings/config.h"
 
 namespace ungrain {
 
 /// Writes Y4M, or raw frames if the name's extension says so, on a thread of its own.
-class FileSink final : public Sink {
+class FileSink final : public ThreadedSink {
 public:
     using Timing = SinkConfig::Timing;
 
@@ -22,22 +17,15 @@ public:
     /// segments go by the clip's time. Otherwise frames are dropped until a reader comes or an error passes.
     FileSink(Device& device, const std::string& path, bool lossless, const SeriesLimits& limits = {},
              Timing timing = Timing::Queued);
-    ~FileSink() override;
 
     void start(const Format& format) override;
     void stop() override;
-    bool stopped() const override;
     SinkStatus status() const override;
 
-    void wait_for_room(const std::stop_token& stop) override;
-    Lease<OutputBuffer> acquire() override;
-    void submit(Lease<OutputBuffer> buffer) override;
-
 private:
-    enum class Fate { Delivered, Surplus, Unavailable };
-
-    void run(const std::stop_token& stop);
-    Lease<HostBuffer> next(const std::stop_token& stop);
+    void on_submit(const OutputBuffer& frame) override;
+    void run(const std::stop_token& stop) override;
+    std::optional<Lease<HostBuffer>> next_due(const std::stop_token& stop);
     bool is_measuring() const;
     void publish();
     Fate deliver(const HostBuffer& frame, const std::stop_token& stop);
@@ -71,17 +59,10 @@ private:
     std::string trouble_;
     bool failed_ = false;
 
-    mutable std::mutex mutex_;
-    std::shared_ptr<Pool<HostBuffer>> pool_;
-    std::vector<Lease<HostBuffer>> queue_;
-    SinkStatus status_;
-    RecentTimes latencies_;
+    // Under the mutex.
     RateMeter meter_;
     std::optional<Clock::time_point> busy_since_; ///< While the writer has a frame.
-    bool stopping_ = false;
-    bool stopped_ = false;
 
-    Doorbell bell_; ///< Wakes the writer.
     std::jthread writer_;
 };
 

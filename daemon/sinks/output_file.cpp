@@ -1,6 +1,7 @@
 #include "daemon/sinks/output_file.h"
 
 #include <filesystem>
+#include <utility>
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -10,6 +11,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/pipe.h"
 #include "base/system_error.h"
 #include "daemon/log.h"
@@ -102,6 +104,16 @@ void OutputFile::look_again()
     }
 }
 
+void OutputFile::note_earlier_files()
+{
+    if (!used_)
+        first_ = current_name_;
+    earlier_ = series_->oldest(std::filesystem::path(name_).extension());
+    // Numbers have no leading zeros, so the shorter name has the lower one.
+    if (std::pair(earlier_.size(), earlier_) >= std::pair(first_.size(), first_))
+        earlier_.clear();
+}
+
 bool OutputFile::open()
 {
     length_ = 0;
@@ -110,6 +122,7 @@ bool OutputFile::open()
         Series::File file = std::move(series_->begin().front());
         current_name_ = std::move(file.path);
         fd_ = std::move(file.fd);
+        note_earlier_files();
     } else if (kind_ == Kind::Fifo) {
         fd_ = fifo_.accept();
     } else {
@@ -171,10 +184,7 @@ bool OutputFile::evict_reader(Clock::time_point stalled_since)
 
 bool OutputFile::idle(const Doorbell& bell, int timeout_ms) const
 {
-    pollfd watched[] = {{bell.fd(), POLLIN}, {kind_ == Kind::Fifo ? fd_.get() : -1, 0}};
-    poll(watched, 2, timeout_ms);
-    bell.clear();
-    return !(watched[1].revents & POLLERR);
+    return !(bell.wait(timeout_ms, {kind_ == Kind::Fifo ? fd_.get() : -1, 0}) & POLLERR);
 }
 
 bool OutputFile::was_deleted() const
@@ -199,11 +209,15 @@ bool OutputFile::write(std::string_view prefix, std::span<const uint8_t> frame, 
 {
     const size_t bytes = prefix.size() + frame.size();
     const int64_t length = length_ + static_cast<int64_t>(bytes);
-    if (auto deleted = series_ ? series_->reserve(bytes) : std::vector<UniqueFd>(); !deleted.empty())
+    if (auto deleted = series_ ? series_->reserve(bytes) : std::vector<UniqueFd>(); !deleted.empty()) {
+        if (!earlier_.empty() && !std::exchange(warned_of_deleting_, true))
+            log::warning("deleting files from before this run, from {} on, to stay within max_size",
+                         earlier_);
         reaper_ = std::jthread([files = std::move(deleted)]() mutable { files.clear(); });
+    }
     if (kind_ == Kind::Fifo)
         fifo_.has_next(); // Lets its open() return.
-    if (!write_all(prefix.data(), prefix.size(), stop) || !write_all(frame.data(), frame.size(), stop))
+    if (!write_bytes(std::as_bytes(std::span(prefix)), stop) || !write_bytes(std::as_bytes(frame), stop))
         return false;
     if (const int code = series_ && live_ ? write_back_.advance(fd_.get(), length) : 0)
         fail_to_write(code);
@@ -211,24 +225,22 @@ bool OutputFile::write(std::string_view prefix, std::span<const uint8_t> frame, 
     return true;
 }
 
-bool OutputFile::write_all(const void* data, size_t size, const std::stop_token& stop)
+bool OutputFile::write_bytes(std::span<const std::byte> rest, const std::stop_token& stop)
 {
     constexpr int kStopCheckMs = 50;
     auto progress = Clock::now();
-    for (size_t done = 0; done < size;) {
-        const ssize_t count = ::write(fd_.get(), static_cast<const char*>(data) + done, size - done);
+    for (size_t left = rest.size(); !write_rest(fd_.get(), rest); left = rest.size()) {
         const int code = errno;
-        if (count >= 0) {
-            done += count;
+        if (rest.size() < left)
             progress = Clock::now();
-        } else if (code == EAGAIN && !stop.stop_requested() && !evict_reader(progress)) {
+        if (code == EAGAIN && !stop.stop_requested() && !evict_reader(progress)) {
             pollfd room{fd_.get(), POLLOUT};
             poll(&room, 1, kStopCheckMs);
         } else if (code == EAGAIN || code == EPIPE) {
             return false;
         } else if ((code == ENOSPC || code == EDQUOT) && reaper_.joinable()) {
             reaper_.join();
-        } else if (code != EINTR) {
+        } else {
             fail_to_write(code);
         }
     }

@@ -75,7 +75,8 @@ public:
 
 private:
     void look_again();
-    bool write_all(const void* data, size_t size, const std::stop_token& stop);
+    void note_earlier_files();
+    bool write_bytes(std::span<const std::byte> rest, const std::stop_token& stop);
     [[noreturn]] void fail_to_write(int code) const;
 
     std::atomic<Kind> kind_;
@@ -89,6 +90,9 @@ private:
     // For a regular file.
     std::optional<Series> series_;
     std::string folder_;
+    std::string first_;   ///< The first file of this run.
+    std::string earlier_; ///< The next that max_size deletes, if an earlier run made it.
+    bool warned_of_deleting_ = false;
     int64_t length_ = 0;
     WriteBack write_back_;
     std::jthread reaper_; ///< Frees the blocks of a deleted segment, which takes longer than the queue lasts.

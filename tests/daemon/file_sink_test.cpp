@@ -169,6 +169,48 @@ TEST_F(FileSinkAlone, MaxSizeAloneKeepsTheNewestFramesAcrossARestart)
     EXPECT_EQ(scratch_.read("out-12.nv12"), std::string(kFrameBytes, 'y') + std::string(kFrameBytes, 'z'));
 }
 
+TEST_F(FileSinkAlone, WarnsOnceOfDeletingAnEarlierRunsFilesAndNeverOfItsOwn)
+{
+    const auto log_of_a_run = [&] {
+        testing::internal::CaptureStderr();
+        open("out.y4m", true, {.max_size = 8 * kFrameBytes});
+        send("abcdefghijklmnopqrstuvwx");
+        sink_.reset();
+        return testing::internal::GetCapturedStderr();
+    };
+    EXPECT_THAT(log_of_a_run(), testing::Not(HasSubstr("deleting")));
+    const std::string log = log_of_a_run();
+    EXPECT_THAT(log,
+                HasSubstr("deleting files from before this run, from " + std::string(scratch_ / "out-")));
+    EXPECT_EQ(log.find("deleting"), log.rfind("deleting"));
+}
+
+TEST_F(FileSinkAlone, WritesBesideALinkAndNotThroughIt)
+{
+    fs::create_directory(scratch_ / "d");
+    scratch_.write("d/old.y4m", "yesterday");
+    for (const std::string name : {"old", "dangling"}) {
+        fs::create_symlink("d/" + name + ".y4m", scratch_ / (name + ".y4m"));
+        open(name + ".y4m", true);
+        send("a");
+        EXPECT_EQ(scratch_.read(name + "-1.y4m"), y4m("a"));
+    }
+    EXPECT_EQ(scratch_.read("d/old.y4m"), "yesterday");
+    EXPECT_FALSE(fs::exists(scratch_ / "d/dangling.y4m"));
+}
+
+TEST_F(FileSinkAlone, FramesQueuedAtTheOldSizeAreWrittenAfterAChange)
+{
+    open(make_fifo(), true); // The frames stay queued until a reader comes.
+    for (const char value : {'a', 'b', 'c'})
+        offer(value);
+    sink_->start(kOther);
+    offer('d');
+    const UniqueFd reader = open_reader();
+    ASSERT_TRUE(eventually([&] { return all_counted(); }));
+    EXPECT_EQ(read_some(reader), y4m("abc"));
+}
+
 TEST_F(FileSinkAlone, RefusesLimitsThatCannotBeKept)
 {
     EXPECT_THROW(open("out.y4m", false, {.max_size = 3 * kFrameBytes}), ConfigError);

@@ -2,17 +2,15 @@
 
 #include <algorithm>
 #include <random>
-#include <thread>
+#include <utility>
 
 #include <poll.h>
-#include <pthread.h>
 #include <sys/socket.h>
 
+#include "base/file.h"
 #include "base/system_error.h"
-#include "daemon/doorbell.h"
 #include "daemon/log.h"
-#include "daemon/pipeline/host_buffer.h"
-#include "daemon/pipeline/pool.h"
+#include "daemon/sinks/threaded.h"
 #include "media/recording/side_file.h"
 #include "settings/config.h"
 
@@ -53,19 +51,19 @@ size_t buffer_count(const TapRequest& request, const Layout& layout)
     return std::clamp<uint64_t>(request.frames.value_or(most), 1, most);
 }
 
-class StreamTap final : public Tap {
+class StreamTap final : public Threaded<Tap, Entry> {
 public:
     StreamTap(Device& device, const Format& format, const TapRequest& request, UniqueFd& connection,
               std::chrono::milliseconds patience)
         : request_(request.kind == TapRequest::Kind::Recording ? request : TapRequest{request.kind, 1}),
-          header_(make_header(device, format)), patience_(patience),
-          pool_(std::make_shared<Pool<HostBuffer>>(buffer_count(request_, header_.format.layout), device,
-                                                   header_.format))
+          header_(make_header(device, format)), patience_(patience)
     {
+        pool_ = std::make_shared<Pool<HostBuffer>>(buffer_count(request_, header_.format.layout), device,
+                                                   header_.format);
         queue_.reserve(kMaxWaiting + 2 * kMaxBuffers + 1);
         connection_ = std::move(connection);
         try {
-            sender_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
+            sender_ = launch("tap");
         } catch (const std::system_error& error) {
             connection = std::move(connection_);
             throw SystemError("cannot start a thread", error.code().value());
@@ -77,26 +75,13 @@ public:
     bool wants_more() const override
     {
         const std::lock_guard lock(mutex_);
-        return !end_;
+        return !stopping_;
     }
 
     void stop(const std::string& why) override
     {
         const std::lock_guard lock(mutex_);
         end(why);
-    }
-
-    bool stopped() const override
-    {
-        const std::lock_guard lock(mutex_);
-        return stopped_;
-    }
-
-    void wait_for_room(const std::stop_token& stop) override
-    {
-        // The sender gives every buffer back when it ends.
-        if (wants_more())
-            pool_->wait(stop);
     }
 
     Lease<OutputBuffer> acquire() override
@@ -109,26 +94,21 @@ public:
 
 private:
     void end(std::string_view why);
-    void run(const std::stop_token& stop);
+    void run(const std::stop_token& stop) override;
     void stream(const std::stop_token& stop);
-    std::optional<Entry> next(const std::stop_token& stop);
     bool send(std::string& lines, std::span<const uint8_t> frame, const std::stop_token& stop);
     bool wait(short events, int timeout_ms, const std::stop_token& stop);
 
     const TapRequest request_;
     const recording::Header header_;
     const std::chrono::milliseconds patience_;
-    const Doorbell bell_; ///< Wakes the sender.
-    const std::shared_ptr<Pool<HostBuffer>> pool_;
     UniqueFd connection_; ///< The sender's.
 
-    mutable std::mutex mutex_;
-    std::vector<Entry> queue_;
+    // Under the mutex.
     uint64_t frames_ = 0;
     int64_t elapsed_ns_ = 0;
     std::optional<int64_t> last_timestamp_;
-    std::optional<std::string> end_; ///< Why no more frames are taken.
-    bool stopped_ = false;
+    std::string end_; ///< Why no more frames are taken.
 
     std::jthread sender_;
 };
@@ -142,7 +122,7 @@ void StreamTap::submit(Lease<OutputBuffer> buffer, const FrameInfo& info,
     last_timestamp_ = info.timestamp_ns;
     if (request_.seconds && frames_ > 0 && static_cast<double>(elapsed_ns_) / 1e9 >= *request_.seconds)
         end(recording::kComplete);
-    if (end_)
+    if (stopping_)
         return;
 
     frames_ += buffer ? 1 : 0;
@@ -158,15 +138,13 @@ void StreamTap::submit(Lease<OutputBuffer> buffer, const FrameInfo& info,
 /// With the mutex held.
 void StreamTap::end(std::string_view why)
 {
-    if (!end_)
+    if (!std::exchange(stopping_, true))
         end_ = why;
     bell_.ring();
 }
 
 void StreamTap::run(const std::stop_token& stop)
 {
-    pthread_setname_np(pthread_self(), "tap");
-    const std::stop_callback wake(stop, [this] { bell_.ring(); });
     try {
         stream(stop);
     } catch (const std::exception& error) {
@@ -174,10 +152,6 @@ void StreamTap::run(const std::stop_token& stop)
                      request_.kind == TapRequest::Kind::Recording ? "recording" : "snapshot", error.what());
     }
     connection_.reset();
-    const std::lock_guard lock(mutex_);
-    end("the client has gone");
-    queue_.clear();
-    stopped_ = true;
 }
 
 void StreamTap::stream(const std::stop_token& stop)
@@ -189,7 +163,8 @@ void StreamTap::stream(const std::stop_token& stop)
         return;
 
     std::shared_ptr<const LiveChain> chain;
-    while (const auto entry = next(stop)) {
+    const auto idle = [&] { return wait(0, -1, stop); };
+    while (const auto entry = next(stop, idle, [] { return true; })) {
         if (entry->chain != chain) {
             chain = entry->chain;
             recording::append_line(lines, recording::ChainState{to_yaml(chain->config), chain->preview});
@@ -206,27 +181,11 @@ void StreamTap::stream(const std::stop_token& stop)
     }
 
     std::unique_lock lock(mutex_);
-    if (!end_ || !queue_.empty())
+    if (!stopping_ || !queue_.empty())
         return;
-    recording::append_line(lines, recording::End{*end_});
+    recording::append_line(lines, recording::End{end_});
     lock.unlock();
     send(lines, {}, stop);
-}
-
-/// Empty at the end, and if the client has left.
-std::optional<Entry> StreamTap::next(const std::stop_token& stop)
-{
-    do {
-        const std::lock_guard lock(mutex_);
-        if (!queue_.empty()) {
-            Entry entry = std::move(queue_.front());
-            queue_.erase(queue_.begin());
-            return entry;
-        }
-        if (end_)
-            break;
-    } while (wait(0, -1, stop));
-    return std::nullopt;
 }
 
 /// Empties `lines`. False if the client has left.
@@ -234,16 +193,10 @@ bool StreamTap::send(std::string& lines, std::span<const uint8_t> frame, const s
 {
     const auto deadline = Clock::now() + patience_;
     for (auto rest : {std::as_bytes(std::span(lines)), std::as_bytes(frame)}) {
-        while (!rest.empty()) {
-            const ssize_t count =
-                ::send(connection_.get(), rest.data(), rest.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
-            if (count >= 0) {
-                rest = rest.subspan(count);
-                continue;
-            }
+        while (!write_rest(connection_.get(), rest, MSG_NOSIGNAL | MSG_DONTWAIT)) {
             if (errno == EPIPE || errno == ECONNRESET)
                 return false;
-            if (errno != EAGAIN && errno != EINTR)
+            if (errno != EAGAIN)
                 throw SystemError("cannot send to its client");
             const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now());
             if (left.count() <= 0)
@@ -261,11 +214,9 @@ bool StreamTap::send(std::string& lines, std::span<const uint8_t> frame, const s
 /// that has only shut its sending side, as socat does, is still there.
 bool StreamTap::wait(short events, int timeout_ms, const std::stop_token& stop)
 {
-    pollfd watched[] = {{connection_.get(), events}, {bell_.fd(), POLLIN}};
-    if (!stop.stop_requested() && ::poll(watched, 2, timeout_ms) < 0 && errno != EINTR)
-        throw SystemError("cannot wait for its client");
-    bell_.clear();
-    return !stop.stop_requested() && (watched[0].revents & (POLLHUP | POLLERR)) == 0;
+    return !stop.stop_requested() &&
+           (bell_.wait(timeout_ms, {connection_.get(), events}) & (POLLHUP | POLLERR)) == 0 &&
+           !stop.stop_requested();
 }
 
 } // namespace

@@ -1,0 +1,71 @@
+#include "daemon/sinks/threaded_sink.h"
+
+#include <algorithm>
+
+#include "daemon/log.h"
+#include "isp/opencl/mapping.h"
+
+namespace ungrain {
+
+void ThreadedSink::allocate(Device& device, const ClipFormat& format, size_t spare)
+{
+    // Enough to ride out a short stall of the disk: a quarter of a second of 1080p30.
+    constexpr size_t kBytes = size_t{24} << 20, kFewest = 3, kMost = 16;
+    const size_t buffers = std::clamp(kBytes / format.layout.bytes(), kFewest, kMost) + spare;
+    auto pool = std::make_shared<Pool<HostBuffer>>(buffers, device, format);
+    Hop hop = hop_of(pool->take()->pixels);
+    log::info("device to {}: {}", status_.name, hop.describe());
+
+    const std::lock_guard lock(mutex_);
+    queue_.reserve(queue_.size() + buffers + 1); // The worker may still hold a buffer of the old pool.
+    pool_.swap(pool);
+    status_.hop = std::move(hop);
+}
+
+void ThreadedSink::stop()
+{
+    const std::lock_guard lock(mutex_);
+    stopping_ = true;
+    bell_.ring();
+}
+
+SinkStatus ThreadedSink::status() const
+{
+    const std::lock_guard lock(mutex_);
+    SinkStatus status = status_;
+    status.latency = latencies_.percentiles();
+    return status;
+}
+
+Lease<OutputBuffer> ThreadedSink::acquire()
+{
+    const std::lock_guard lock(mutex_);
+    Lease<HostBuffer> frame = status_.failed ? Lease<HostBuffer>() : pool_->take();
+    if (!frame)
+        ++(status_.failed ? status_.unavailable : status_.too_slow);
+    return std::move(frame).as<OutputBuffer>();
+}
+
+void ThreadedSink::submit(Lease<OutputBuffer> buffer)
+{
+    const std::lock_guard lock(mutex_);
+    if (stopping_) {
+        ++status_.unavailable;
+        return;
+    }
+    on_submit(*buffer);
+    queue_.push_back(std::move(buffer).as<HostBuffer>());
+    bell_.ring();
+}
+
+void ThreadedSink::count(const HostBuffer& frame, Fate fate)
+{
+    if (fate == Fate::Delivered) {
+        ++status_.delivered;
+        latencies_.add(Clock::now() - frame.captured);
+    } else {
+        ++(fate == Fate::Surplus ? status_.too_slow : status_.unavailable);
+    }
+}
+
+} // namespace ungrain
