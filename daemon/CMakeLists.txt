@@ -10,7 +10,6 @@ add_library(daemon_core STATIC
     control/client.cpp
     control/listener.cpp
     control/report.cpp
-    control/request.cpp
     control/server.cpp
     pipeline/pipeline.cpp
     pipeline/processor.cpp

@@ -6,6 +6,7 @@ add_library(settings STATIC
     overrides.cpp
     print.cpp
     reference.cpp
+    request.cpp
     schema.cpp
     sink_keys.cpp
     source_keys.cpp

@@ -7,8 +7,8 @@
 
 #include "base/error.h"
 #include "daemon/control/report.h"
-#include "daemon/control/request.h"
 #include "daemon/log.h"
+#include "settings/request.h"
 
 namespace ungrain {
 

@@ -5,24 +5,11 @@
 #include <string>
 
 #include "daemon/pipeline/sink.h"
+#include "settings/request.h"
 
 namespace ungrain {
 
 struct LiveChain;
-
-/// What a client asks for.
-struct TapRequest {
-    enum class Kind {
-        Recording, ///< The input, with all that a replay needs. It starts the chain's history afresh.
-        InputSnapshot,
-        OutputSnapshot,
-    };
-
-    Kind kind = Kind::Recording;
-    /// A recording ends at whichever comes first, or else when its client leaves.
-    std::optional<uint64_t> frames;
-    std::optional<double> seconds;
-};
 
 /// A client's share of the frames of one format, for a while. The main thread makes and destroys it.
 class Tap {

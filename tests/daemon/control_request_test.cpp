@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "daemon/control/report.h"
-#include "daemon/control/request.h"
+#include "settings/request.h"
 #include "tests/daemon/control_fixture.h"
 
 namespace ungrain::test {

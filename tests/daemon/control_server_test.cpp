@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <sys/resource.h>
 
-#include "daemon/control/request.h"
+#include "settings/request.h"
 #include "tests/daemon/control_fixture.h"
 
 namespace ungrain::test {

@@ -1,5 +1,4 @@
-# The request parser is built in, so that fuzzing needs none of the daemon's libraries.
-add_library(fuzz_targets STATIC targets.cpp ${PROJECT_SOURCE_DIR}/daemon/control/request.cpp)
+add_library(fuzz_targets STATIC targets.cpp)
 target_link_libraries(fuzz_targets PRIVATE settings nlohmann_json::nlohmann_json)
 target_compile_definitions(fuzz_targets PRIVATE UNGRAIN_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_compile_options(fuzz_targets PRIVATE -O0)

@@ -7,10 +7,10 @@
 
 #include "base/error.h"
 #include "base/unique_fd.h"
-#include "daemon/control/request.h"
 #include "media/clip/reader.h"
 #include "media/recording/side_file.h"
 #include "settings/config.h"
+#include "settings/request.h"
 
 namespace ungrain::fuzz {
 namespace {

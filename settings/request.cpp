@@ -1,6 +1,7 @@
-#include "daemon/control/request.h"
+#include "settings/request.h"
 
 #include <algorithm>
+#include <array>
 #include <set>
 #include <span>
 
@@ -13,8 +14,7 @@
 namespace ungrain {
 namespace {
 
-using Json = nlohmann::json;
-using Kind = ControlRequest::Kind;
+using nlohmann::json;
 
 constexpr int kMaxDepth = 4;
 /// Thirty years, which still fits a count of nanoseconds.
@@ -23,54 +23,55 @@ constexpr std::array<std::string_view, 6> kRequests{"status",  "set",    "reload
                                                     "preview", "record", "snapshot"};
 constexpr std::array<std::string_view, 2> kSnapshots{"output", "input"};
 
-std::string quote(const Json& value)
+std::string excerpt(const json& value)
 {
     constexpr size_t kLongest = 60;
-    const std::string text = value.dump(-1, ' ', true, Json::error_handler_t::replace);
+    const std::string text = value.dump(-1, ' ', true, json::error_handler_t::replace);
     return text.size() > kLongest ? text.substr(0, kLongest) + "..." : text;
 }
 
-Json parse_object(std::string_view line)
+json parse_object(std::string_view line)
 {
     if (line.size() > kMaxRequestBytes)
         throw UsageError(fmt::format("a request may have at most {} bytes", kMaxRequestBytes));
     std::set<std::string> fields;
-    const auto check = [&fields](int depth, Json::parse_event_t event, const Json& value) {
+    const auto check = [&fields](int depth, json::parse_event_t event, const json& value) {
         if (depth > kMaxDepth)
             throw UsageError("the request is nested too deeply");
-        if (depth == 1 && event == Json::parse_event_t::key &&
+        if (depth == 1 && event == json::parse_event_t::key &&
             !fields.insert(value.get<std::string>()).second)
-            throw UsageError(fmt::format("the field {} appears twice", quote(value)));
+            throw UsageError(fmt::format("the field {} appears twice", excerpt(value)));
         return true;
     };
     // The parser would take a null character for the end.
-    Json object = line.find('\0') == std::string_view::npos ? Json::parse(line, check, false) : Json();
+    json object = line.find('\0') == std::string_view::npos ? json::parse(line, check, false) : json();
     if (!object.is_object())
         throw UsageError(R"(a request is one JSON object on one line, in UTF-8, as {"request":"status"})");
     return object;
 }
 
-void allow_fields(const Json& object, std::initializer_list<std::string_view> allowed)
+void allow_fields(const json& object, std::initializer_list<std::string_view> allowed)
 {
     for (const auto& field : object.items())
         if (std::ranges::count(allowed, field.key()) == 0)
-            throw UsageError(fmt::format("unknown field {}; the request {} takes: {}", quote(field.key()),
-                                         quote(object.at("request")), fmt::join(allowed, ", ")));
+            throw UsageError(fmt::format("unknown field {}; the request {} takes: {}", excerpt(field.key()),
+                                         excerpt(object.at("request")), fmt::join(allowed, ", ")));
 }
 
-size_t choice(const Json& object, const char* field, std::span<const std::string_view> names)
+size_t choice(const json& object, const char* field, std::span<const std::string_view> names)
 {
     const auto value = object.find(field);
     if (value != object.end() && value->is_string())
         if (const auto name = std::ranges::find(names, value->get<std::string>()); name != names.end())
             return static_cast<size_t>(name - names.begin());
     throw UsageError(fmt::format("\"{}\" is {}, but must be one of: {}", field,
-                                 value == object.end() ? "missing" : quote(*value), fmt::join(names, ", ")));
+                                 value == object.end() ? "missing" : excerpt(*value),
+                                 fmt::join(names, ", ")));
 }
 
-std::vector<std::string> read_settings(const Json& object)
+std::vector<std::string> read_settings(const json& object)
 {
-    const auto is_text = [](const Json& item) {
+    const auto is_text = [](const json& item) {
         return item.is_string() && item.get_ref<const std::string&>().find('\0') == std::string::npos;
     };
     const auto list = object.find("settings");
@@ -80,19 +81,19 @@ std::vector<std::string> read_settings(const Json& object)
     return list->get<std::vector<std::string>>();
 }
 
-TapRequest read_recording(const Json& object)
+TapRequest read_recording(const json& object)
 {
     TapRequest tap{.kind = TapRequest::Kind::Recording};
     if (const auto frames = object.find("frames"); frames != object.end()) {
         if (!frames->is_number_unsigned() || frames->get<uint64_t>() == 0)
             throw UsageError(
-                fmt::format("\"frames\" must be a whole number from 1 up, not {}", quote(*frames)));
+                fmt::format("\"frames\" must be a whole number from 1 up, not {}", excerpt(*frames)));
         tap.frames = frames->get<uint64_t>();
     }
     if (const auto seconds = object.find("seconds"); seconds != object.end()) {
         if (!seconds->is_number() || seconds->get<double>() <= 0 || seconds->get<double>() > kMaxSeconds)
             throw UsageError(fmt::format("\"seconds\" must be a number above 0 and up to {:.0f}, not {}",
-                                         kMaxSeconds, quote(*seconds)));
+                                         kMaxSeconds, excerpt(*seconds)));
         tap.seconds = seconds->get<double>();
     }
     return tap;
@@ -102,7 +103,8 @@ TapRequest read_recording(const Json& object)
 
 ControlRequest parse_request(std::string_view line)
 {
-    const Json object = parse_object(line);
+    using Kind = ControlRequest::Kind;
+    const json object = parse_object(line);
     const std::string_view name = kRequests[choice(object, "request", kRequests)];
     if (name == "set") {
         allow_fields(object, {"request", "settings"});

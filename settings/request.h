@@ -1,16 +1,31 @@
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "daemon/pipeline/tap.h"
 #include "media/preview.h"
 
 namespace ungrain {
 
 /// Without the newline.
 inline constexpr size_t kMaxRequestBytes = 65536;
+
+/// The frames that a client asks for.
+struct TapRequest {
+    enum class Kind {
+        Recording, ///< The input, with all that a replay needs. It starts the chain's history afresh.
+        InputSnapshot,
+        OutputSnapshot,
+    };
+
+    Kind kind = Kind::Recording;
+    /// A recording ends at whichever comes first, or else when its client leaves.
+    std::optional<uint64_t> frames;
+    std::optional<double> seconds;
+};
 
 struct ControlRequest {
     enum class Kind { Status, Set, Reload, Preview, Tap };
