@@ -14,9 +14,11 @@ add_library(isp STATIC
     pixel_format.cpp
     section.cpp
     config/amount.cpp
+    config/chain.cpp
     config/file.cpp
     config/node.cpp
     config/noise.cpp
+    config/overrides.cpp
     config/stages.cpp
     config/values.cpp
     config/yaml.cpp

@@ -4,6 +4,9 @@
 #include <cmath>
 #include <stdexcept>
 
+#include <fmt/core.h>
+
+#include "base/text.h"
 #include "isp/gain_curve.h"
 
 namespace ungrain {
@@ -20,7 +23,45 @@ void for_each_amount(Values& values, Visit visit)
     }
 }
 
+bool amount_fits(const Amount& amount, const ParamSpec& spec)
+{
+    double last_gain = 0;
+    for (const auto& [gain, value] : amount.by_gain)
+        if (!std::isfinite(gain) || gain <= std::exchange(last_gain, gain) || !spec.admits(value))
+            return false;
+    return (!amount.by_gain.empty() || spec.admits(amount.value)) && (!amount.in_sigma || spec.takes_sigma());
+}
+
+bool value_fits(const ParamValue& value, const ParamSpec& spec)
+{
+    if (const auto* integer = std::get_if<int>(&value))
+        return spec.type == ParamType::Integer && spec.admits(*integer);
+    if (const auto* choice = std::get_if<std::string>(&value))
+        return std::ranges::count(spec.choices, *choice) > 0;
+    if (const auto* amount = std::get_if<Amount>(&value))
+        return (spec.type == ParamType::Real || spec.takes_sigma()) && amount_fits(*amount, spec);
+    return spec.type == ParamType::Strengths &&
+           std::ranges::all_of(std::get<std::vector<Amount>>(value),
+                               [&](const Amount& amount) { return amount_fits(amount, spec); });
+}
+
 } // namespace
+
+bool ParamSpec::admits(double number) const
+{
+    return number >= min && number <= max && (type != ParamType::Integer || number == std::floor(number));
+}
+
+std::string ParamSpec::allowed() const
+{
+    if (type == ParamType::Choice)
+        return list_names(choices);
+    return fmt::format("{} to {}{}{}", min, max,
+                       type == ParamType::Integer ? ", whole"
+                       : takes_sigma()            ? ", or in sigma"
+                                                  : "",
+                       length.empty() ? "" : fmt::format(", or a list as long as `{}`", length));
+}
 
 void Amount::follow(double gain)
 {
@@ -34,6 +75,30 @@ Params::Params(std::span<const ParamSpec> table) : table_(table)
 {
     for (const ParamSpec& spec : table)
         values_.push_back(spec.initial);
+}
+
+void Params::set(const Changes& changes)
+{
+    Params next = *this;
+    for (const auto& [name, value] : changes) {
+        const size_t row = index(name);
+        if (!value_fits(value, table_[row]))
+            throw ParamError(table_[row], fmt::format("{} must be {}{}", name, table_[row].allowed(),
+                                                      std::holds_alternative<Amount>(table_[row].initial)
+                                                          ? "; a curve's gains must be above 0 and rise"
+                                                          : ""));
+        std::span changed(&(next.values_[row] = value), 1);
+        for_each_amount(changed, [](Amount& amount) { amount.follow(1); });
+    }
+    for (const ParamSpec& spec : table_) {
+        const auto* list = std::get_if<std::vector<Amount>>(&next.get(spec.name));
+        if (list && std::ssize(*list) != next.integer(spec.length))
+            throw ParamError(
+                spec,
+                fmt::format("{0} must be a number or a list of {1}, as {2} is {1}, but is a list of {3}",
+                            spec.name, next.integer(spec.length), spec.length, list->size()));
+    }
+    *this = std::move(next);
 }
 
 int Params::choice(std::string_view name) const

@@ -3,8 +3,11 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <variant>
 #include <vector>
+
+#include "base/error.h"
 
 namespace ungrain {
 
@@ -48,17 +51,36 @@ struct ParamSpec {
     std::vector<std::string_view> choices;
     /// For Strengths: the Integer parameter that says how long a list must be.
     std::string_view length;
+
+    bool takes_sigma() const { return type == ParamType::Strength || type == ParamType::Strengths; }
+    /// Whether the number is in range, and whole if it has to be.
+    bool admits(double number) const;
+    /// The values that it takes, in words.
+    std::string allowed() const;
 };
 
-/// A value for every row of a parameter table. Whoever sets a value has validated it.
+/// A value that its row of the table does not allow.
+struct ParamError : ConfigError {
+    ParamError(const ParamSpec& row, const std::string& message) : ConfigError(message), spec(&row) {}
+
+    const ParamSpec* spec;
+};
+
+/// A valid value for every row of a parameter table.
 class Params {
 public:
+    using Changes = std::vector<std::pair<std::string_view, ParamValue>>;
+
     /// Starts with the table's defaults. The table must outlive this.
     explicit Params(std::span<const ParamSpec> table);
 
     std::span<const ParamSpec> table() const { return table_; }
     const ParamValue& get(std::string_view name) const { return values_[index(name)]; }
-    void set(std::string_view name, ParamValue value) { values_[index(name)] = std::move(value); }
+    /// Throws a ParamError, and changes nothing, unless the table allows the value. A curve is read at
+    /// gain 1.
+    void set(std::string_view name, ParamValue value) { set({{name, std::move(value)}}); }
+    /// Sets all or none. A list and the parameter that gives its length can only change together.
+    void set(const Changes& changes);
 
     int integer(std::string_view name) const { return std::get<int>(get(name)); }
     /// The position of a Choice's value among its choices.

@@ -3,7 +3,6 @@ add_library(settings STATIC
     document.cpp
     edit.cpp
     endpoints.cpp
-    overrides.cpp
     print.cpp
     reference.cpp
     request.cpp

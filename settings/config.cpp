@@ -1,18 +1,18 @@
 #include "settings/config.h"
 
+#include <algorithm>
 #include <filesystem>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
+#include "isp/config/chain.h"
 #include "isp/config/file.h"
-#include "isp/config/noise.h"
 #include "isp/config/presets.h"
-#include "isp/config/stages.h"
 #include "isp/config/yaml.h"
 #include "isp/opencl/route_names.h"
 #include "settings/control_socket.h"
 #include "settings/endpoints.h"
-#include "settings/overrides.h"
 
 namespace ungrain {
 
@@ -20,38 +20,15 @@ using namespace config;
 
 namespace {
 
-Names top_keys()
+std::vector<SinkConfig> read_sinks(const Node& list)
 {
-    return {"device", "route", "source", "noise", "chain", "sinks", "control"};
-}
-
-/// The list of stages that the key `chain` stands for.
-Node chain_list(const Node* chain)
-{
-    if (chain && chain->kind == Node::Kind::List)
-        return *chain;
-    if (chain && chain->kind != Node::Kind::Scalar)
-        fail_value(*chain,
-                   fmt::format("a list of stages, each after a '- ', or [] for none, or a preset ({})",
-                               list_names(preset_names())));
-    const std::string_view name = chain ? chain->text : kDefaultPreset;
-    const auto preset = find_preset(name);
-    if (!preset)
-        fail_unknown(chain ? chain->where : "chain", "preset", name, preset_names());
-    return parse_yaml(*preset, fmt::format("preset {}", name)).child("chain", "");
-}
-
-std::vector<SinkConfig> read_sinks(const Node* list)
-{
-    if (!list)
-        return {SinkConfig{}};
-    if (list->kind != Node::Kind::List)
-        fail_value(*list, "a list, as in '- type: drm', or [] for none");
+    if (list.kind != Node::Kind::List)
+        fail_value(list, "a list, as in '- type: drm', or [] for none");
     std::vector<SinkConfig> sinks;
-    for (const Node& item : list->children) {
+    for (const Node& item : list.children) {
         if (item.kind == Node::Kind::Null)
             fail_value(item, "a sink, as in '- type: drm'");
-        sinks.push_back(read_sink(item));
+        sinks.push_back(sink_endpoint().read(item));
     }
     return sinks;
 }
@@ -84,35 +61,70 @@ ControlConfig read_control(const Node& node)
     return {path};
 }
 
-/// A profile's relative path starts in `folder`, unless an override names it.
-Config read_config(Node root, const std::string& folder, const Overrides& overrides)
+void apply_to_keys(const Overrides& overrides, Node& root)
 {
-    if (const Node* gains = root.find("gains"))
-        fail(gains->key_where, "this is a noise profile; name it under 'noise:' in a configuration");
-    check_keys(root, "key", top_keys());
+    // Lets `--set source.type=pattern` try a camera's configuration without the camera.
+    for (const auto& setting : overrides.of("source")) {
+        if (setting.path.size() == 2 && setting.path[1] == "type")
+            std::erase_if(root.child("source", setting.value.where).children, [&](const Node& entry) {
+                const Names types = source_endpoint().types(entry.key);
+                return !types.empty() && std::ranges::count(types, lower_case(setting.value.text)) == 0;
+            });
+    }
+    for (const std::string_view key : {"device", "route", "source", "sinks", "control"}) {
+        for (const auto& setting : overrides.of(key)) {
+            if (key == "sinks" && setting.path.size() > 1)
+                fail(setting.value.where, "set the whole list, as 'sinks=[{type: file, path: out.y4m}]'");
+            if (Node& node = root.child(key, setting.value.where); key == "source")
+                node = expand_type(node);
+            setting.apply(root);
+        }
+    }
+}
 
-    // The chain is settled before its parameters, whatever the order of the overrides.
-    overrides.apply_to_keys(root);
-    Node chain = expand_chain(chain_list(root.find("chain")));
-    overrides.apply_to_stages(chain);
+/// Reads all but the chain and the noise into `config`. The source's keys start as in `source`, if given.
+void read_daemon_keys(const Node& root, Config& config, const SourceConfig* source = nullptr)
+{
+    if (const Node* node = root.find("device"))
+        config.device = read_device(*node);
+    if (const Node* node = root.find("route"))
+        config.route = read_route(*node);
+    if (const Node* node = root.find("source"))
+        config.source = source_endpoint().read(*node, source);
+    if (const Node* node = root.find("sinks"))
+        config.sinks = read_sinks(*node);
+    if (const Node* node = root.find("control"))
+        config.control = read_control(*node);
+}
 
-    Config result;
-    if (const Node* device = root.find("device"))
-        result.device = read_device(*device);
-    if (const Node* route = root.find("route"))
-        result.route = read_route(*route);
-    if (const Node* source = root.find("source"))
-        result.source = read_source(*source);
-    result.chain = read_chain(chain, top_keys());
-    if (const Node* noise = root.find("noise"))
-        result.chain.noise = read_noise(*noise, overrides.sets("noise") ? "" : folder);
-    result.sinks = read_sinks(root.find("sinks"));
-    if (const Node* control = root.find("control"))
-        result.control = read_control(*control);
-    return result;
+/// Adds the keys in which two sources, or two sinks, differ.
+template <class T>
+void add_differences(const T& now, const T& next, const Endpoint<T>& endpoint, const std::string& name,
+                     std::vector<std::string>& keys)
+{
+    if (now.index() != next.index())
+        return keys.push_back(name + ".type");
+    const size_t known = keys.size();
+    for (const Key<T>& key : endpoint.kinds[now.index()].keys)
+        if (key.access.print(now) != key.access.print(next))
+            keys.push_back(fmt::format("{}.{}", name, key.name));
+    if (keys.size() == known && now != next) // Printing may round a difference away.
+        keys.push_back(name);
 }
 
 } // namespace
+
+Names top_keys()
+{
+    return {"device", "route", "source", "noise", "chain", "sinks", "control"};
+}
+
+std::vector<CameraControl> controls_of(const SourceConfig& source)
+{
+    const CameraConfig* camera = std::get_if<LibcameraConfig>(&source);
+    camera = camera ? camera : std::get_if<V4l2Config>(&source);
+    return camera ? camera->controls : std::vector<CameraControl>();
+}
 
 Config load_config(const std::string& file_or_preset, std::span<const std::string> overrides)
 {
@@ -122,20 +134,64 @@ Config load_config(const std::string& file_or_preset, std::span<const std::strin
 
 Config parse_config(std::string_view text, std::string_view name, std::span<const std::string> overrides)
 {
-    return read_config(parse_yaml(text, name), std::filesystem::path(name).parent_path(),
-                       {overrides, "--set", top_keys()});
+    Node root = parse_yaml(text, name);
+    const Overrides settings(overrides, "--set", top_keys());
+    if (const Node* gains = root.find("gains"))
+        fail(gains->key_where, "this is a noise profile; name it under 'noise:' in a configuration");
+    check_keys(root, "key", top_keys());
+    apply_to_keys(settings, root);
+
+    Config config{.sinks = {DrmSinkConfig{}}};
+    read_daemon_keys(root, config);
+    config.chain = read_chain(std::move(root), std::filesystem::path(name).parent_path(), settings);
+    return config;
 }
 
 Config change_config(const Config& config, std::span<const std::string> overrides)
 {
-    Config spelt_out = config;
-    spelt_out.chain.noise.path.clear();
-    Config result = read_config(parse_yaml(to_yaml(spelt_out), "the running configuration"), "",
-                                {overrides, "set", top_keys()});
-    if (result.chain.noise == spelt_out.chain.noise)
-        result.chain.noise = config.chain.noise;
-    result.preview = config.preview;
+    const Overrides settings(overrides, "set", top_keys());
+    // The source keeps its type, and the controls that no setting names.
+    Node root;
+    Node& source = root.child("source", kInForce);
+    source.child("type", kInForce)
+        .assign(Node::in_force(std::string(source_endpoint().types()[config.source.index()])));
+    for (const CameraControl& control : controls_of(config.source)) {
+        Node& list = source.child("controls", kInForce).child(control.name, kInForce);
+        list.kind = Node::Kind::List;
+        for (const std::string& value : control.values)
+            list.children.push_back(Node::in_force(value));
+    }
+    apply_to_keys(settings, root);
+    const bool whole_source = std::ranges::any_of(
+        settings.of("source"), [](const auto& setting) { return setting.path.size() == 1; });
+
+    Config result = config;
+    read_daemon_keys(root, result, whole_source ? nullptr : &config.source);
+    result.chain = change_chain(config.chain, settings);
     return result;
+}
+
+void refuse_restart(const Config& now, const Config& next)
+{
+    std::vector<std::string> keys;
+    if (now.device != next.device)
+        keys.emplace_back("device");
+    if (now.route != next.route)
+        keys.emplace_back("route");
+    add_differences(now.source, next.source, source_endpoint(), "source", keys);
+    std::erase(keys, "source.controls");
+    if (now.sinks.size() != next.sinks.size())
+        keys.emplace_back("sinks");
+    else
+        for (size_t i = 0; i < now.sinks.size(); ++i)
+            add_differences(now.sinks[i], next.sinks[i], sink_endpoint(), fmt::format("sinks[{}]", i), keys);
+    if (now.control != next.control)
+        keys.emplace_back("control.socket");
+    if (!keys.empty())
+        throw ConfigError(
+            fmt::format("a change to '{}' needs a restart of the daemon, so nothing was changed. "
+                        "Only chain, noise and source.controls can change while it runs",
+                        fmt::join(keys, "', '")));
 }
 
 } // namespace ungrain

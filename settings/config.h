@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
 
 #include "isp/chain_config.h"
@@ -31,51 +32,80 @@ struct SensorMode {
     bool operator==(const SensorMode&) const = default;
 };
 
-struct SourceConfig {
-    enum class Type { Libcamera, File, Pattern, V4l2 };
-
-    Type type = Type::Libcamera;
-    std::optional<Size> size;  ///< Unset: the camera's or the clip's own, or 1280x720 for the pattern.
-    std::optional<double> fps; ///< Unset: the camera's own; a file is not paced; 30 for the pattern.
-
-    std::string camera; ///< libcamera: part of its id or model, or its number from 1. Empty: the first.
-    std::optional<SensorMode> mode; ///< libcamera. Unset: the camera chooses one by `size`.
+/// What both kinds of camera take.
+struct CameraConfig {
+    std::optional<Size> size; ///< Unset: the camera's own, as for the rate and the format.
+    std::optional<double> fps;
     std::vector<CameraControl> controls;
-    std::string device; ///< v4l2: its node.
-
-    std::optional<PixelFormat> format; ///< Unset: the camera's best, or what the file's name tells.
-    std::optional<Range> range;        ///< These two overrule what the source says.
+    std::optional<PixelFormat> format;
+    std::optional<Range> range; ///< These two overrule what the camera says.
     std::optional<Matrix> matrix;
 
-    std::string path; ///< file
+    bool operator==(const CameraConfig&) const = default;
+};
+
+struct LibcameraConfig : CameraConfig {
+    std::string camera;             ///< Part of its id or model, or its number from 1. Empty: the first.
+    std::optional<SensorMode> mode; ///< Unset: the camera chooses one by `size`.
+
+    bool operator==(const LibcameraConfig&) const = default;
+};
+
+struct V4l2Config : CameraConfig {
+    std::string device;
+
+    bool operator==(const V4l2Config&) const = default;
+};
+
+struct FileSourceConfig {
+    std::optional<Size> size;
+    std::optional<double> fps;         ///< Unset: not paced.
+    std::optional<PixelFormat> format; ///< Unset: what the file's name tells.
+    std::optional<Range> range;        ///< These two overrule what the file says.
+    std::optional<Matrix> matrix;
+    std::string path;
     bool loop = false;
     size_t stride = 0; ///< Of raw frames. 0: no padding.
     size_t chroma_offset = 0;
 
-    double sigma = 8; ///< pattern: its noise in mid-grey, in code values.
-
-    bool operator==(const SourceConfig&) const = default;
+    bool operator==(const FileSourceConfig&) const = default;
 };
 
-struct SinkConfig {
-    enum class Type { Drm, File };
-    /// What a file sink does when frames come faster or slower than they are written.
-    enum class Timing { Queued, RealTime, Newest };
+struct PatternConfig {
+    std::optional<Size> size;  ///< Unset: 1280x720.
+    std::optional<double> fps; ///< Unset: 30.
+    double sigma = 8;          ///< Its noise in mid-grey, in code values.
 
-    Type type = Type::Drm;
+    bool operator==(const PatternConfig&) const = default;
+};
 
-    std::string card;      ///< drm: a device node. Empty: the first with a connected display.
+struct DrmSinkConfig {
+    std::string card;      ///< A device node. Empty: the first with a connected display.
     std::string connector; ///< As "HDMI-A-1". Empty: the first connected one.
     std::optional<Size> mode;
     std::optional<double> refresh; ///< From a mode written as 1920x1080@60.
     int rotation = 0;              ///< Clockwise: 0, 90, 180 or 270.
 
-    std::string path; ///< file
+    bool operator==(const DrmSinkConfig&) const = default;
+};
+
+struct FileSinkConfig {
+    /// What the sink does when frames come faster or slower than they are written.
+    enum class Timing { Queued, RealTime, Newest };
+
+    std::string path;
     SeriesLimits limits;
     Timing timing = Timing::Queued;
 
-    bool operator==(const SinkConfig&) const = default;
+    bool operator==(const FileSinkConfig&) const = default;
 };
+
+/// Each kind has a table in source_keys.cpp or sink_keys.cpp. The first is the default.
+using SourceConfig = std::variant<LibcameraConfig, FileSourceConfig, PatternConfig, V4l2Config>;
+using SinkConfig = std::variant<DrmSinkConfig, FileSinkConfig>;
+
+/// None unless the source is a camera.
+std::vector<CameraControl> controls_of(const SourceConfig& source);
 
 struct ControlConfig {
     std::string socket; ///< Empty: the usual place for this user.
@@ -95,6 +125,9 @@ struct Config {
     bool operator==(const Config&) const = default;
 };
 
+/// The keys of a file. No stage can have one as its id.
+std::vector<std::string_view> top_keys();
+
 /// Reads the shipped preset of that name, or else a file, fills in the defaults and applies `overrides`,
 /// each as "stage.parameter=value" or "source.key=value". Throws a ConfigError that says where, and what
 /// is allowed.
@@ -107,6 +140,9 @@ Config parse_config(std::string_view text, std::string_view name,
 
 /// `config` with some overrides. No file is read, unless they name one.
 Config change_config(const Config& config, std::span<const std::string> overrides);
+
+/// Throws a ConfigError that names the keys, if the two differ in any that a running daemon cannot change.
+void refuse_restart(const Config& now, const Config& next);
 
 /// YAML that states every default, and loads back equal.
 std::string to_yaml(const Config& config);

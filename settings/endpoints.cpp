@@ -6,41 +6,38 @@
 
 namespace ungrain::config {
 
-namespace {
-
-template <class T>
-T read_endpoint(const Node& written, const Endpoint<T>& endpoint)
+template <class Any>
+Any Endpoint<Any>::read(const Node& written, const Any* start) const
 {
     const Node map = expand_type(written);
     require_map(map);
-    const Node* type_node = map.find("type");
-    const size_t type_index = type_node ? read_choice(*type_node, endpoint.types) : 0;
-    const std::string_view type = endpoint.types[type_index];
+    const Node* type = map.find("type");
+    const EndpointKind<Any>& kind = kinds[type ? read_choice(*type, types()) : 0];
 
     Names names{"type"};
-    for (const Key<T>& key : endpoint.keys)
-        if (key.applies_to(type))
-            names.push_back(key.name);
-    for (const Key<T>& key : endpoint.keys)
-        if (const Node* stray = map.find(key.name); stray && !key.applies_to(type))
-            fail(stray->key_where,
-                 fmt::format("'{}' needs type: {}, but this {} has type: {}. Allowed: {}", key.name,
-                             list_names(key.types), endpoint.name, type, list_names(names)));
-    check_keys(map, fmt::format("{} key", endpoint.name), names);
+    for (const Key<Any>& key : kind.keys)
+        names.push_back(key.name);
+    for (const Node& entry : map.children)
+        if (!entry.key.empty() && !types(entry.key).empty() && std::ranges::count(names, entry.key) == 0)
+            fail(entry.key_where,
+                 fmt::format("'{}' needs type: {}, but this {} has type: {}. Allowed: {}", entry.key,
+                             list_names(types(entry.key)), name, kind.name, list_names(names)));
+    check_keys(map, fmt::format("{} key", name), names);
 
-    T result;
-    result.type = static_cast<typename T::Type>(type_index);
-    for (const Key<T>& key : endpoint.keys) {
+    const bool fresh = !start || start->index() != kind.initial.index();
+    Any result = fresh ? kind.initial : *start;
+    for (const Key<Any>& key : kind.keys) {
         if (const Node* node = map.find(key.name))
-            key.read(*node, result);
-        else if (key.required && key.applies_to(type))
-            fail(type_node ? type_node->where : map.where,
-                 fmt::format("a {} {} needs a '{}'", type, endpoint.name, key.name));
+            key.access.read(*node, result);
+        else if (fresh && key.initial == kRequired)
+            fail(type ? type->where : map.where,
+                 fmt::format("a {} {} needs a '{}'", kind.name, name, key.name));
     }
     return result;
 }
 
-} // namespace
+template struct Endpoint<SourceConfig>;
+template struct Endpoint<SinkConfig>;
 
 std::string print_size(const std::optional<Size>& size)
 {
@@ -50,16 +47,6 @@ std::string print_size(const std::optional<Size>& size)
 std::string print_text(const std::string& text)
 {
     return text.empty() ? "" : quote(text);
-}
-
-SourceConfig read_source(const Node& node)
-{
-    return read_endpoint(node, source_endpoint());
-}
-
-SinkConfig read_sink(const Node& node)
-{
-    return read_endpoint(node, sink_endpoint());
 }
 
 Node expand_type(Node node)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,43 +11,95 @@
 
 namespace ungrain::config {
 
+/// How a key's value gets into the settings `T`, and out again.
+template <class T>
+struct Access {
+    std::function<void(const Node&, T&)> read;
+    std::function<std::string(const T&)> print; ///< Empty if the key is unset.
+};
+
 /// A key of a source or a sink: the only source for reading it, printing it, the reference and the schema.
 template <class T>
 struct Key {
     std::string_view name;
-    Names types; ///< Those that it applies to.
-    bool required = false;
-    std::string_view initial; ///< The default, in words.
+    std::string_view initial; ///< The default, in words, or kRequired.
     std::string_view help;
     std::string_view schema; ///< JSON.
-    void (*read)(const Node&, T&);
-    std::string (*print)(const T&); ///< Empty if the key is unset.
-
-    bool applies_to(std::string_view type) const { return std::ranges::find(types, type) != types.end(); }
+    Access<T> access;
 };
 
-/// How a SourceConfig or a SinkConfig is written.
-template <class T>
-struct Endpoint {
-    std::string_view name;
-    Names types; ///< In the order of T::Type. The first is the default.
-    std::vector<Key<T>> keys;
-};
-
+inline constexpr std::string_view kRequired = "required";
 inline constexpr std::string_view kTextSchema = R"({"type": "string", "minLength": 1})";
 
-/// For a Key's print().
-std::string print_size(const std::optional<Size>& size);
-std::string print_text(const std::string& text);
+/// A kind of source or sink. `Any` is SourceConfig or SinkConfig.
+template <class Any>
+struct EndpointKind {
+    template <class T>
+    EndpointKind(std::string_view type, const std::vector<Key<T>>& table) : name(type), initial(T{})
+    {
+        for (const Key<T>& key : table)
+            keys.push_back(
+                {key.name,
+                 key.initial,
+                 key.help,
+                 key.schema,
+                 {[read = key.access.read](const Node& node, Any& any) { read(node, std::get<T>(any)); },
+                  [print = key.access.print](const Any& any) { return print(std::get<T>(any)); }}});
+    }
+
+    std::string_view name;
+    Any initial;
+    std::vector<Key<Any>> keys;
+};
+
+/// All kinds of source, or of sink.
+template <class Any>
+struct Endpoint {
+    std::string_view name;
+    std::vector<EndpointKind<Any>> kinds; ///< In the order of the variant.
+
+    /// Of all kinds, or of those that have `key`.
+    Names types(std::string_view key = "") const
+    {
+        Names names;
+        for (const auto& kind : kinds)
+            if (key.empty() || std::ranges::count(kind.keys, key, &Key<Any>::name) > 0)
+                names.push_back(kind.name);
+        return names;
+    }
+
+    /// Takes a map, or a type's name alone. What it does not state is as in `start`, if that is of its kind.
+    Any read(const Node& written, const Any* start = nullptr) const;
+};
 
 const Endpoint<SourceConfig>& source_endpoint();
 const Endpoint<SinkConfig>& sink_endpoint();
 
-/// These take a map, or a type's name alone.
-SourceConfig read_source(const Node& node);
-SinkConfig read_sink(const Node& node);
-
 /// Spells out a type's name alone as the map that it stands for.
 Node expand_type(Node node);
+
+/// Empty if there is none.
+std::string print_size(const std::optional<Size>& size);
+std::string print_text(const std::string& text);
+
+/// For a member that holds text.
+template <class T>
+Access<T> text_field(std::string T::*member, std::string_view allowed)
+{
+    return {[=](const Node& node, T& config) { config.*member = read_text(node, allowed); },
+            [=](const T& config) { return print_text(config.*member); }};
+}
+
+/// For an optional member, with a parser that gives nothing for text that is not `allowed`.
+template <class T, class Member, class Parse, class Print>
+Access<T> optional_field(Member member, Parse parse, std::string_view allowed, Print print)
+{
+    return {[=, form = std::string(allowed)](const Node& node, T& config) {
+                config.*member = parse(node.text);
+                if (!(config.*member))
+                    fail_value(node, form);
+            },
+            [=](const T& config) { return config.*member ? std::string(print(*(config.*member))) : ""; }};
+}
 
 } // namespace ungrain::config

@@ -17,14 +17,12 @@ namespace {
 template <class T>
 std::string print_endpoint(const T& value, const Endpoint<T>& endpoint, std::string_view lead)
 {
-    const std::string_view type = endpoint.types[static_cast<size_t>(value.type)];
+    const EndpointKind<T>& kind = endpoint.kinds[value.index()];
     const std::string indent(lead.size(), ' ');
-    std::string yaml = fmt::format("{}type: {}\n", lead, type);
-    for (const Key<T>& key : endpoint.keys) {
-        if (!key.applies_to(type))
-            continue;
+    std::string yaml = fmt::format("{}type: {}\n", lead, kind.name);
+    for (const Key<T>& key : kind.keys) {
         // Some defaults are only known once the hardware is.
-        const std::string text = key.print(value);
+        const std::string text = key.access.print(value);
         yaml += text.empty() ? fmt::format("{}# {}: {}\n", indent, key.name, key.initial)
                              : fmt::format("{}{}: {}\n", indent, key.name, text);
     }

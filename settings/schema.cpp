@@ -64,9 +64,9 @@ Json amount_schema(const ParamSpec& spec, Json& definitions)
     const Json sigma = {{"type", "string"}, {"pattern", fmt::format("^{} *sigma$", kNumberPattern)}};
     const auto curve = [](const Json& point) { return record({{"by_gain", gain_map(point)}}, {"by_gain"}); };
     const std::string name =
-        fmt::format("{}-{}-to-{}", takes_sigma(spec) ? "strength" : "real", spec.min, spec.max);
-    definitions[name] = takes_sigma(spec) ? any_of({plain, sigma, curve(plain), curve(sigma)})
-                                          : any_of({plain, curve(plain)});
+        fmt::format("{}-{}-to-{}", spec.takes_sigma() ? "strength" : "real", spec.min, spec.max);
+    definitions[name] = spec.takes_sigma() ? any_of({plain, sigma, curve(plain), curve(sigma)})
+                                           : any_of({plain, curve(plain)});
     return {{"$ref", "#/definitions/" + name}};
 }
 
@@ -178,20 +178,18 @@ Json endpoint_schema(const Endpoint<T>& endpoint)
 {
     Json forms = Json::array();
     Names bare;
-    for (const std::string_view type : endpoint.types) {
+    for (const auto& [type, initial, keys] : endpoint.kinds) {
         Json properties = {{"type", {{"const", type}}}};
         Names required;
-        for (const Key<T>& key : endpoint.keys) {
-            if (!key.applies_to(type))
-                continue;
+        for (const Key<T>& key : keys) {
             Json& property = properties[std::string(key.name)] = {{"description", key.help}};
             property.update(Json::parse(key.schema));
-            if (key.required)
+            if (key.initial == kRequired)
                 required.push_back(key.name);
         }
         if (required.empty())
             bare.push_back(type);
-        if (type != endpoint.types.front())
+        if (type != endpoint.kinds.front().name)
             required.push_back("type");
         Json& form = forms.emplace_back(closed_map(properties));
         if (!required.empty())

@@ -2,12 +2,9 @@
 
 #include <algorithm>
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
 #include <pthread.h>
 
 #include "base/error.h"
-#include "settings/endpoints.h"
 
 namespace ungrain {
 namespace {
@@ -16,51 +13,6 @@ constexpr size_t kMostWaiting = 32;
 constexpr size_t kMostRemembered = 256;
 /// Without a source, a chain is built only to see that it can be.
 constexpr Size kTrialSize{64, 64};
-
-using Keys = std::vector<std::string>;
-
-/// Adds the keys in which two sources, or two sinks, differ.
-template <class T>
-void compare(const T& now, const T& next, const config::Endpoint<T>& endpoint, const std::string& name,
-             Keys& keys)
-{
-    if (now == next)
-        return;
-    if (now.type != next.type) {
-        keys.push_back(name + ".type");
-        return;
-    }
-    const size_t known = keys.size();
-    for (const auto& key : endpoint.keys)
-        if (key.applies_to(endpoint.types[static_cast<size_t>(now.type)]) &&
-            key.print(now) != key.print(next))
-            keys.push_back(fmt::format("{}.{}", name, key.name));
-    if (keys.size() == known) // Printing may round a difference away.
-        keys.push_back(name);
-}
-
-void refuse_restart(const Config& now, Config next)
-{
-    Keys keys;
-    if (now.device != next.device)
-        keys.emplace_back("device");
-    if (now.route != next.route)
-        keys.emplace_back("route");
-    next.source.controls = now.source.controls;
-    compare(now.source, next.source, config::source_endpoint(), "source", keys);
-    if (now.sinks.size() != next.sinks.size())
-        keys.emplace_back("sinks");
-    else
-        for (size_t i = 0; i < now.sinks.size(); ++i)
-            compare(now.sinks[i], next.sinks[i], config::sink_endpoint(), fmt::format("sinks[{}]", i), keys);
-    if (now.control != next.control)
-        keys.emplace_back("control.socket");
-    if (!keys.empty())
-        throw ConfigError(
-            fmt::format("a change to '{}' needs a restart of the daemon, so nothing was changed. "
-                        "Only chain, noise and source.controls can change while it runs",
-                        fmt::join(keys, "', '")));
-}
 
 } // namespace
 
@@ -158,8 +110,8 @@ bool Changes::needs_compiling(const ChainConfig& chain)
 /// The camera may refuse its part, and the pipeline cannot, so the camera goes first.
 void Changes::commit(const Config& next)
 {
-    if (next.source.controls != config_.source.controls)
-        source_.set_controls(next.source.controls);
+    if (controls_of(next.source) != controls_of(config_.source))
+        source_.set_controls(controls_of(next.source));
     if (next.chain != config_.chain || next.preview != config_.preview)
         pipeline_.change({next.chain, next.preview}, std::move(built_));
     config_ = next;

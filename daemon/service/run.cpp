@@ -1,5 +1,6 @@
 #include "daemon/service/run.h"
 
+#include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 #include <map>
@@ -41,11 +42,11 @@ void refuse_shared_streams(const Config& config)
             throw ConfigError(
                 fmt::format("{} and {} are the same stream; give each its own path", other->second, name));
     };
-    if (config.source.type == SourceConfig::Type::File)
-        claim(config.source.path, false);
+    if (const auto* file = std::get_if<FileSourceConfig>(&config.source))
+        claim(file->path, false);
     for (const SinkConfig& sink : config.sinks)
-        if (sink.type == SinkConfig::Type::File)
-            claim(sink.path, true);
+        if (const auto* file = std::get_if<FileSinkConfig>(&sink))
+            claim(file->path, true);
 }
 
 void use_tuning(Device& device)
@@ -61,33 +62,36 @@ void use_tuning(Device& device)
     }
 }
 
-std::unique_ptr<Source> make_source(Device& device, EventLoop& loop, const SourceConfig& config)
-{
-    switch (config.type) {
-    case SourceConfig::Type::File: return make_file_source(device, config);
-    case SourceConfig::Type::Pattern: return make_pattern_source(device, config);
-    case SourceConfig::Type::V4l2: return make_v4l2_source(device, loop, config);
-    case SourceConfig::Type::Libcamera: break;
-    }
-    return make_libcamera_source(device, loop, config);
-}
+/// Has a call for each kind of source and sink, or std::visit() does not compile.
+struct Maker {
+    Device& device;
+    EventLoop& loop;
+    bool lossless = false; ///< For sinks.
 
-std::unique_ptr<Sink> make_sink(Device& device, EventLoop& loop, const SinkConfig& config, bool lossless)
-{
-    switch (config.type) {
-    case SinkConfig::Type::File:
-        return std::make_unique<FileSink>(device, config.path, lossless, config.limits, config.timing);
-    case SinkConfig::Type::Drm: break;
+    auto operator()(const LibcameraConfig& config) const
+    {
+        return make_libcamera_source(device, loop, config);
     }
-    return make_drm_sink(device, loop, config);
-}
+    auto operator()(const FileSourceConfig& config) const { return make_file_source(device, config); }
+    auto operator()(const PatternConfig& config) const { return make_pattern_source(device, config); }
+    auto operator()(const V4l2Config& config) const { return make_v4l2_source(device, loop, config); }
+
+    auto operator()(const DrmSinkConfig& config) const { return make_drm_sink(device, loop, config); }
+    std::unique_ptr<Sink> operator()(const FileSinkConfig& config) const
+    {
+        return std::make_unique<FileSink>(device, config.path, lossless, config.limits, config.timing);
+    }
+};
 
 /// Whether a GPU that comes later would be chosen, and a new start would harm no stream.
 bool may_move_to_gpu(const Launch& launch, const Config& config, const Device& device)
 {
     return config.device == "auto" && !device.info().is_gpu && !launch.frame_limit &&
-           config.source.type != SourceConfig::Type::File &&
-           std::ranges::count(config.sinks, "-", &SinkConfig::path) == 0;
+           !std::holds_alternative<FileSourceConfig>(config.source) &&
+           std::ranges::none_of(config.sinks, [](const SinkConfig& sink) {
+               const auto* file = std::get_if<FileSinkConfig>(&sink);
+               return file && file->path == "-";
+           });
 }
 
 bool runs_on_gpu(const ChainConfig& chain, const std::stop_token& stop)
@@ -140,10 +144,10 @@ int run_daemon(const Launch& launch)
               device.schedule().name);
 
     EventLoop loop;
-    auto source = make_source(device, loop, config.source);
+    auto source = std::visit(Maker{device, loop}, config.source);
     std::vector<std::unique_ptr<Sink>> sinks;
     for (const SinkConfig& sink : config.sinks)
-        sinks.push_back(make_sink(device, loop, sink, !source->live()));
+        sinks.push_back(std::visit(Maker{device, loop, !source->live()}, sink));
     Service service(device, loop, std::move(source), std::move(sinks),
                     {.config = config,
                      .config_file = launch.config_file.value_or(""),

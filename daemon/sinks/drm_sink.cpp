@@ -7,7 +7,7 @@ namespace {
 
 class ScreenFinder final : public DisplayFinder {
 public:
-    ScreenFinder(Device& device, SinkConfig config) : device_(device), config_(std::move(config)) {}
+    ScreenFinder(Device& device, DrmSinkConfig config) : device_(device), config_(std::move(config)) {}
 
     /// Whether a display needs the converter is known only once it is there, which may be in mid-stream.
     void warm_up() override
@@ -28,7 +28,7 @@ public:
 
 private:
     Device& device_;
-    const SinkConfig config_;
+    const DrmSinkConfig config_;
     std::optional<XrgbConverter> converter_; ///< The worker's.
     drm::Hotplug hotplug_;
     bool probed_ = false;
@@ -36,7 +36,7 @@ private:
 
 } // namespace
 
-std::unique_ptr<Sink> make_drm_sink(Device& device, EventLoop& loop, const SinkConfig& config)
+std::unique_ptr<Sink> make_drm_sink(Device& device, EventLoop& loop, const DrmSinkConfig& config)
 {
     return make_display_sink(loop, std::make_unique<ScreenFinder>(device, config));
 }

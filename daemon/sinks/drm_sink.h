@@ -10,6 +10,6 @@ namespace ungrain {
 class EventLoop;
 
 /// Shows the newest frame on a display. While there is none it drops frames and keeps looking.
-std::unique_ptr<Sink> make_drm_sink(Device& device, EventLoop& loop, const SinkConfig& config);
+std::unique_ptr<Sink> make_drm_sink(Device& device, EventLoop& loop, const DrmSinkConfig& config);
 
 } // namespace ungrain

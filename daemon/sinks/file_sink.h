@@ -11,7 +11,7 @@ namespace ungrain {
 /// Writes Y4M, or raw frames if the name's extension says so, on a thread of its own.
 class FileSink final : public ThreadedSink {
 public:
-    using Timing = SinkConfig::Timing;
+    using Timing = FileSinkConfig::Timing;
 
     /// `lossless` is for a source that can wait: a FIFO's first reader is waited for, an error is final, and
     /// segments go by the clip's time. Otherwise frames are dropped until a reader comes or an error passes.

@@ -14,7 +14,8 @@ namespace {
 
 class ClipGenerator final : public Generator {
 public:
-    explicit ClipGenerator(SourceConfig config) : config_(std::move(config)), stop_(eventfd(0, EFD_CLOEXEC))
+    explicit ClipGenerator(FileSourceConfig config)
+        : config_(std::move(config)), stop_(eventfd(0, EFD_CLOEXEC))
     {
         if (!stop_)
             throw SystemError("cannot make an eventfd");
@@ -79,7 +80,7 @@ private:
             log::warning("{}", warning);
     }
 
-    const SourceConfig config_;
+    const FileSourceConfig config_;
     const UniqueFd stop_;
     std::atomic<bool> interrupted_ = false;
     std::optional<ClipReader> reader_;
@@ -89,7 +90,7 @@ private:
 
 } // namespace
 
-std::unique_ptr<Source> make_file_source(Device& device, const SourceConfig& config)
+std::unique_ptr<Source> make_file_source(Device& device, const FileSourceConfig& config)
 {
     return std::make_unique<ThreadedSource>(device, std::make_unique<ClipGenerator>(config),
                                             ThreadedSource::Options{config.path, config.fps});

@@ -41,7 +41,7 @@ std::shared_ptr<lc::Camera> find_camera(const lc::CameraManager& manager, const 
 /// Opens one session after another. Each must be gone before the next.
 class Opener {
 public:
-    std::unique_ptr<CaptureSession> open(Device& device, EventLoop& loop, const SourceConfig& config,
+    std::unique_ptr<CaptureSession> open(Device& device, EventLoop& loop, const LibcameraConfig& config,
                                          CaptureSession::Listener& listener)
     {
         if (std::exchange(tried_, true))
@@ -68,7 +68,7 @@ private:
 
 } // namespace
 
-std::unique_ptr<Source> make_libcamera_source(Device& device, EventLoop& loop, const SourceConfig& config)
+std::unique_ptr<Source> make_libcamera_source(Device& device, EventLoop& loop, const LibcameraConfig& config)
 {
     const auto opener = std::make_shared<Opener>();
     return make_retrying_source(loop, config, [&device, &loop, config, opener](auto& listener) {

@@ -11,10 +11,11 @@ namespace ungrain {
 
 class Device;
 class EventLoop;
+struct LibcameraConfig;
 
 /// A libcamera camera. It waits for one that is absent or busy, and starts it again after a failure or
 /// a stall. libcamera allows a process only one of these at a time.
-std::unique_ptr<Source> make_libcamera_source(Device& device, EventLoop& loop, const SourceConfig& config);
+std::unique_ptr<Source> make_libcamera_source(Device& device, EventLoop& loop, const LibcameraConfig& config);
 
 struct CameraInfo {
     std::string id;

@@ -34,7 +34,7 @@ private:
 
 } // namespace
 
-std::unique_ptr<Source> make_pattern_source(Device& device, const SourceConfig& config)
+std::unique_ptr<Source> make_pattern_source(Device& device, const PatternConfig& config)
 {
     return std::make_unique<ThreadedSource>(
         device, std::make_unique<PatternGenerator>(config.size.value_or(kDefaultSize), config.sigma),

@@ -59,8 +59,8 @@ private:
 };
 
 /// A Y4M or raw clip, once or in a loop. It loses nothing.
-std::unique_ptr<Source> make_file_source(Device& device, const SourceConfig& config);
+std::unique_ptr<Source> make_file_source(Device& device, const FileSourceConfig& config);
 /// The synthetic scene, paced like a camera.
-std::unique_ptr<Source> make_pattern_source(Device& device, const SourceConfig& config);
+std::unique_ptr<Source> make_pattern_source(Device& device, const PatternConfig& config);
 
 } // namespace ungrain

@@ -8,7 +8,7 @@
 
 namespace ungrain {
 
-std::unique_ptr<Source> make_v4l2_source(Device& device, EventLoop& loop, const SourceConfig& config)
+std::unique_ptr<Source> make_v4l2_source(Device& device, EventLoop& loop, const V4l2Config& config)
 {
     return make_retrying_source(loop, config, [&device, &loop, config](auto& listener) {
         return std::make_unique<v4l2::Capture>(device, loop, v4l2::open_node(config.device), config,

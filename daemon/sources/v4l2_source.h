@@ -8,9 +8,10 @@ namespace ungrain {
 
 class Device;
 class EventLoop;
+struct V4l2Config;
 
 /// A V4L2 capture node, for ISPs that libcamera lacks. It waits and retries as a libcamera camera does.
-std::unique_ptr<Source> make_v4l2_source(Device& device, EventLoop& loop, const SourceConfig& config);
+std::unique_ptr<Source> make_v4l2_source(Device& device, EventLoop& loop, const V4l2Config& config);
 
 struct NodeInfo {
     v4l2::Identity identity;

@@ -24,20 +24,20 @@ std::optional<std::string_view> factor_of_sigma(std::string_view text)
 
 void refuse_sigma(const Node& node, const ParamSpec& spec)
 {
-    if (!takes_sigma(spec) && factor_of_sigma(node.text))
+    if (!spec.takes_sigma() && factor_of_sigma(node.text))
         fail(node.where, fmt::format("{} cannot be in sigma: only strengths follow the noise", spec.name));
 }
 
 Amount read_constant(const Node& node, const ParamSpec& spec)
 {
     refuse_sigma(node, spec);
-    if (!takes_sigma(spec))
-        return {read_number(node, spec.min, spec.max)};
     const auto factor = factor_of_sigma(node.text);
-    const auto value = parse_number(factor.value_or(node.text), spec.min, spec.max);
-    if (!value)
+    constexpr double kAny = std::numeric_limits<double>::max();
+    const auto value = parse_number(factor.value_or(node.text), -kAny, kAny);
+    if (!value || !spec.admits(*value))
         fail_value(node,
-                   fmt::format("a number from {} to {}, alone or as in '1.5 sigma'", spec.min, spec.max));
+                   fmt::format("a {}number from {} to {}{}", spec.type == ParamType::Integer ? "whole " : "",
+                               spec.min, spec.max, spec.takes_sigma() ? ", alone or as in '1.5 sigma'" : ""));
     return {*value, factor.has_value()};
 }
 
@@ -89,14 +89,10 @@ std::vector<AtGain> read_gains(const Node& map, std::string_view example)
     return entries;
 }
 
-bool takes_sigma(const ParamSpec& spec)
-{
-    return spec.type == ParamType::Strength || spec.type == ParamType::Strengths;
-}
-
 Amount read_amount(const Node& node, const ParamSpec& spec)
 {
-    return node.kind == Node::Kind::Map ? read_curve(node, spec) : read_constant(node, spec);
+    return node.kind == Node::Kind::Map && spec.type != ParamType::Integer ? read_curve(node, spec)
+                                                                           : read_constant(node, spec);
 }
 
 void refuse_amount(const Node& node, const ParamSpec& spec)

@@ -17,9 +17,6 @@ struct AtGain {
 /// The entries of such a map by rising gain. There is at least one. `example` shows one in messages.
 std::vector<AtGain> read_gains(const Node& map, std::string_view example);
 
-/// Whether the parameter may be a multiple of the noise.
-bool takes_sigma(const ParamSpec& spec);
-
 /// Reads "8", "1.2 sigma" or a curve of either, as far as `spec` allows them.
 Amount read_amount(const Node& node, const ParamSpec& spec);
 /// Explains why an Integer or a Choice cannot be written as an Amount, if it is.

@@ -8,6 +8,11 @@
 
 namespace ungrain::config {
 
+Node Node::in_force(std::string text)
+{
+    return {Kind::Scalar, kInForce, std::move(text)};
+}
+
 const Node* Node::find(std::string_view name) const
 {
     const auto found = std::ranges::find(children, name, &Node::key);

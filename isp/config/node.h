@@ -6,6 +6,9 @@
 
 namespace ungrain::config {
 
+/// The `where` of what comes from no file or option.
+inline constexpr const char* kInForce = "the running configuration";
+
 /// A YAML value that knows where it came from, be that a file or the command line.
 struct Node {
     enum class Kind { Null, Scalar, List, Map };
@@ -17,6 +20,9 @@ struct Node {
 
     std::string key; ///< Its own, within a map.
     std::string key_where;
+
+    /// A scalar that stands for a value which is in force.
+    static Node in_force(std::string text);
 
     const Node* find(std::string_view name) const;
     /// Makes this a map if it is null, and adds the key if it is missing.

@@ -16,7 +16,7 @@ ParamValue read_param(const Node& node, const ParamSpec& spec)
     if (spec.type == ParamType::Integer || spec.type == ParamType::Choice)
         refuse_amount(node, spec);
     if (spec.type == ParamType::Integer)
-        return read_integer(node, static_cast<int>(spec.min), static_cast<int>(spec.max));
+        return static_cast<int>(read_amount(node, spec).value);
     if (spec.type == ParamType::Choice)
         return std::string(spec.choices[read_choice(node, spec.choices)]);
     if (spec.type != ParamType::Strengths || node.kind != Node::Kind::List)
@@ -48,7 +48,7 @@ void check_id(const Node& id, const Names& reserved)
         fail_value(id, fmt::format("a name other than {}", list_names(reserved)));
 }
 
-StageConfig read_stage(const Node& stage, const Names& reserved)
+StageConfig read_stage(const Node& stage, const Names& reserved, const StageConfig* start)
 {
     const StageType& type = read_type(stage);
     Names names;
@@ -59,20 +59,22 @@ StageConfig read_stage(const Node& stage, const Names& reserved)
     if (const Node* id = stage.find("id"))
         check_id(*id, reserved);
 
-    Params params(type.table);
+    Params::Changes changes;
     for (const ParamSpec& spec : type.table)
         if (const Node* node = stage.find(spec.name))
-            params.set(spec.name, read_param(*node, spec));
-    // Only now is every length known.
-    for (const ParamSpec& spec : type.table) {
-        const Node* node = stage.find(spec.name);
-        if (!node || node->kind != Node::Kind::List)
-            continue;
-        if (const int length = params.integer(spec.length); std::ssize(node->children) != length)
-            fail_value(*node, fmt::format("a number or a list of {0}, as {1} is {0}", length, spec.length));
+            changes.emplace_back(spec.name, read_param(*node, spec));
+    StageConfig result = start ? *start : StageConfig{&type, "", Params(type.table)};
+    result.id = stage_id(stage);
+    try {
+        result.params.set(changes);
+    } catch (const ParamError& error) {
+        // Either a list was set, or only its length.
+        const Node* node = stage.find(error.spec->name);
+        fail((node ? node : stage.find(error.spec->length))->where, error.what());
     }
-    const Node* enabled = stage.find("enabled");
-    return {&type, stage_id(stage), std::move(params), !enabled || read_bool(*enabled)};
+    if (const Node* enabled = stage.find("enabled"))
+        result.enabled = read_bool(*enabled);
+    return result;
 }
 
 Node expand_stage(const Node& item)
@@ -110,23 +112,24 @@ const std::string& stage_id(const Node& stage)
     return id ? id->text : stage.key;
 }
 
-ChainConfig read_chain(const Node& chain, const Names& reserved)
+std::vector<StageConfig> read_stages(const Node& chain, const Names& reserved,
+                                     std::span<const StageConfig> start)
 {
     constexpr size_t kMaxStages = 64; // Each may take the memory of several frames.
     if (chain.children.size() > kMaxStages)
         fail(chain.children[kMaxStages].key_where,
              fmt::format("a chain holds at most {} stages, and this has {}", kMaxStages,
                          chain.children.size()));
-    ChainConfig result;
+    std::vector<StageConfig> stages;
     for (const Node& node : chain.children) {
-        StageConfig stage = read_stage(node, reserved);
-        if (std::ranges::find(result.stages, stage.id, &StageConfig::id) != result.stages.end())
+        StageConfig stage = read_stage(node, reserved, start.empty() ? nullptr : &start[stages.size()]);
+        if (std::ranges::find(stages, stage.id, &StageConfig::id) != stages.end())
             fail(node.key_where,
                  fmt::format("an earlier stage is called '{0}' too; tell them apart, as with 'id: {0}2'",
                              stage.id));
-        result.stages.push_back(std::move(stage));
+        stages.push_back(std::move(stage));
     }
-    return result;
+    return stages;
 }
 
 std::string print_param(const ParamValue& value)

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <span>
 #include <string>
+#include <vector>
 
-#include "isp/chain.h"
+#include "isp/chain_config.h"
 #include "isp/config/values.h"
 
 namespace ungrain::config {
@@ -12,8 +14,10 @@ Node expand_chain(Node list);
 /// The id of such an item.
 const std::string& stage_id(const Node& stage);
 
-/// Takes an expanded chain. No stage may have one of the `reserved` names as its id.
-ChainConfig read_chain(const Node& chain, const Names& reserved);
+/// Takes an expanded chain. No stage may have one of the `reserved` names as its id. What an item
+/// does not state is as in the stage at its place in `start`, or without `start` the default.
+std::vector<StageConfig> read_stages(const Node& chain, const Names& reserved,
+                                     std::span<const StageConfig> start = {});
 
 /// As YAML on one line.
 std::string print_param(const ParamValue& value);

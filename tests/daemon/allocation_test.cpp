@@ -110,13 +110,13 @@ TEST_F(SteadyState, AClipAllocatesNothing)
 {
     const std::string frame = "FRAME\n" + std::string(64 * 48 * 3 / 2, 'x');
     scratch_.write("in.y4m", "YUV4MPEG2 W64 H48\n" + frame + frame + frame);
-    const SourceConfig config{.type = SourceConfig::Type::File, .path = scratch_ / "in.y4m", .loop = true};
+    const FileSourceConfig config{.path = scratch_ / "in.y4m", .loop = true};
     EXPECT_EQ(count_allocations(make_file_source(device(), config)), 0);
 }
 
 TEST_F(SteadyState, ThePatternAllocatesNothing)
 {
-    const SourceConfig config{.type = SourceConfig::Type::Pattern, .size = Size{64, 48}, .fps = 240};
+    const PatternConfig config{.size = Size{64, 48}, .fps = 240};
     EXPECT_EQ(count_allocations(make_pattern_source(device(), config)), 0);
 }
 

@@ -47,7 +47,7 @@ constexpr Size kHd{1280, 720};
 
 /// Each format, by libcamera's name, comes in one size or is refused.
 std::string choose(const std::vector<std::pair<std::string, std::optional<Size>>>& modes,
-                   const SourceConfig& config = {})
+                   const CameraConfig& config = {})
 {
     std::vector<FormatOffer> offers;
     for (const auto& [name, size] : modes)
@@ -108,7 +108,7 @@ TEST(CameraFormat, TheConfigurationOverrulesTheCamerasColourSpace)
 
 TEST(CameraFormat, ACameraThatRefusesItsOwnDefaultIsTriedAgain)
 {
-    const auto status = [](const SourceConfig& config) {
+    const auto status = [](const CameraConfig& config) {
         try {
             choose({{"MJPEG", {}}, {"YUYV", {}}}, config);
         } catch (const Error& error) {

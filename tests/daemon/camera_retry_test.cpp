@@ -120,7 +120,7 @@ protected:
     }
 
     Camera camera_;
-    SourceConfig config_;
+    CameraConfig config_;
     RetryTimes times_{1ms, 2ms, 4ms, 1h, 1h, 1ms, 1h};
     std::unique_ptr<Source> source_;
 

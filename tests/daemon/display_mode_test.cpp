@@ -28,7 +28,7 @@ TEST(DisplayMode, IsThePreferredOneUnlessConfigured)
     EXPECT_EQ(drm::choose_mode(modes, {.mode = kFullHd}).size(), kFullHd);
     EXPECT_EQ(drm::choose_mode(modes, {.mode = kFullHd, .refresh = 60}).refresh(), 60);
     EXPECT_EQ(drm::choose_mode(modes, {.mode = kFullHd, .refresh = 50}).refresh(), 50);
-    const SinkConfig absent{.mode = kFullHd, .refresh = 30};
+    const DrmSinkConfig absent{.mode = kFullHd, .refresh = 30};
     EXPECT_THAT([&] { drm::choose_mode(modes, absent); },
                 ThrowsMessage<Error>(HasSubstr("it has 1920x1080@60, 1920x1080@50, 1280x720@60")));
 }

@@ -31,7 +31,7 @@ TEST(FileSource, StopsWhereverAPipeHasFallenSilent)
     for (size_t length = 0; length <= clip.size(); ++length) {
         SCOPED_TRACE(clip.substr(0, length));
         Listener listener;
-        const auto source = make_file_source(device(), {.type = SourceConfig::Type::File, .path = path});
+        const auto source = make_file_source(device(), {.path = path});
         // This closes first, so that a source that failed to stop can still be joined.
         const UniqueFd fifo(open(path.c_str(), O_RDWR | O_CLOEXEC));
         ASSERT_EQ(write(fifo.get(), clip.data(), length), static_cast<ssize_t>(length));

@@ -55,8 +55,10 @@ protected:
                         scratch_ / "fifo", scratch_ / "out.y4m"),
             "soak");
         ServiceRig::Sinks sinks;
-        for (const SinkConfig& config : files.sinks)
+        for (const SinkConfig& sink : files.sinks) {
+            const auto& config = std::get<FileSinkConfig>(sink);
             sinks.push_back(std::make_unique<FileSink>(device(), config.path, false, config.limits));
+        }
         rig_.emplace(scratch_, kChains[0], std::move(sinks));
         rig_->source().plug(kSizes[0]);
     }

@@ -24,7 +24,7 @@ class V4l2Capture : public LoopTest, private CaptureSession::Listener {
 protected:
     void start()
     {
-        capture_ = std::make_unique<v4l2::Capture>(device(), loop_, std::move(node_), SourceConfig{},
+        capture_ = std::make_unique<v4l2::Capture>(device(), loop_, std::move(node_), CameraConfig{},
                                                    static_cast<Listener&>(*this));
         capture_->start();
     }

@@ -237,16 +237,16 @@ TEST(Config, AFileSinkRefusesAUrl)
          {"rtsp://camera/door", "udp://127.0.0.1:5000", "file:///a.y4m", "HTTP://host/a.mp4"})
         EXPECT_THAT(error_of(sink(url)), HasSubstr("not a URL")) << url;
     for (const char* path : {"12:30.y4m", "./odd://a.y4m"})
-        EXPECT_EQ(parse(sink(path)).sinks.at(0).path, path);
+        EXPECT_EQ(std::get<FileSinkConfig>(parse(sink(path)).sinks.at(0)).path, path);
 }
 
 TEST(StoredConfigurations, Version1KeepsItsTimings)
 {
-    using enum SinkConfig::Timing;
-    std::vector<SinkConfig::Timing> timings;
+    using enum FileSinkConfig::Timing;
+    std::vector<FileSinkConfig::Timing> timings;
     const Config config = load_config(UNGRAIN_SOURCE_DIR "/tests/data/configuration-v1/timing.yaml");
     for (const SinkConfig& sink : config.sinks)
-        timings.push_back(sink.timing);
+        timings.push_back(std::get<FileSinkConfig>(sink).timing);
     EXPECT_THAT(timings, ElementsAre(Queued, RealTime, Newest));
 }
 

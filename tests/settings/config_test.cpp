@@ -57,14 +57,15 @@ TEST(Config, ValuesArriveWhereTheyBelong)
 {
     const Config config = parse(kSample);
     Config expected{.device = "cpu", .chain = config.chain};
-    expected.source = {.size = Size{1920, 1080},
-                       .fps = 29.97,
-                       .camera = "2",
-                       .controls = {{"ExposureTime", {"20000"}}, {"ColourGains", {"1.8", "1.5"}}}};
-    expected.sinks = {{SinkConfig::Type::Drm, "/dev/dri/card1", "HDMI-A-1", Size{1280, 720}, 59.94, 270},
-                      {.type = SinkConfig::Type::File, .path = "-"}};
+    expected.source =
+        LibcameraConfig{{.size = Size{1920, 1080},
+                         .fps = 29.97,
+                         .controls = {{"ExposureTime", {"20000"}}, {"ColourGains", {"1.8", "1.5"}}}},
+                        "2"};
+    expected.sinks = {DrmSinkConfig{"/dev/dri/card1", "HDMI-A-1", Size{1280, 720}, 59.94, 270},
+                      FileSinkConfig{"-"}};
     EXPECT_EQ(config, expected);
-    EXPECT_EQ(config.source.controls.at(0).where, "my.yaml:7:14");
+    EXPECT_EQ(controls_of(config.source).at(0).where, "my.yaml:7:14");
 
     const auto& stages = config.chain.stages;
     ASSERT_EQ(stages.size(), 3U);
@@ -252,14 +253,16 @@ void expect_every_key_counts(const config::Endpoint<T>& endpoint, const std::str
         {"stride", "832"},         {"chroma_offset", "4096"},
         {"timing", "real_time"},
     };
-    for (const auto& key : endpoint.keys) {
-        for (const std::string_view type : key.types) {
+    for (const auto& kind : endpoint.kinds) {
+        const std::string_view type = kind.name;
+        EXPECT_EQ(kind.initial.index(), &kind - endpoint.kinds.data()) << type;
+        for (const auto& key : kind.keys) {
             const auto load = [&](const std::string& keys) {
                 return parse(fmt::format("{}{{type: {}{}}}{}", before, type, keys, after));
             };
             const std::string needed = type == "file" ? ", path: a" : type == "v4l2" ? ", device: a" : "";
-            const Config changed =
-                load(fmt::format("{}, {}: {}", key.required ? "" : needed, key.name, values.at(key.name)));
+            const Config changed = load(fmt::format(
+                "{}, {}: {}", key.initial == config::kRequired ? "" : needed, key.name, values.at(key.name)));
             EXPECT_NE(changed, load(needed)) << key.name;
             EXPECT_EQ(parse(to_yaml(changed)), changed);
         }
@@ -277,7 +280,71 @@ TEST(Config, AFileSinkRefusesANameThatPromisesAnotherFormat)
     for (const std::string name : {"a.yuyv", "a.NV21", "a.rgb", "a.mp4", "a.h264"})
         EXPECT_THROW(parse("sinks: [{type: file, path: " + name + "}]"), ConfigError) << name;
     for (const std::string name : {"a.y4m", "a.NV12", "a.yuv420p", "a.fifo", "a"})
-        EXPECT_EQ(parse("sinks: [{type: file, path: " + name + "}]").sinks.at(0).path, name);
+        EXPECT_EQ(parse("sinks: [{type: file, path: " + name + "}]").sinks.at(0),
+                  SinkConfig(FileSinkConfig{name}));
+}
+
+TEST(Config, AFileSinksPathIsRefusedWithItsCauseAlone)
+{
+    const auto error = [](const std::string& path) {
+        return error_of("sinks: [{type: file, path: '" + path + "'}]");
+    };
+    for (const char* path : {"./", ".", "..", "/", "clips/", "clips/.", "a.y4m/.."})
+        EXPECT_THAT(error(path), HasSubstr("not a folder's"));
+    for (const char* path : {"rtsp://host/a", "udp://host:1?a=b", "12:00.mp4", "vidéo.mp4"})
+        EXPECT_THAT(error(path), HasSubstr(fmt::format("but is '{}'. ", path)));
+    for (const char* path : {"./a", "../a.y4m", ".a", "12:00.y4m"})
+        EXPECT_EQ(error(path), "no error");
+}
+
+/// A live change must give what the same settings give at the start, or fail where they fail.
+TEST(Config, ALiveChangeEqualsTheSameOverridesOfTheFile)
+{
+    const Settings choices = {"wavelet.levels=3",
+                              "wavelet.luma=[3, 2, 1]",
+                              "wavelet.luma=2 sigma",
+                              "second.id=x",
+                              "x.search=1",
+                              "second.id=nlmeans",
+                              "second.id=sinks",
+                              "second.enabled=no",
+                              "second.luma=999",
+                              "second.luma={by_gain: {8: 2, 1: 4}}",
+                              "chain=fast",
+                              "chain=[]",
+                              "chain.a=1",
+                              "dct.luma=6",
+                              "noise=4",
+                              "noise=auto",
+                              "noise.gains.2.luma.sigma=2.1",
+                              "noise.version=1",
+                              "noise.gains.8={luma: {sigma: 3}, chroma: {sigma: 2}}",
+                              "source.controls.ExposureTime=5",
+                              "source.controls.Gain=[1, 2]",
+                              "source.controls=",
+                              "source.controls={A: 1}",
+                              "source.fps=5",
+                              "source.type=libcamera",
+                              "source={camera: 2}",
+                              "source=pattern",
+                              "sinks=[]",
+                              "device=gpu",
+                              "route=copy",
+                              "control.socket=a"};
+    const Config running = parse(kSample);
+    for (const std::string& first : choices) {
+        for (const std::string& second : choices) {
+            if (first.substr(0, 2) != second.substr(0, 2) && !first.starts_with("chain") &&
+                first != "second.id=x")
+                continue; // They do not affect each other.
+            const Settings settings{first, second};
+            SCOPED_TRACE(testing::PrintToString(settings));
+            if (error_of(kSample, settings) == "no error")
+                EXPECT_EQ(change_config(running, settings), parse(kSample, settings));
+            else
+                EXPECT_THROW(change_config(running, settings), ConfigError);
+        }
+    }
 }
 
 TEST(Config, AnyStageCanBeDisabledAndKeepsItsValues)

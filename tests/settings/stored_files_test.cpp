@@ -109,11 +109,11 @@ TEST(StoredConfigurations, UseEveryKeyAndChoice)
         expect_stored(facts, fmt::format(".chain={}", name));
 
     const auto expect_endpoint = [&](std::string_view path, const auto& endpoint) {
-        for (const std::string_view type : endpoint.types)
-            expect_stored(facts, fmt::format(".{}.{}.type", path, type));
-        for (const auto& key : endpoint.keys)
-            for (const std::string_view type : key.types)
-                expect_stored(facts, fmt::format(".{}.{}.{}", path, type, key.name));
+        for (const auto& kind : endpoint.kinds) {
+            expect_stored(facts, fmt::format(".{}.{}.type", path, kind.name));
+            for (const auto& key : kind.keys)
+                expect_stored(facts, fmt::format(".{}.{}.{}", path, kind.name, key.name));
+        }
     };
     expect_endpoint("source", config::source_endpoint());
     expect_endpoint("sinks", config::sink_endpoint());
@@ -129,30 +129,24 @@ TEST(StoredConfigurations, UseEveryKeyAndChoice)
 
 TEST(StoredConfigurations, Version1KeepsItsSourcesAndSinks)
 {
-    using Source = SourceConfig::Type;
-    constexpr auto kFile = SinkConfig::Type::File;
-
     const Config camera = stored("libcamera");
     EXPECT_EQ(camera.chain.noise.profile.size(), 2U);
-    EXPECT_EQ(
-        camera,
-        (Config{
-            "gpu",
-            Route::Khronos,
-            {.type = Source::Libcamera,
-             .size = Size{1920, 1080},
-             .fps = 29.97,
-             .camera = "imx708",
-             .controls = {{"ExposureTime", {"20000"}},
-                          {"AeEnable", {"false"}},
-                          {"ColourGains", {"1.8", "1.5"}}},
-             .format = PixelFormat::Nv12,
-             .range = Range::Full,
-             .matrix = Matrix::Bt709},
-            preset("quality", camera.chain.noise),
-            {{SinkConfig::Type::Drm, "/dev/dri/card1", "HDMI-A-1", Size{1280, 720}, 59.94, 270},
-             {.type = kFile, .path = "/var/lib/ungrain/out.y4m", .limits = {600, 500 << 20, 1'500'000'000}}},
-            {"/run/ungrain/front/control"}}));
+    EXPECT_EQ(camera, (Config{"gpu",
+                              Route::Khronos,
+                              LibcameraConfig{{.size = Size{1920, 1080},
+                                               .fps = 29.97,
+                                               .controls = {{"ExposureTime", {"20000"}},
+                                                            {"AeEnable", {"false"}},
+                                                            {"ColourGains", {"1.8", "1.5"}}},
+                                               .format = PixelFormat::Nv12,
+                                               .range = Range::Full,
+                                               .matrix = Matrix::Bt709},
+                                              "imx708"},
+                              preset("quality", camera.chain.noise),
+                              {DrmSinkConfig{"/dev/dri/card1", "HDMI-A-1", Size{1280, 720}, 59.94, 270},
+                               FileSinkConfig{.path = "/var/lib/ungrain/out.y4m",
+                                              .limits = {600, 500 << 20, 1'500'000'000}}},
+                              {"/run/ungrain/front/control"}}));
 
     const auto even = [](float sigma) {
         PlaneNoise plane;
@@ -163,49 +157,45 @@ TEST(StoredConfigurations, Version1KeepsItsSourcesAndSinks)
     EXPECT_EQ(stored("v4l2"),
               (Config{"Mali",
                       Route::Arm,
-                      {.type = Source::V4l2,
-                       .size = Size{640, 480},
-                       .fps = 15,
-                       .controls = {{"analogue_gain", {"64"}}},
-                       .device = "/dev/video11",
-                       .format = PixelFormat::Yuyv,
-                       .range = Range::Limited,
-                       .matrix = Matrix::Bt601},
+                      V4l2Config{{.size = Size{640, 480},
+                                  .fps = 15,
+                                  .controls = {{"analogue_gain", {"64"}}},
+                                  .format = PixelFormat::Yuyv,
+                                  .range = Range::Limited,
+                                  .matrix = Matrix::Bt601},
+                                 "/dev/video11"},
                       preset("fast", {.profile = {{1.5, {even(2), even(1)}}, {8, {luma, even(4)}}}}),
-                      {{.mode = Size{800, 480}, .rotation = 90},
-                       {.type = kFile, .path = "out.nv12", .limits = {90, 4096, 1ULL << 31}}}}));
+                      {DrmSinkConfig{.mode = Size{800, 480}, .rotation = 90},
+                       FileSinkConfig{.path = "out.nv12", .limits = {90, 4096, 1ULL << 31}}}}));
 
     EXPECT_EQ(stored("file"), (Config{"cpu",
                                       Route::HostPointer,
-                                      {.type = Source::File,
-                                       .size = Size{780, 360},
-                                       .fps = 25,
-                                       .format = PixelFormat::I420,
-                                       .range = Range::Limited,
-                                       .matrix = Matrix::Bt601,
-                                       .path = "night.yuv",
-                                       .loop = true,
-                                       .stride = 832,
-                                       .chroma_offset = 306176},
+                                      FileSourceConfig{.size = Size{780, 360},
+                                                       .fps = 25,
+                                                       .format = PixelFormat::I420,
+                                                       .range = Range::Limited,
+                                                       .matrix = Matrix::Bt601,
+                                                       .path = "night.yuv",
+                                                       .loop = true,
+                                                       .stride = 832,
+                                                       .chroma_offset = 306176},
                                       {.noise = {.sigma = 4.5}},
-                                      {{.type = kFile, .path = "-"}, {}}}));
+                                      {FileSinkConfig{.path = "-"}, DrmSinkConfig{}}}));
 
     EXPECT_EQ(stored("pattern"),
-              (Config{"auto",
-                      Route::Copy,
-                      {.type = Source::Pattern, .size = Size{320, 240}, .fps = 60, .sigma = 12},
+              (Config{"auto", Route::Copy, PatternConfig{.size = Size{320, 240}, .fps = 60, .sigma = 12},
                       preset("default")}));
 }
 
 TEST(StoredConfigurations, Version1KeepsItsModeTimingAndDisabledStages)
 {
     const Config config = stored("mode-timing-enabled");
-    EXPECT_EQ(config.source.mode, (SensorMode{{1640, 1232}, 10}));
+    EXPECT_EQ(std::get<LibcameraConfig>(config.source).mode, (SensorMode{{1640, 1232}, 10}));
     EXPECT_FALSE(config.chain.stages.at(0).enabled);
     EXPECT_EQ(config.chain.stages.at(0).params.amount("luma"), Amount{6});
-    EXPECT_EQ(config.sinks.at(0).timing, SinkConfig::Timing::Queued);
-    EXPECT_EQ(config.sinks.at(1).timing, SinkConfig::Timing::RealTime);
-    EXPECT_EQ(config.sinks.at(2).timing, SinkConfig::Timing::Newest);
+    EXPECT_EQ(std::get<FileSinkConfig>(config.sinks.at(0)).timing, FileSinkConfig::Timing::Queued);
+    EXPECT_EQ(std::get<FileSinkConfig>(config.sinks.at(1)).timing, FileSinkConfig::Timing::RealTime);
+    EXPECT_EQ(std::get<FileSinkConfig>(config.sinks.at(2)).timing, FileSinkConfig::Timing::Newest);
     EXPECT_EQ(parse(to_yaml(config)), config);
 }
 
@@ -228,7 +218,7 @@ TEST(StoredConfigurations, Version1KeepsItsForms)
 {
     const Config forms = stored("forms");
     EXPECT_FALSE(forms.route);
-    EXPECT_TRUE(forms.source == SourceConfig{.type = SourceConfig::Type::Pattern});
+    EXPECT_TRUE(forms.source == SourceConfig(PatternConfig{}));
     const std::vector<StageConfig>& stages = forms.chain.stages;
     ASSERT_EQ(stages.size(), 6U);
     for (const size_t bare : {0, 1})

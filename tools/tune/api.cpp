@@ -4,7 +4,6 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
-#include "isp/config/amount.h"
 #include "isp/config/noise.h"
 #include "isp/config/presets.h"
 #include "isp/config/stages.h"
@@ -68,15 +67,14 @@ std::vector<StageConfig> read_stages(const Json& request, const char* key = "sta
             stage.child("enabled", id).assign({.kind = Node::Kind::Scalar, .where = id, .text = "false"});
         chain.children.push_back(std::move(stage));
     }
-    // A whole configuration has further rules, such as the ids that it reserves.
-    return parse_config(to_yaml(config::read_chain(chain, {})), "the chain").chain.stages;
+    return config::read_stages(chain, top_keys());
 }
 
 Json describe(const ParamSpec& spec)
 {
     return {{"name", spec.name},
             {"whole", spec.type == ParamType::Integer},
-            {"sigma", config::takes_sigma(spec)},
+            {"sigma", spec.takes_sigma()},
             {"min", spec.min},
             {"max", spec.max},
             {"initial", config::print_param(spec.initial)},

@@ -6,9 +6,9 @@
 
 #include "base/file.h"
 #include "isp/config/file.h"
+#include "isp/config/overrides.h"
 #include "isp/config/presets.h"
 #include "settings/edit.h"
-#include "settings/overrides.h"
 
 namespace ungrain::tune {
 
@@ -33,7 +33,7 @@ Document::Document(const std::string& file_or_preset, const std::string& output,
     start_ = parse_config(original_, name_, overrides);
     noise_ = start_.chain.noise;
     for (const std::string& setting : overrides)
-        if (config::Overrides({&setting, 1}, "--set", {}).sets("noise"))
+        if (config::Overrides({&setting, 1}, "--set").sets("noise"))
             noise_overrides_.push_back(setting);
 
     std::error_code ignored;

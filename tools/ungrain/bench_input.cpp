@@ -22,7 +22,7 @@ FrameLoop render_pattern(Device& device, Size size)
     const Layout& layout = loop.format.layout;
     const Pattern pattern(size);
     for (size_t i = 0; i < kDistinctFrames; ++i)
-        pattern.render(i, SourceConfig{}.sigma, layout,
+        pattern.render(i, PatternConfig{}.sigma, layout,
                        loop.frames.emplace_back(device, layout.bytes()).memory());
     return loop;
 }

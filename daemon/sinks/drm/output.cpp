@@ -12,14 +12,14 @@ namespace ungrain::drm {
 namespace {
 
 /// One whose state is unknown must be named, or it would take the place of a monitor that comes later.
-bool might_do(const Connector& connector, const SinkConfig& config)
+bool might_do(const Connector& connector, const DrmSinkConfig& config)
 {
     if (config.connector.empty())
         return connector.connected;
     return connector.name == config.connector && (connector.connected || connector.uncertain);
 }
 
-Connector choose_connector(const Card& card, std::span<const Connector> all, const SinkConfig& config,
+Connector choose_connector(const Card& card, std::span<const Connector> all, const DrmSinkConfig& config,
                            bool probed)
 {
     std::vector<std::string> names;
@@ -74,7 +74,7 @@ std::vector<Plane> choose_planes(const Card& card, const Crtc& crtc)
     return planes;
 }
 
-Output open_output(const std::string& path, const SinkConfig& config, bool probe)
+Output open_output(const std::string& path, const DrmSinkConfig& config, bool probe)
 {
     auto card = std::make_shared<const Card>(path);
     std::vector<Connector> others = card->connectors(probe);
@@ -96,7 +96,7 @@ Output open_output(const std::string& path, const SinkConfig& config, bool probe
 
 } // namespace
 
-Mode choose_mode(std::span<const Mode> modes, const SinkConfig& config)
+Mode choose_mode(std::span<const Mode> modes, const DrmSinkConfig& config)
 {
     // Wide enough for 60 to match 59.94, where there is nothing nearer.
     constexpr double kRefreshTolerance = 0.5;
@@ -122,7 +122,7 @@ Mode choose_mode(std::span<const Mode> modes, const SinkConfig& config)
     return *best;
 }
 
-Output find_output(const SinkConfig& config, bool probe)
+Output find_output(const DrmSinkConfig& config, bool probe)
 {
     std::vector<std::string> reasons;
     for (const std::string& path : config.card.empty() ? Card::list() : std::vector{config.card}) {

@@ -20,10 +20,10 @@ struct Output {
 };
 
 /// The mode that the configuration names, or the display's preferred one. Throws an Error with the choices.
-Mode choose_mode(std::span<const Mode> modes, const SinkConfig& config);
+Mode choose_mode(std::span<const Mode> modes, const DrmSinkConfig& config);
 
 /// Opens the first display that matches, as its card's master. Throws an Error that says why there is none.
 /// With `probe` every connector is asked afresh, and otherwise only those that might do.
-Output find_output(const SinkConfig& config, bool probe);
+Output find_output(const DrmSinkConfig& config, bool probe);
 
 } // namespace ungrain::drm

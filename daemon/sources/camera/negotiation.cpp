@@ -54,7 +54,7 @@ int distance(Size size, const std::optional<Size>& wanted)
 
 } // namespace
 
-size_t choose_format(std::string_view camera, std::span<const FormatOffer> offers, const SourceConfig& config,
+size_t choose_format(std::string_view camera, std::span<const FormatOffer> offers, const CameraConfig& config,
                      const TryOffer& try_offer)
 {
     std::vector<size_t> order;
@@ -117,7 +117,7 @@ std::string mode_name(const SensorMode& mode)
                        mode.bits ? fmt::format(":{}", *mode.bits) : "");
 }
 
-ColorSpace choose_color(PixelFormat format, ColorSpace reported, const SourceConfig& config)
+ColorSpace choose_color(PixelFormat format, ColorSpace reported, const CameraConfig& config)
 {
     // RGB becomes what every reader assumes of a file that does not say: Y4M cannot state a matrix.
     const ColorSpace own = info_of(format).sampling == Sampling::Rgb ? ColorSpace{} : reported;

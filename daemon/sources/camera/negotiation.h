@@ -13,7 +13,7 @@
 namespace ungrain {
 
 struct SensorMode;
-struct SourceConfig;
+struct CameraConfig;
 
 /// What a camera is set to without source.fps.
 constexpr double kDefaultFps = 30;
@@ -44,7 +44,7 @@ using TryOffer = std::function<std::optional<Size>(size_t)>;
 /// The index of source.format if the camera delivers it, or else of the cheapest format among those that come
 /// nearest to source.size. Grey is the last resort. Throws an Error that lists the offers, which is a
 /// ConfigError unless the camera may only have had a bad moment.
-size_t choose_format(std::string_view camera, std::span<const FormatOffer> offers, const SourceConfig& config,
+size_t choose_format(std::string_view camera, std::span<const FormatOffer> offers, const CameraConfig& config,
                      const TryOffer& try_offer);
 
 /// The one of a sensor's modes that source.mode means. Throws a ConfigError that lists them.
@@ -54,6 +54,6 @@ SensorMode choose_sensor_mode(std::string_view camera, std::span<const SensorMod
 std::string mode_name(const SensorMode& mode);
 
 /// The colour space of the frames that stages see, given what the camera says of its own.
-ColorSpace choose_color(PixelFormat format, ColorSpace reported, const SourceConfig& config);
+ColorSpace choose_color(PixelFormat format, ColorSpace reported, const CameraConfig& config);
 
 } // namespace ungrain

@@ -20,7 +20,7 @@ constexpr RetryTimes::Time kClosePoll{10};
 
 class RetryingSource final : public Source, private CaptureSession::Listener {
 public:
-    RetryingSource(EventLoop& loop, const SourceConfig& config, OpenSession open, const RetryTimes& times)
+    RetryingSource(EventLoop& loop, const CameraConfig& config, OpenSession open, const RetryTimes& times)
         : loop_(loop), config_(config), open_(std::move(open)), times_(times), wanted_(config.controls),
           accepted_(config.controls), delay_(times.first_retry)
     {
@@ -219,7 +219,7 @@ private:
     }
 
     EventLoop& loop_;
-    const SourceConfig config_;
+    const CameraConfig config_;
     const OpenSession open_;
     const RetryTimes times_;
     SourceListener* listener_ = nullptr;
@@ -242,7 +242,7 @@ private:
 
 } // namespace
 
-std::unique_ptr<Source> make_retrying_source(EventLoop& loop, const SourceConfig& config, OpenSession open,
+std::unique_ptr<Source> make_retrying_source(EventLoop& loop, const CameraConfig& config, OpenSession open,
                                              const RetryTimes& times)
 {
     return std::make_unique<RetryingSource>(loop, config, std::move(open), times);

@@ -8,7 +8,7 @@
 namespace ungrain {
 
 class EventLoop;
-struct SourceConfig;
+struct CameraConfig;
 
 struct RetryTimes {
     using Time = std::chrono::milliseconds;
@@ -26,7 +26,7 @@ struct RetryTimes {
 using OpenSession = std::function<std::unique_ptr<CaptureSession>(CaptureSession::Listener&)>;
 
 /// A live source that waits for its camera, and opens it again whenever it fails or stalls.
-std::unique_ptr<Source> make_retrying_source(EventLoop& loop, const SourceConfig& config, OpenSession open,
+std::unique_ptr<Source> make_retrying_source(EventLoop& loop, const CameraConfig& config, OpenSession open,
                                              const RetryTimes& times = {});
 
 } // namespace ungrain

@@ -45,7 +45,7 @@ FrameInfo frame_info(lc::Request& request, const lc::FrameMetadata& metadata)
 } // namespace
 
 LibcameraCapture::LibcameraCapture(Device& device, EventLoop& loop, std::shared_ptr<lc::Camera> camera,
-                                   const SourceConfig& config, bool& heap_failed, Listener& listener)
+                                   const LibcameraConfig& config, bool& heap_failed, Listener& listener)
     : listener_(listener), heap_failed_(heap_failed), fps_(config.fps), camera_(std::move(camera)),
       allocator_(camera_), claim_(acquire(*camera_), release)
 {

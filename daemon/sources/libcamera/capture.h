@@ -19,7 +19,7 @@ public:
     /// `heap_failed` passes from each run to the next, and says that buffers from a dma-heap brought no
     /// frame.
     LibcameraCapture(Device& device, EventLoop& loop, std::shared_ptr<libcamera::Camera> camera,
-                     const SourceConfig& config, bool& heap_failed, Listener& listener);
+                     const LibcameraConfig& config, bool& heap_failed, Listener& listener);
     LibcameraCapture(const LibcameraCapture&) = delete;
     LibcameraCapture& operator=(const LibcameraCapture&) = delete;
     ~LibcameraCapture() override;

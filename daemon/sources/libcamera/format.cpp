@@ -44,7 +44,7 @@ Configuration default_configuration(lc::Camera& camera)
 }
 
 /// Null unless the camera keeps the format. Each try starts afresh, as validating adjusts other fields too.
-Configuration try_format(lc::Camera& camera, const lc::PixelFormat& format, const SourceConfig& config)
+Configuration try_format(lc::Camera& camera, const lc::PixelFormat& format, const LibcameraConfig& config)
 {
     Configuration configuration = default_configuration(camera);
     if (!configuration)
@@ -99,7 +99,7 @@ bool shows_color(lc::Camera& camera)
                                                 });
 }
 
-CameraStream configure(lc::Camera& camera, SourceConfig config)
+CameraStream configure(lc::Camera& camera, LibcameraConfig config)
 {
     const std::string name = camera_model(camera);
     const Configuration initial = default_configuration(camera);

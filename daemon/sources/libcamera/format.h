@@ -11,6 +11,8 @@
 
 namespace ungrain {
 
+struct LibcameraConfig;
+
 /// The camera's model, or its id if it has none.
 std::string camera_model(const libcamera::Camera& camera);
 
@@ -26,6 +28,6 @@ struct CameraStream {
 
 /// Configures a camera that has been acquired. Throws a ConfigError if it has no format that can be read, or
 /// lacks the configured mode.
-CameraStream configure(libcamera::Camera& camera, SourceConfig config);
+CameraStream configure(libcamera::Camera& camera, LibcameraConfig config);
 
 } // namespace ungrain

@@ -37,7 +37,7 @@ private:
     std::array<v4l2_plane, VIDEO_MAX_PLANES> planes_{};
 };
 
-Capture::Capture(Device& device, EventLoop& loop, std::unique_ptr<Node> node, const SourceConfig& config,
+Capture::Capture(Device& device, EventLoop& loop, std::unique_ptr<Node> node, const CameraConfig& config,
                  Listener& listener)
     : loop_(loop), listener_(listener), node_(std::move(node)), stream_(configure(*node_, config)),
       controls_(*node_)

@@ -11,7 +11,7 @@ namespace ungrain::v4l2 {
 /// buffers live on for as long as they are lent.
 class Capture final : public CaptureSession {
 public:
-    Capture(Device& device, EventLoop& loop, std::unique_ptr<Node> node, const SourceConfig& config,
+    Capture(Device& device, EventLoop& loop, std::unique_ptr<Node> node, const CameraConfig& config,
             Listener& listener);
 
     const Facts& facts() const override { return facts_; }

@@ -132,7 +132,7 @@ void set_rate(Node& node, uint32_t fourcc, const std::optional<double>& fps, Str
 
 } // namespace
 
-Stream configure(Node& node, const SourceConfig& config)
+Stream configure(Node& node, const CameraConfig& config)
 {
     const std::string& name = node.identity().name;
     v4l2_format current{node.buffer_type()};

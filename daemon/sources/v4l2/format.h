@@ -8,7 +8,7 @@
 #include "daemon/sources/v4l2/node.h"
 
 namespace ungrain {
-struct SourceConfig;
+struct CameraConfig;
 }
 
 namespace ungrain::v4l2 {
@@ -22,7 +22,7 @@ struct Stream {
 };
 
 /// Sets the node's format, crop and frame rate. Throws a ConfigError if it has no format that can be read.
-Stream configure(Node& node, const SourceConfig& config);
+Stream configure(Node& node, const CameraConfig& config);
 
 /// Empty if the chain cannot read it.
 std::optional<PixelFormat> pixel_format_of(uint32_t fourcc);

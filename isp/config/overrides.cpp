@@ -1,4 +1,4 @@
-#include "settings/overrides.h"
+#include "isp/config/overrides.h"
 
 #include <algorithm>
 
@@ -6,7 +6,6 @@
 
 #include "isp/config/stages.h"
 #include "isp/config/yaml.h"
-#include "settings/endpoints.h"
 
 namespace ungrain::config {
 
@@ -22,14 +21,6 @@ std::vector<std::string> split_path(std::string_view text)
             path.back() += c;
     }
     return path;
-}
-
-/// Lets `--set source.type=pattern` try a camera's configuration without the camera.
-void drop_keys_of_other_types(Node& source, std::string_view type)
-{
-    for (const auto& key : source_endpoint().keys)
-        if (!key.applies_to(type))
-            std::erase_if(source.children, [&](const Node& entry) { return entry.key == key.name; });
 }
 
 } // namespace
@@ -48,53 +39,32 @@ Overrides::Overrides(std::span<const std::string> settings, std::string_view ver
     }
 }
 
-bool Overrides::sets(std::string_view top_key) const
+std::vector<Overrides::Setting> Overrides::of(std::string_view top_key) const
 {
-    return std::ranges::any_of(settings_, [&](const Setting& setting) { return setting.path[0] == top_key; });
-}
-
-void Overrides::apply_to_keys(Node& root) const
-{
-    for (const Setting& setting : settings_)
-        if (setting.path == std::vector<std::string>{"source", "type"})
-            drop_keys_of_other_types(root.child("source", setting.value.where),
-                                     lower_case(setting.value.text));
-    for (const Setting& setting : settings_) {
-        if (!is_top(setting))
-            continue;
-        if (setting.path[0] == "sinks" && setting.path.size() > 1)
-            fail(setting.value.where, "set the whole list, as 'sinks=[{type: file, path: out.y4m}]'");
-        Node& node = root.child(setting.path[0], setting.value.where);
-        if (node.key == "source")
-            node = expand_type(node);
-        setting.apply_below(node);
-    }
+    std::vector<Setting> found = settings_;
+    std::erase_if(found, [&](const Setting& setting) { return setting.path[0] != top_key; });
+    return found;
 }
 
 void Overrides::apply_to_stages(Node& chain) const
 {
     for (const Setting& setting : settings_) {
-        if (is_top(setting))
+        if (std::ranges::count(top_keys_, setting.path[0]) > 0)
             continue;
         Node& stage = find_stage(chain, setting);
         if (setting.path.size() != 2)
             fail(setting.value.where,
                  fmt::format("name one parameter, as {}.parameter=value", setting.path[0]));
-        setting.apply_below(stage);
+        setting.apply(stage, 1);
     }
 }
 
-void Overrides::Setting::apply_below(Node& node) const
+void Overrides::Setting::apply(Node& node, size_t skipped) const
 {
     Node* target = &node;
-    for (const std::string& key : std::span(path).subspan(1))
+    for (const std::string& key : std::span(path).subspan(skipped))
         target = &target->child(key, value.where);
     target->assign(value);
-}
-
-bool Overrides::is_top(const Setting& setting) const
-{
-    return std::ranges::count(top_keys_, setting.path[0]) > 0;
 }
 
 Node& Overrides::find_stage(Node& chain, const Setting& setting) const
