@@ -7,7 +7,6 @@
 #include "daemon/sources/threaded_source.h"
 #include "media/clip/reader.h"
 #include "media/recording/reader.h"
-#include "media/series/claims.h"
 
 namespace ungrain {
 namespace {
@@ -32,8 +31,6 @@ public:
                                     .matrix = config_.matrix,
                                     .origin = ClipOptions::Origin::Config},
                         stop_.get());
-        for (const std::string& path : reader_->files())
-            claims_.add(path);
         log_warnings();
         if (config_.loop && !reader_->can_rewind())
             throw ConfigError(fmt::format("{} cannot be read twice; remove source.loop", reader_->name()));
@@ -84,7 +81,6 @@ private:
     const UniqueFd stop_;
     std::atomic<bool> interrupted_ = false;
     std::optional<ClipReader> reader_;
-    FileClaims claims_;
     log::Once cut_off_;
 };
 

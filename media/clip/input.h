@@ -34,6 +34,7 @@ public:
     virtual bool skip() = 0;
     virtual void rewind() {}
     virtual std::optional<uint64_t> frame_count() const = 0;
+    /// A path to each file that it reads, or will.
     virtual std::vector<std::string> files() const = 0;
     virtual bool reads_from(const struct stat& file) const;
     virtual const recording::Reader* recording() const { return nullptr; }

@@ -81,6 +81,8 @@ bool is_recording(const std::string& path, const ClipOptions& options)
 ClipReader::ClipReader(const std::string& path, const ClipOptions& options, int stop)
     : input_(open_input(path, options, stop))
 {
+    for (const std::string& file : input_->files())
+        claims_.add(file);
     if (!is_raw() && !options.for_raw_only)
         check_agreement(options, format().layout, name());
     // Said here, before anyone allocates the frames that a header promises. A recording may still tell why.
@@ -163,11 +165,6 @@ void ClipReader::rewind()
     input_->rewind();
     input_->frames_read = 0;
     input_->leftover = 0;
-}
-
-std::vector<std::string> ClipReader::files() const
-{
-    return input_->files();
 }
 
 bool ClipReader::is_same_file(const std::string& path) const

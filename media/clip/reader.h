@@ -9,6 +9,7 @@
 
 #include "media/clip/format.h"
 #include "media/clip/options.h"
+#include "media/series/claims.h"
 
 namespace ungrain {
 
@@ -58,13 +59,12 @@ public:
     /// Goes back to the first frame. Throws an Error on a pipe.
     void rewind();
 
-    /// A path to each file that it reads, or will.
-    std::vector<std::string> files() const;
     /// Whether writing to `path` ("-" is standard output) would change this clip, also through a link.
     bool is_same_file(const std::string& path) const;
 
 private:
     std::unique_ptr<ClipInput> input_;
+    FileClaims claims_; ///< On each file that it reads, or will.
 };
 
 } // namespace ungrain

@@ -81,11 +81,14 @@ StreamInput::StreamInput(const std::string& path, const ClipOptions& stated, int
     }
     if (line_.empty() && !stated.size)
         throw Error(fmt::format("{} is empty; check the program that was to write it", name));
-    if (is_compressed(line_, named_raw) || !(named_raw || stated.states_layout()) ||
-        (has_extension(path, ".y4m") && !stated.format))
-        throw Error(fmt::format("{} is not a Y4M clip. Raw frames need {} and {}; convert other video:\n"
-                                "  ffmpeg -i INPUT -pix_fmt yuv420p converted.y4m",
-                                name, stated.spell("size"), stated.spell("format")));
+    constexpr std::string_view kConversion = "\n  ffmpeg -i INPUT -pix_fmt yuv420p converted.y4m";
+    if (const std::string_view kind = compressed_format(line_, named_raw); !kind.empty())
+        throw Error(
+            fmt::format("{} is compressed as {}, so it is neither a Y4M clip nor raw frames; convert it:{}",
+                        name, kind, kConversion));
+    if (!(named_raw || stated.states_layout()) || (has_extension(path, ".y4m") && !stated.format))
+        throw Error(fmt::format("{} is not a Y4M clip. Raw frames need {} and {}; convert other video:{}",
+                                name, stated.spell("size"), stated.spell("format"), kConversion));
     describe_raw(path);
     if (length_)
         begin_raw_file();

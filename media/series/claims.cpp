@@ -1,9 +1,17 @@
 #include "media/series/claims.h"
 
+#include <algorithm>
+#include <array>
+#include <cerrno>
 #include <cstdint>
 
 #include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/file.h>
 #include <sys/stat.h>
+
+#include "base/error.h"
+#include "media/recording/side_file.h"
 
 namespace ungrain {
 namespace {
@@ -26,7 +34,7 @@ off_t offset_of(const fs::path& path)
 
     uint32_t hash = 2166136261U; // FNV-1a, which is the same in every program.
     for (const unsigned char c :
-         stem.replace(start, end - start, end == 0 ? "" : "/") + path.extension().native())
+         stem.replace(start, end - start, end - start, '/') + path.extension().native())
         hash = (hash ^ c) * 16777619U;
     return static_cast<off_t>(uint64_t{hash >> 2} << 32 | number);
 }
@@ -39,7 +47,47 @@ bool is_same_folder(const UniqueFd& fd, const fs::path& path)
            held.st_dev == named.st_dev && held.st_ino == named.st_ino;
 }
 
+UniqueFd open_member(const std::string& path)
+{
+    return UniqueFd(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC));
+}
+
 } // namespace
+
+bool is_locked(const std::string& path)
+{
+    const UniqueFd fd = open_member(path);
+    // NFS gives no exclusive lock to a reader, so there the shared one has to tell.
+    return fd && std::ranges::any_of(std::array{LOCK_SH, LOCK_EX}, [&](int mode) {
+               return flock(fd.get(), mode | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+           });
+}
+
+/// A recorder that is killed before its first frame leaves an empty one.
+bool is_side_file(const std::string& path)
+{
+    constexpr std::string_view kStart = R"({"type":"recording")";
+    std::array<char, kStart.size()> start{};
+    const ssize_t count = read(open_member(path).get(), start.data(), start.size());
+    return count >= 0 && kStart.starts_with(std::string_view(start.data(), count));
+}
+
+void refuse_to_replace(const fs::path& path)
+{
+    std::error_code ignored;
+    const fs::path real = fs::weakly_canonical(path, ignored);
+    if (fs::is_regular_file(real, ignored) && (FileClaims().taken(real) || is_locked(real)))
+        throw UsageError(fmt::format("{} is in use: a running program reads it or has written it; choose "
+                                     "another name, or stop that program",
+                                     path.native()));
+    for (fs::path name : {path, real})
+        if ((name.extension() == recording::kFramesExtension ||
+             name.extension() == recording::kSideExtension) &&
+            is_side_file(fs::canonical(name.replace_extension(recording::kSideExtension), ignored)))
+            throw UsageError(fmt::format("{} belongs to the recording {}; choose another name, or delete "
+                                         "both of its files",
+                                         path.native(), name.native()));
+}
 
 void FileClaims::add(const fs::path& path)
 {

@@ -1,7 +1,6 @@
 #include "media/series/series.h"
 
 #include <algorithm>
-#include <array>
 #include <charconv>
 #include <set>
 
@@ -23,30 +22,6 @@ constexpr uint64_t kLeastFramesKept = 4;
 constexpr size_t kMaxDigits = 18; // So that counting on cannot overflow.
 
 const std::string kSide(recording::kSideExtension);
-
-UniqueFd open_member(const std::string& path)
-{
-    return UniqueFd(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC));
-}
-
-/// Whether a program has it open with a lock, as our writers and readers of clips do.
-bool is_locked(const std::string& path)
-{
-    const UniqueFd fd = open_member(path);
-    // NFS gives no exclusive lock to a reader, so there the shared one has to tell.
-    return fd && std::ranges::any_of(std::array{LOCK_SH, LOCK_EX}, [&](int mode) {
-               return flock(fd.get(), mode | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-           });
-}
-
-/// A recorder that is killed before its first frame leaves an empty one.
-bool is_side_file(const std::string& path)
-{
-    constexpr std::string_view kStart = R"({"type":"recording")";
-    std::array<char, kStart.size()> start{};
-    const ssize_t count = read(open_member(path).get(), start.data(), start.size());
-    return count >= 0 && kStart.starts_with(std::string_view(start.data(), count));
-}
 
 [[noreturn]] void fail_to_create(const std::string& path, int code)
 {

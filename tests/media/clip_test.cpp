@@ -110,7 +110,8 @@ TEST_F(Clip, RefusesWhatItCannotReadAndSaysWhy)
 {
     const std::pair<std::string, std::string> cases[] = {
         {"", "is empty"},
-        {"RIFF....AVI LIST", "not a Y4M clip"},
+        {"RIFF....AVI LIST", "compressed as AVI"},
+        {"no header at all", "not a Y4M clip"},
         {"YUV4MPEG2 W2 H2", "ends within its Y4M header"},
         {"YUV4MPEG2 " + std::string(5000, 'X'), "runs on"},
         {"YUV4MPEG2 W2\n", "lacks its width (W) or height (H)"},

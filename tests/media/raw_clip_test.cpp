@@ -296,15 +296,27 @@ TEST_F(RawClip, CompressedStreamsAreRefusedButDarkPicturesAreNot)
     const ClipOptions options{Size{4, 2}, Nv12};
     const auto padded = [](std::string start) { return start.append(12 - start.size(), '\1'); };
     // Parameter sets, delimiters, messages and slices of H.264 and H.265, after either start code.
-    for (const std::string& unit :
+    const std::pair<std::string, std::vector<std::string>> codecs[] = {
+        {"H.264",
          {"\x67\x64\0\x1f"s, "\x27\x42\xe0\x1e"s, "\x09\xf0\0\0"s, "\x06\x05\xff\xff"s, "\x41\x9a"s,
-          "\x65\x88"s, "\x40\1\x0c\1\xff"s, "\x46\1\x10\0\0"s, "\x4e\1\5"s, "\2\1\xd0"s})
-        for (const std::string& code : {"\0\0\1"s, "\0\0\0\1"s}) {
-            EXPECT_THAT(outcome(padded(code + unit), options, "a.bin"), HasSubstr("ffmpeg -i"));
-            EXPECT_THAT(piped_outcome(padded(code + unit), options), HasSubstr("ffmpeg -i"));
-        }
-    for (const std::string& start : {"G@\x11\x10\0B"s, "RIFFsizeAVI "s, "FLV\1"s, "\xff\xd8\xff\xfe\0"s})
-        EXPECT_THAT(outcome(padded(start), options, "a.bin"), HasSubstr("ffmpeg -i"));
+          "\x65\x88"s}},
+        {"H.265", {"\x40\1\x0c\1\xff"s, "\x46\1\x10\0\0"s, "\x4e\1\5"s, "\2\1\xd0"s}}};
+    const auto names = [](const std::string& name) {
+        return AllOf(StartsWith("exit 1"), HasSubstr("compressed as " + name), HasSubstr("ffmpeg -i"),
+                     testing::Not(HasSubstr("--size")));
+    };
+    for (const auto& [name, units] : codecs)
+        for (const std::string& unit : units)
+            for (const std::string& code : {"\0\0\1"s, "\0\0\0\1"s}) {
+                EXPECT_THAT(outcome(padded(code + unit), options, "a.bin"), names(name));
+                EXPECT_THAT(piped_outcome(padded(code + unit), options), names(name));
+            }
+    for (const auto& [start, name] : {std::pair{"G@\x11\x10\0B"s, "MPEG-TS"},
+                                      {"RIFFsizeAVI "s, "AVI"},
+                                      {"FLV\1"s, "FLV"},
+                                      {"\xff\xd8\xff\xfe\0"s, "JPEG"},
+                                      {"\0\0\0\1ftyp"s, "MP4"}})
+        EXPECT_THAT(outcome(padded(start), options, "a.bin"), names(name));
 
     for (char first = 0; first < 16; ++first)
         for (char second = 0; second < 16; ++second)

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "media/clip/reader.h"
+#include "media/recording/writer.h"
 #include "media/series/series.h"
 #include "tests/settings/config_support.h"
 #include "tests/support/scratch.h"
@@ -134,6 +136,42 @@ TEST_F(SeriesTest, SparesAFileThatIsClaimedAfterItWasCounted)
     claims.add(scratch_ / "link");
     series.reserve(4);
     EXPECT_THAT(names(), ElementsAre("link", "out-2.y4m", "out.y4m"));
+}
+
+TEST_F(SeriesTest, SparesEveryKindOfClipWhileItIsRead)
+{
+    const ClipFormat format{Layout::packed(PixelFormat::Nv12, {32, 32})};
+    const std::vector<uint8_t> frame(format.layout.bytes());
+    {
+        recording::Writer writer(scratch_ / "r", {.segment_size = 4000});
+        writer.write(recording::Header{format});
+        for (unsigned i = 0; i < 6; ++i)
+            writer.write({i, i}, frame);
+        writer.finish("complete");
+    }
+    scratch_.write("out.y4m", "YUV4MPEG2 W2 H2\nFRAME\nabcdef");
+    scratch_.write("f-1.nv12", "abcdef");
+    scratch_.write("f-2.nv12", "abcdef");
+    const auto prune = [&](const char* name, Series::Kind kind) {
+        Series series(scratch_ / name, {.max_size = 4}, kind);
+        series.begin();
+        series.reserve(4);
+        series.discard();
+    };
+    const auto prune_all = [&] {
+        prune("r.nv12", Series::Kind::Recording);
+        prune("out.y4m", Series::Kind::Plain);
+        prune("f.nv12", Series::Kind::Plain);
+        return names();
+    };
+    const auto before = names();
+    ASSERT_TRUE(before.contains("r-2.jsonl"));
+    {
+        const ClipReader readers[] = {ClipReader(scratch_ / "r.jsonl"), ClipReader(path_),
+                                      ClipReader(scratch_ / "f-#.nv12", {Size{2, 2}})};
+        EXPECT_EQ(prune_all(), before);
+    }
+    EXPECT_THAT(prune_all(), ElementsAre());
 }
 
 TEST_F(SeriesTest, SparesAFileThatAnotherSeriesIsWriting)

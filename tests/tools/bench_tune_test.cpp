@@ -106,5 +106,20 @@ TEST_F(Tool, ATuningIsSavedAndThenUsed)
     EXPECT_THAT(err, HasSubstr("warning: ignoring"));
 }
 
+TEST_F(Tool, NamesOfWrittenFilesStayOnOneLine)
+{
+    scratch.write("my.yaml", "chain: [bilateral]");
+    const std::string state = "XDG_STATE_HOME=\"$PWD/a\nb\" ungrain ";
+    ASSERT_EQ(run("ungrain pattern --size 128x96 --frames 8 -o p.y4m"), 0) << err;
+    for (const std::string command :
+         {"calibrate p.y4m --gain 1 -o 'a\nb.yaml'",
+          "autotune p.y4m -c my.yaml --keep bilateral.radius -o 'a\nb.yml'",
+          "bench -c copy.yaml --size 64x48 --frames 1 --tune", "replay in.y4m -c copy.yaml -o out.y4m"}) {
+        ASSERT_EQ(run(state + command), 0) << command << err;
+        EXPECT_THAT(out + err, HasSubstr("a\\nb")) << command;
+        EXPECT_THAT(out + err, Not(HasSubstr("a\nb"))) << command;
+    }
+}
+
 } // namespace
 } // namespace ungrain::test

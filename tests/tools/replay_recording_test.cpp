@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "media/clip/reader.h"
 #include "media/recording/writer.h"
 #include "tests/support/test_device.h"
 #include "tests/tools/fixture.h"
@@ -82,6 +83,50 @@ TEST_F(Replay, WritesOverNeitherFileOfARecording)
     }
     EXPECT_EQ(run("ungrain replay r.jsonl --size 34x19 -o out.y4m"), 64);
     EXPECT_TRUE(scratch.read("r.jsonl") + scratch.read("r.nv12") == before);
+}
+
+TEST_F(Replay, WritesOverNoEarlierSegmentNorAnotherRecording)
+{
+    for (const char* name : {"r", "k"}) {
+        recording::Writer writer(scratch.path(name), {.segment_time = 1});
+        writer.write(recording::Header{{Layout::packed(PixelFormat::Nv12, kSize)}});
+        for (unsigned i = 0; i < 3; ++i)
+            writer.write({i, i * int64_t{2'000'000'000}}, std::vector<uint8_t>(kFrameBytes, 7));
+        writer.finish("complete");
+    }
+    ASSERT_EQ(run("ln -s r.nv12 frames.y4m && ln -s k.jsonl side.y4m && cat r*.* k*.* >before"), 0);
+    for (const std::string command : {"replay r-1.jsonl -c copy.yaml", "pattern --size 32x32"})
+        for (const char* output : {"r.nv12", "k.nv12", "./k-2.nv12", "frames.y4m", "side.y4m"}) {
+            EXPECT_EQ(run("ungrain " + command + " -o " + output), 64) << command << " " << output;
+            EXPECT_THAT(err, HasSubstr("belongs to the recording"));
+        }
+    EXPECT_EQ(run("cat r*.* k*.* | cmp - before"), 0);
+    scratch.write("notes.jsonl", "{}\n");
+    for (const std::string output : {"r.y4m", "notes.nv12", "notes.nv12"})
+        EXPECT_EQ(run("ungrain pattern --size 32x32 --frames 1 -o " + output), 0) << err;
+}
+
+TEST_F(Replay, WritesOverNoFileInUse)
+{
+    const std::string pattern = "ungrain pattern --size 32x32 --frames 1 -o ";
+    {
+        Series sink(scratch.path("live.y4m"), {});
+        sink.begin();
+        const auto current = sink.begin();
+        const ClipReader reader(scratch.write("take1.y4m", make_clip()));
+        ASSERT_EQ(run("ln -s live.y4m soft.y4m && ln live-1.y4m hard.y4m && ln -s live.y4m 1.png"), 0);
+        for (const std::string& command : {pattern, std::string("ungrain replay in.y4m -c copy.yaml -o ")})
+            for (const char* output :
+                 {"live.y4m", "live-1.y4m", "soft.y4m", "hard.y4m", "%d.png", "take1.y4m"}) {
+                EXPECT_EQ(run(command + output), 64) << command << output;
+                EXPECT_THAT(err, HasSubstr("is in use"));
+            }
+        EXPECT_EQ(run("ungrain calibrate in.y4m -o p.yaml --plot live.y4m"), 64);
+        EXPECT_THAT(err, HasSubstr("is in use"));
+        EXPECT_EQ(scratch.read("live.y4m") + scratch.read("live-1.y4m"), "");
+        EXPECT_EQ(run("touch take01.y4m && " + pattern + "take01.y4m"), 0) << err;
+    }
+    EXPECT_EQ(run(pattern + "live.y4m"), 0) << err;
 }
 
 TEST_F(Replay, OpensARecordingOfFormatVersion1)

@@ -43,7 +43,7 @@ bool joins_folder(const std::filesystem::path& path, const std::filesystem::path
            equivalent(folder_of(path), folder_of(input), ignored);
 }
 
-void refuse_input(const std::string& path, const ClipReader* input)
+void check_target(const std::string& path, const ClipReader* input)
 {
     if (input && input->is_same_file(path))
         throw UsageError(fmt::format("the output {} is the same file as the input {}; choose another name",
@@ -51,6 +51,8 @@ void refuse_input(const std::string& path, const ClipReader* input)
     if (input && joins_folder(path, input->name()))
         throw UsageError(fmt::format(
             "the output {} would count as a frame of the input {}; write it elsewhere", path, input->name()));
+    if (path != "-")
+        refuse_to_replace(path);
 }
 
 /// Devices and FIFOs need no particular name.
@@ -68,13 +70,13 @@ ClipOutput::ClipOutput(std::string path, const ClipFormat& format, std::optional
 {
     const auto raw = raw_format_of(path_);
     format_.layout = Layout::packed(raw.value_or(PixelFormat::I420), format.layout.size);
-    refuse_input(path_, input);
+    check_target(path_, input);
     if (has_extension(path_, ".png")) {
         if (numbered(path_, 1) == path_ && frames != 1U)
             throw UsageError(fmt::format(
                 "{} holds one frame: number the names, as frame%04d.png, or give --frames 1", path_));
         for (uint64_t number = 1; input && input->can_rewind() && number <= frames; ++number)
-            refuse_input(numbered(path_, number), input);
+            check_target(numbered(path_, number), input);
         png_.emplace(format_.layout, format_.color);
     } else if (!raw && (names_unwritable_format(path_) || !takes_y4m(path_))) {
         throw UsageError(
@@ -88,11 +90,17 @@ ClipOutput::ClipOutput(std::string path, const ClipFormat& format, std::optional
 bool ClipOutput::write(std::span<const uint8_t> frame)
 {
     if (png_) {
-        png_->write(numbered(path_, ++written_), frame);
+        const std::string path = numbered(path_, ++written_);
+        check_target(path, nullptr);
+        png_->write(path, frame);
         return true;
     }
-    if (!clip_)
+    if (!clip_) {
+        check_target(path_, nullptr); // Again, since the first frame may have been long in coming.
         clip_.emplace(path_, raw_format_of(path_) ? Container::Raw : Container::Y4m, format_);
+        if (path_ != "-")
+            claims_.add(path_);
+    }
     return clip_->write(frame);
 }
 

@@ -5,6 +5,7 @@
 
 #include "media/clip/reader.h"
 #include "media/clip/writer.h"
+#include "media/series/claims.h"
 #include "tools/common/png_writer.h"
 
 namespace ungrain::tool {
@@ -13,7 +14,8 @@ namespace ungrain::tool {
 class ClipOutput {
 public:
     /// Keeps all of `format` but its pixel format. `frames` is how many there will be at most, if known.
-    /// Throws a UsageError if the name is of no known kind, or is that of `input`, if there is one.
+    /// Throws a UsageError if the name is of no known kind, or is that of `input`, of a file in use or of a
+    /// recording.
     ClipOutput(std::string path, const ClipFormat& format, std::optional<uint64_t> frames,
                const ClipReader* input = nullptr);
 
@@ -28,6 +30,7 @@ private:
     uint64_t written_ = 0;
     std::optional<ClipWriter> clip_;
     std::optional<PngWriter> png_;
+    FileClaims claims_;
 };
 
 } // namespace ungrain::tool

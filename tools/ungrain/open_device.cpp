@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "base/error.h"
+#include "base/printable.h"
 #include "settings/tuning.h"
 #include "tools/ungrain/warnings.h"
 
@@ -16,7 +17,7 @@ void use_tuning(Device& device)
     try {
         if (const auto tuning = file.load()) {
             device.set_schedule(tuning->schedule);
-            std::fputs(fmt::format("ungrain: {}\n", file.describe(*tuning)).c_str(), stderr);
+            std::fputs(fmt::format("ungrain: {}\n", printable(file.describe(*tuning))).c_str(), stderr);
         }
     } catch (const Error& error) {
         warn(error.what());

@@ -10,6 +10,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/printable.h"
 #include "isp/config/file.h"
 #include "media/clip/names.h"
 #include "settings/config.h"
@@ -152,7 +153,7 @@ void autotune(const AutotuneOptions& options)
         throw;
     }
     print(options.json ? to_json(report, options.output)
-                       : to_text(report) + fmt::format("Wrote {}\n", options.output));
+                       : to_text(report) + fmt::format("Wrote {}\n", printable(options.output)));
 }
 
 } // namespace ungrain::tool

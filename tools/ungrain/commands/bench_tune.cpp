@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
+#include "base/printable.h"
 #include "settings/config.h"
 #include "settings/tuning.h"
 #include "tools/bench/schedule_search.h"
@@ -117,7 +118,7 @@ void bench_tune(const BenchOptions& options)
     const ScheduleSearch::Result result = search.run(own, starts);
     file.save({result.best.schedule, workload});
     print(options.json ? to_json(result, device, file.path())
-                       : fmt::format("\n{}\nSaved in {}\n", verdict(result), file.path()));
+                       : fmt::format("\n{}\nSaved in {}\n", verdict(result), printable(file.path())));
 }
 
 } // namespace ungrain::tool

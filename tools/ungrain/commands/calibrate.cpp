@@ -5,9 +5,11 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/printable.h"
 #include "isp/config/file.h"
 #include "isp/config/noise.h"
 #include "media/clip/raw.h"
+#include "media/series/claims.h"
 #include "tools/calibrate/plot.h"
 #include "tools/calibrate/report.h"
 #include "tools/common/print.h"
@@ -131,6 +133,7 @@ void check_outputs(const std::string& profile, const std::string& plot, const st
                 throw UsageError(fmt::format("writing {} would destroy the input {}; choose another name",
                                              path, clip.reader.name()));
     }
+    refuse_to_replace(plot); // The profile may be that of a running daemon.
     if (fs::weakly_canonical(fs::absolute(profile)) == fs::weakly_canonical(fs::absolute(plot)))
         throw UsageError(
             fmt::format("the profile and the plot would both be {}; name another with --plot", plot));
@@ -215,7 +218,7 @@ void calibrate(const CalibrateOptions& options)
         print(to_json(fits, options.output, plot_path, warnings.all()));
     else
         print(fmt::format("{}\nWrote {} and {}. To use the profile, put this in the configuration:\n{}",
-                          to_table(fits), options.output, plot_path,
+                          to_table(fits), printable(options.output), printable(plot_path),
                           config::print_noise({.path = fs::absolute(options.output)})));
 }
 
