@@ -5,7 +5,6 @@ target_link_libraries(pattern PRIVATE isp)
 target_compile_options(pattern PRIVATE "$<$<NOT:$<CONFIG:Debug>>:-O3>")
 
 add_library(media STATIC
-    clip/diagnosis.cpp
     clip/folder.cpp
     clip/folder_input.cpp
     clip/format.cpp
@@ -15,8 +14,8 @@ add_library(media STATIC
     clip/options.cpp
     clip/rate_meter.cpp
     clip/raw.cpp
+    clip/raw_check.cpp
     clip/reader.cpp
-    clip/signs.cpp
     clip/stream_input.cpp
     clip/writer.cpp
     clip/y4m.cpp

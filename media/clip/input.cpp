@@ -10,7 +10,6 @@
 
 #include "base/error.h"
 #include "isp/pixel_format.h"
-#include "media/clip/diagnosis.h"
 #include "media/clip/names.h"
 #include "media/clip/raw.h"
 #include "media/recording/side_file.h"
@@ -73,7 +72,7 @@ void ClipInput::settle_chroma_rows(const RawBytes& bytes, const std::string& fil
 void ClipInput::check_raw(const RawBytes& bytes, const std::string& file)
 {
     const Layout& layout = format.layout;
-    const std::string doubt = diagnose_layout(bytes, layout, options_);
+    const std::string doubt = doubt_layout(bytes, layout, options_);
     if (bytes.fits(layout) || bytes.holds == RawBytes::Holds::Beginning) {
         if (!doubt.empty())
             warnings.push_back(fmt::format("{} is probably misread: {}", file, doubt));

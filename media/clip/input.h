@@ -10,7 +10,7 @@
 #include "base/unique_fd.h"
 #include "media/clip/format.h"
 #include "media/clip/options.h"
-#include "media/clip/signs.h"
+#include "media/clip/raw_check.h"
 
 namespace ungrain {
 
