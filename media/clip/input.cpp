@@ -2,13 +2,12 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <cstring>
 
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include "base/error.h"
+#include "base/system_error.h"
 #include "isp/pixel_format.h"
 #include "media/clip/names.h"
 #include "media/clip/raw.h"
@@ -89,7 +88,7 @@ UniqueFd open_to_read(const std::string& path)
     UniqueFd fd(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
     if (fd)
         return fd;
-    const std::string failure = fmt::format("cannot open {}: {}", path, std::strerror(errno));
+    const std::string failure = fmt::format("cannot open {}: {}", path, reason());
     const std::string side_file = path + std::string(recording::kSideExtension);
     throw Error(::access(side_file.c_str(), F_OK) == 0
                     ? fmt::format("{}; for the recording, name {}", failure, side_file)
@@ -101,8 +100,7 @@ void read_at(int fd, uint64_t offset, std::span<uint8_t> to, const std::string& 
     while (!to.empty()) {
         const ssize_t count = ::pread(fd, to.data(), to.size(), static_cast<off_t>(offset));
         if (count == 0 || (count < 0 && errno != EINTR))
-            throw Error(
-                fmt::format("cannot read {}: {}", name, count == 0 ? "it has shrunk" : std::strerror(errno)));
+            throw Error(fmt::format("cannot read {}: {}", name, count == 0 ? "it has shrunk" : reason()));
         offset += std::max<ssize_t>(count, 0);
         to = to.subspan(std::max<ssize_t>(count, 0));
     }

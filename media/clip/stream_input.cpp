@@ -1,14 +1,13 @@
 #include <algorithm>
 #include <cerrno>
-#include <cstring>
 
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <poll.h>
 #include <sys/file.h>
 
-#include "base/error.h"
 #include "base/pipe.h"
+#include "base/system_error.h"
 #include "media/clip/input.h"
 #include "media/clip/magic.h"
 #include "media/clip/names.h"
@@ -23,7 +22,7 @@ bool wait_for_input(int fd, int stop)
     pollfd watched[] = {{fd, POLLIN}, {stop, POLLIN}};
     while (::poll(watched, 2, -1) < 0)
         if (errno != EINTR)
-            throw Error(fmt::format("cannot wait for input: {}", std::strerror(errno)));
+            throw SystemError("cannot wait for input");
     return watched[1].revents == 0;
 }
 
@@ -60,7 +59,7 @@ StreamInput::StreamInput(const std::string& path, const ClipOptions& stated, int
       fd_(path == "-" ? UniqueFd(::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)) : open_to_read(path)), stop_(stop)
 {
     if (!fd_ || ::fstat(fd_.get(), &status_) < 0)
-        throw Error(fmt::format("cannot open {}: {}", name, std::strerror(errno)));
+        throw SystemError(fmt::format("cannot open {}", name));
     if (::isatty(fd_.get()))
         throw Error(fmt::format("{} is a terminal; name a clip, or pipe one in", name));
     if (S_ISREG(status_.st_mode)) {
@@ -153,7 +152,7 @@ size_t StreamInput::read_bytes(void* to, size_t size)
         if (count > 0)
             done += count;
         else if (errno != EINTR && errno != EAGAIN)
-            throw Error(fmt::format("cannot read {}: {}", name, std::strerror(errno)));
+            throw SystemError(fmt::format("cannot read {}", name));
     }
     return done;
 }

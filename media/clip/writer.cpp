@@ -6,21 +6,20 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <cstring>
 #include <stdexcept>
 
 #include <fmt/core.h>
 
-#include "base/error.h"
 #include "base/pipe.h"
+#include "base/system_error.h"
 #include "media/clip/y4m.h"
 
 namespace ungrain {
 
 namespace {
 
-/// Returns 0 or an errno.
-int write_all(int fd, std::span<iovec> parts)
+/// Returns 0 or an errno. Unlike write_all() it waits, since standard output may have been left non-blocking.
+int write_parts(int fd, std::span<iovec> parts)
 {
     while (parts.back().iov_len > 0) {
         const ssize_t count = ::writev(fd, parts.data(), static_cast<int>(parts.size()));
@@ -55,7 +54,7 @@ ClipWriter::ClipWriter(const std::string& path, Container container, const ClipF
     fd_.reset(opened_here_ ? ::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)
                            : ::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0));
     if (!fd_)
-        throw Error(fmt::format("cannot write {}: {}", name_, std::strerror(errno)));
+        throw SystemError(fmt::format("cannot write {}", name_));
     if (::isatty(fd_.get()))
         throw Error(fmt::format("{} is a terminal; name a file, or pipe the clip to a player", name_));
     widen_pipe(fd_.get());
@@ -67,12 +66,12 @@ bool ClipWriter::write(std::span<const uint8_t> frame)
         throw std::logic_error("the memory is too small for a frame of this clip");
     iovec parts[] = {{preamble_.data(), preamble_.size()},
                      {const_cast<uint8_t*>(frame.data()), frame_bytes_}};
-    const int error = write_all(fd_.get(), parts);
+    const int error = write_parts(fd_.get(), parts);
     if (error == EPIPE)
         return false;
     if (error != 0) {
         const bool whole = opened_here_ && ::ftruncate(fd_.get(), length_) == 0;
-        throw Error(fmt::format("cannot write {}: {}{}", name_, std::strerror(error),
+        throw Error(fmt::format("cannot write {}: {}{}", name_, reason(error),
                                 whole ? "; it keeps the whole frames so far" : ""));
     }
     length_ += static_cast<int64_t>(preamble_.size() + frame_bytes_);

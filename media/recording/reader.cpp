@@ -1,14 +1,12 @@
 #include "media/recording/reader.h"
 
 #include <algorithm>
-#include <cerrno>
-#include <cstring>
 #include <filesystem>
 #include <map>
 
 #include <fmt/core.h>
 
-#include "base/error.h"
+#include "base/system_error.h"
 
 namespace ungrain::recording {
 namespace {
@@ -32,7 +30,7 @@ std::ifstream open_file(const std::string& path)
     size_of(path); // Opening a FIFO would block.
     std::ifstream file(path, std::ios::binary);
     if (!file)
-        throw Error(fmt::format("cannot open {}: {}", path, std::strerror(errno)));
+        throw SystemError(fmt::format("cannot open {}", path));
     return file;
 }
 
@@ -42,7 +40,7 @@ std::optional<Line> read_line(std::istream& file, std::span<char> buffer, const 
 {
     file.getline(buffer.data(), static_cast<std::streamsize>(buffer.size()));
     if (file.bad())
-        throw Error(fmt::format("cannot read {}: {}", path, std::strerror(errno)));
+        throw SystemError(fmt::format("cannot read {}", path));
     if (file.eof())
         return std::nullopt;
     try {
@@ -210,7 +208,7 @@ bool Reader::read(std::span<uint8_t> frame)
         frames_.seekg(static_cast<std::streamoff>(header_.format.layout.bytes()), std::ios::cur);
     else if (!frames_.read(reinterpret_cast<char*>(frame.data()), std::ssize(frame)))
         throw Error(fmt::format("cannot read {}: {}", segments_[state_.segment].frames_file,
-                                frames_.bad() ? std::strerror(errno) : "it has become shorter"));
+                                frames_.bad() ? reason() : "it has become shorter"));
     ++state_.frames;
     ++state_.frames_in_segment;
     return true;

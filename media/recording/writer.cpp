@@ -1,12 +1,11 @@
 #include "media/recording/writer.h"
 
-#include <algorithm>
 #include <cerrno>
-#include <cstring>
 
 #include <fmt/core.h>
 
-#include "base/error.h"
+#include "base/file.h"
+#include "base/system_error.h"
 
 namespace ungrain::recording {
 namespace {
@@ -27,19 +26,6 @@ std::string frames_file_for(std::string_view name)
                                      "clips/night",
                                      name));
     return std::string(name).append(kFramesExtension);
-}
-
-/// Returns 0 or an errno.
-int write_all(int fd, std::span<const std::byte> bytes, int64_t offset)
-{
-    while (!bytes.empty()) {
-        const ssize_t count = ::pwrite(fd, bytes.data(), bytes.size(), offset);
-        if (count < 0 && errno != EINTR)
-            return errno;
-        offset += std::max<ssize_t>(count, 0);
-        bytes = bytes.subspan(std::max<ssize_t>(count, 0));
-    }
-    return 0;
 }
 
 } // namespace
@@ -126,24 +112,28 @@ void Writer::finish(const std::string& reason)
     append(pending_);
     for (const Series::File& file : files_)
         if (::fdatasync(file.fd.get()) != 0 && errno != EINVAL)
-            throw Error(fmt::format("cannot write {}: {}", file.path, std::strerror(errno)));
+            throw SystemError(fmt::format("cannot write {}", file.path));
 }
 
 /// The lines go first, so that a frame is never without its own when the process is killed.
 void Writer::append(std::string_view lines, std::span<const uint8_t> frame)
 {
+    const auto put = [this](size_t index, std::span<const std::byte> bytes) {
+        const int fd = files_[index].fd.get();
+        return ::lseek(fd, lengths_[index], SEEK_SET) >= 0 && write_all(fd, bytes);
+    };
     for (const auto& [index, bytes] :
          {std::pair{kSide, std::as_bytes(std::span(lines))}, {kFrames, std::as_bytes(frame)}}) {
-        const int error = write_all(files_[index].fd.get(), bytes, lengths_[index]);
-        if (error == 0)
+        if (put(index, bytes))
             continue;
+        const int error = errno;
         const bool whole = ::ftruncate(files_[kFrames].fd.get(), lengths_[kFrames]) == 0 &&
                            ::ftruncate(files_[kSide].fd.get(), lengths_[kSide]) == 0;
         std::string end;
-        append_line(end, End{std::strerror(error)});
+        append_line(end, End{reason(error)});
         // This may fail too. A reader copes with a part of it.
-        write_all(files_[kSide].fd.get(), std::as_bytes(std::span(end)), lengths_[kSide]);
-        throw Error(fmt::format("cannot write {}: {}{}", files_[index].path, std::strerror(error),
+        put(kSide, std::as_bytes(std::span(end)));
+        throw Error(fmt::format("cannot write {}: {}{}", files_[index].path, reason(error),
                                 whole && frames_ > 0 ? "; the recording keeps the whole frames so far" : ""));
     }
     lengths_[kSide] += std::ssize(lines);

@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/system_error.h"
 #include "media/recording/side_file.h"
 
 namespace ungrain {
@@ -25,7 +26,7 @@ const std::string kSide(recording::kSideExtension);
 
 [[noreturn]] void fail_to_create(const std::string& path, int code)
 {
-    const std::string what = fmt::format("cannot create {}: {}", path, std::generic_category().message(code));
+    const std::string what = fmt::format("cannot create {}: {}", path, reason(code));
     if (code == ENOSPC || code == EDQUOT)
         throw DiskFull(what + "; free some space");
     throw Error(what + "; choose a folder that exists and that this user may write to");
@@ -250,7 +251,7 @@ std::vector<UniqueFd> Series::remove(uint64_t number)
             continue;
         if (const int code = errno; code != ENOENT)
             throw Error(fmt::format("cannot delete {} to keep within the maximum size: {}; move it away",
-                                    path, std::generic_category().message(code)));
+                                    path, reason(code)));
     }
     return held;
 }

@@ -1,13 +1,11 @@
 #include "tools/common/png_writer.h"
 
 #include <algorithm>
-#include <cerrno>
-#include <cstring>
 
 #include <fmt/core.h>
 #include <png.h>
 
-#include "base/error.h"
+#include "base/system_error.h"
 
 namespace ungrain::tool {
 
@@ -91,9 +89,8 @@ void PngWriter::write(std::FILE* file, const std::string& name, std::span<const 
     convert(frame);
     png_image image = describe(layout_.size);
     if (png_image_write_to_stdio(&image, file, 0, rgb_.data(), 0, nullptr) == 0 || std::fflush(file) != 0)
-        throw Error(
-            fmt::format("cannot write {}: {}", name,
-                        std::ferror(file) ? std::strerror(errno) : static_cast<char*>(image.message)));
+        throw Error(fmt::format("cannot write {}: {}", name,
+                                std::ferror(file) ? reason() : static_cast<char*>(image.message)));
 }
 
 } // namespace ungrain::tool

@@ -2,13 +2,12 @@
 
 #include <cerrno>
 #include <cstdio>
-#include <cstring>
 #include <string>
 
 #include <fmt/core.h>
 
-#include "base/error.h"
 #include "base/printable.h"
+#include "base/system_error.h"
 
 namespace ungrain::tool {
 
@@ -27,7 +26,7 @@ void print(std::string_view raw)
     const bool written =
         std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0;
     if (!written && errno != EPIPE)
-        throw Error(fmt::format("cannot write to standard output: {}", std::strerror(errno)));
+        throw SystemError("cannot write to standard output");
 }
 
 } // namespace ungrain::tool

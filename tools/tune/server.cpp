@@ -3,13 +3,12 @@
 #include <sys/random.h>
 
 #include <algorithm>
-#include <cstring>
 
 #include <fmt/core.h>
 #include <httplib.h>
 
 #include "base/embedded.h"
-#include "base/error.h"
+#include "base/system_error.h"
 
 namespace ungrain {
 std::span<const EmbeddedFile> page_files();
@@ -30,7 +29,7 @@ std::string make_token()
 {
     std::array<uint8_t, 16> bytes{};
     if (::getentropy(bytes.data(), bytes.size()) != 0)
-        throw Error(fmt::format("cannot get random bytes for the page's token: {}", std::strerror(errno)));
+        throw SystemError("cannot get random bytes for the page's token");
     std::string token;
     for (const uint8_t byte : bytes)
         token += fmt::format("{:02x}", byte);
@@ -168,7 +167,7 @@ Server::Server(const Api& api, int port, const std::string& subject)
     }
     if (port_ < 0)
         throw Error(fmt::format("cannot listen on {}:{}: {}. Choose another --port, or none for a free one",
-                                kLoopback, port, std::strerror(errno)));
+                                kLoopback, port, reason()));
     listening_ = std::async(std::launch::async, [this] { http_->listen_after_bind(); });
     // Until then, stop() would do nothing.
     while (!http_->is_running())

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 #include <filesystem>
 #include <set>
 
@@ -10,6 +9,8 @@
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
+#include "base/file.h"
+#include "base/system_error.h"
 #include "settings/control_socket.h"
 
 namespace ungrain::ctl {
@@ -82,7 +83,7 @@ Connection::Connection(const Target& target, std::chrono::seconds timeout)
                                     "'sudo usermod -aG ungrain $USER' and log in again.",
                                     path));
         if (code != ENOENT && code != ECONNREFUSED)
-            throw Error(fmt::format("cannot connect to {}: {}", path, std::strerror(code)));
+            throw SystemError(fmt::format("cannot connect to {}", path), code);
     }
     throw Error(explain_absence(target, paths));
 }
@@ -115,15 +116,9 @@ Json Connection::request(const Json& request)
     } catch (const Json::type_error&) {
         throw UsageError("an argument is not valid UTF-8");
     }
-    for (std::string_view rest = line; !rest.empty();) {
-        const ssize_t count = send(fd(), rest.data(), rest.size(), MSG_NOSIGNAL);
-        if (count >= 0)
-            rest.remove_prefix(static_cast<size_t>(count));
-        else if (errno == EAGAIN)
-            time_out();
-        else if (errno != EINTR)
-            break; // The daemon may have said why it hung up.
-    }
+    // After any other failure, the daemon may have said why it hung up.
+    if (!write_all(fd(), line) && errno == EAGAIN)
+        time_out();
     return read_reply();
 }
 
@@ -158,7 +153,7 @@ size_t Connection::receive(void* data, size_t size)
         if (errno == EAGAIN)
             time_out();
         if (errno != EINTR)
-            throw Error(fmt::format("cannot read from {}: {}", path_, std::strerror(errno)));
+            throw SystemError(fmt::format("cannot read from {}", path_));
     }
 }
 

@@ -1,7 +1,6 @@
 #include "tools/ungrainctl/snapshot.h"
 
 #include <cerrno>
-#include <cstring>
 #include <memory>
 
 #include <fcntl.h>
@@ -9,8 +8,8 @@
 #include <nlohmann/json.hpp>
 #include <unistd.h>
 
-#include "base/error.h"
 #include "base/printable.h"
+#include "base/system_error.h"
 #include "media/clip/names.h"
 #include "media/series/series.h"
 #include "tools/common/png_writer.h"
@@ -42,7 +41,7 @@ Size take(const Target& target, bool input, Series::File& file)
 
     const std::unique_ptr<std::FILE, CloseFile> out(::fdopen(file.fd.get(), "wb"));
     if (!out)
-        throw Error(fmt::format("cannot write {}: {}", file.path, std::strerror(errno)));
+        throw SystemError(fmt::format("cannot write {}", file.path));
     std::ignore = file.fd.release();
     const ClipFormat& format = stream.header().format;
     tool::PngWriter(format.layout, format.color).write(out.get(), file.path, stream.frame());

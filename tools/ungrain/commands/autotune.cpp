@@ -3,14 +3,13 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
-#include <cstring>
 #include <filesystem>
 
 #include <fmt/core.h>
 
-#include "base/error.h"
 #include "base/file.h"
 #include "base/printable.h"
+#include "base/system_error.h"
 #include "isp/config/file.h"
 #include "media/clip/names.h"
 #include "settings/config.h"
@@ -71,7 +70,7 @@ void check_output(const AutotuneOptions& options, const Config& config)
     const std::filesystem::path folder = std::filesystem::absolute(path).parent_path();
     if (::access(folder.c_str(), W_OK) != 0)
         throw Error(fmt::format("cannot write {}: {}; name a file in a folder that you can write to", path,
-                                std::strerror(errno)));
+                                reason()));
 
     Config unchanged = load_config(options.chain.config);
     unchanged.chain.stages = config.chain.stages;

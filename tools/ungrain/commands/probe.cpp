@@ -3,14 +3,13 @@
 #include <sys/wait.h>
 
 #include <cerrno>
-#include <cstring>
 #include <filesystem>
 #include <utility>
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include "base/error.h"
+#include "base/system_error.h"
 #include "base/unique_fd.h"
 #include "isp/opencl/buffer.h"
 #include "isp/opencl/device.h"
@@ -38,7 +37,7 @@ std::string run_probe(std::string program)
 {
     int ends[2];
     if (::pipe2(ends, O_CLOEXEC) < 0)
-        throw Error(fmt::format("cannot make a pipe: {}", std::strerror(errno)));
+        throw SystemError("cannot make a pipe");
     const UniqueFd from(ends[0]);
     UniqueFd to(ends[1]);
 
@@ -56,7 +55,7 @@ std::string run_probe(std::string program)
                                 "Install the package ungrain; ungrain-tools has only this tool",
                                 kDaemon));
     if (error != 0)
-        throw Error(fmt::format("cannot run {}: {}", program, std::strerror(error)));
+        throw SystemError(fmt::format("cannot run {}", program), error);
 
     std::string text;
     char block[4096];
