@@ -1,3 +1,3 @@
 ungrain_test(media_test
     SOURCES clip_test.cpp metrics_test.cpp pattern_test.cpp raw_clip_test.cpp recording_test.cpp series_test.cpp
-    LIBRARIES media Threads::Threads)
+    LIBRARIES media settings Threads::Threads)
