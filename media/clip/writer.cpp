@@ -2,14 +2,13 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <sys/uio.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <stdexcept>
 
 #include <fmt/core.h>
 
+#include "base/file.h"
 #include "base/pipe.h"
 #include "base/system_error.h"
 #include "media/clip/y4m.h"
@@ -18,25 +17,13 @@ namespace ungrain {
 
 namespace {
 
-/// Returns 0 or an errno. Unlike write_all() it waits, since standard output may have been left non-blocking.
-int write_parts(int fd, std::span<iovec> parts)
+/// Standard output may have been left non-blocking. False, with errno set, if it fails.
+bool write_waiting(int fd, std::span<const std::byte> rest)
 {
-    while (parts.back().iov_len > 0) {
-        const ssize_t count = ::writev(fd, parts.data(), static_cast<int>(parts.size()));
-        if (count < 0 && errno == EAGAIN) {
-            pollfd watched{fd, POLLOUT};
-            ::poll(&watched, 1, -1);
-        } else if (count < 0 && errno != EINTR) {
-            return errno;
-        }
-        size_t written = std::max<ssize_t>(count, 0);
-        for (iovec& part : parts) {
-            const size_t share = std::min(written, part.iov_len);
-            part = {static_cast<char*>(part.iov_base) + share, part.iov_len - share};
-            written -= share;
-        }
-    }
-    return 0;
+    for (pollfd watched{fd, POLLOUT}; !write_rest(fd, rest); ::poll(&watched, 1, -1))
+        if (errno != EAGAIN)
+            return false;
+    return true;
 }
 
 } // namespace
@@ -64,12 +51,11 @@ bool ClipWriter::write(std::span<const uint8_t> frame)
 {
     if (frame.size() < frame_bytes_)
         throw std::logic_error("the memory is too small for a frame of this clip");
-    iovec parts[] = {{preamble_.data(), preamble_.size()},
-                     {const_cast<uint8_t*>(frame.data()), frame_bytes_}};
-    const int error = write_parts(fd_.get(), parts);
-    if (error == EPIPE)
-        return false;
-    if (error != 0) {
+    if (!write_waiting(fd_.get(), std::as_bytes(std::span(preamble_))) ||
+        !write_waiting(fd_.get(), std::as_bytes(frame.first(frame_bytes_)))) {
+        const int error = errno;
+        if (error == EPIPE)
+            return false;
         const bool whole = opened_here_ && ::ftruncate(fd_.get(), length_) == 0;
         throw Error(fmt::format("cannot write {}: {}{}", name_, reason(error),
                                 whole ? "; it keeps the whole frames so far" : ""));
