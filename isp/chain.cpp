@@ -34,6 +34,9 @@ void check_frame(const Frame& frame, Size size, std::string_view role)
     if (frame.size != size)
         throw Error(fmt::format("the {} is {}x{}, and the chain needs {}x{}", role, frame.size.width,
                                 frame.size.height, size.width, size.height));
+    if (frame.sampling == Sampling::Yuv420 &&
+        (frame.y.step != 1 || frame.u.step != frame.v.step || frame.u.step > 2))
+        throw Error(fmt::format("the {} is neither planar nor has interleaved chroma", role));
     const std::array planes{frame.y, frame.u, frame.v};
     for (size_t i = 0; i < planes.size(); ++i) {
         const auto& [buffer, offset, stride, step] = planes[i];

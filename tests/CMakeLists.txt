@@ -21,6 +21,7 @@ function(ungrain_test name)
 endfunction()
 
 add_subdirectory(base)
+add_subdirectory(contract)
 add_subdirectory(fuzz)
 add_subdirectory(install)
 add_subdirectory(kernels)

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <vector>
 
 #include <gtest/gtest.h>
@@ -10,10 +11,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Fails for each include that starts with one of `banned`, in the files under `folder` with these
-/// extensions.
-void expect_no_includes(const std::string& folder, const std::vector<std::string>& extensions,
-                        const std::vector<std::string>& banned, const fs::path& exempt = {})
+/// Each may use only those before it. The last two are side by side.
+const std::vector<std::string> kLayers{"base", "kernels", "isp", "media", "settings", "daemon", "tools"};
+
+/// Fails for each include that starts with one of `banned`, in the files under `folder`.
+void expect_no_includes(const std::string& folder, const std::vector<std::string>& banned,
+                        const std::vector<std::string>& extensions = {".h", ".cpp", ".cl"},
+                        const fs::path& exempt = {})
 {
     int includes = 0;
     for (const auto& entry : fs::recursive_directory_iterator(fs::path(UNGRAIN_SOURCE_DIR) / folder)) {
@@ -33,26 +37,30 @@ void expect_no_includes(const std::string& folder, const std::vector<std::string
     EXPECT_GT(includes, 0) << "found nothing to check in " << folder;
 }
 
-TEST(Layers, TheLibraryKnowsNoProgramHardwareOrThread)
+TEST(Layers, EachUsesOnlyThoseBeforeIt)
 {
-    expect_no_includes("isp", {".h", ".cpp"},
-                       {"../", "daemon/", "tools/", "tests/", "libcamera/", "libdrm/", "drm", "xf86drm",
-                        "systemd/", "thread>", "future>", "pthread.h", "iostream>", "syslog.h", "png.h"});
+    for (auto layer = kLayers.begin(); layer != kLayers.end(); ++layer) {
+        std::vector<std::string> banned{"../", "tests/"};
+        for (auto later = layer + 1; later != kLayers.end(); ++later)
+            banned.push_back(*later + "/");
+        if (*layer != "daemon")
+            banned.insert(banned.end(), {"daemon/", "libcamera/", "libdrm/", "drm", "xf86drm", "systemd/"});
+        expect_no_includes(*layer, banned);
+    }
 }
 
-TEST(Layers, TheToolsAndTheDaemonShareOnlyTheLibrary)
+TEST(Layers, TheLibraryKnowsNoThreadLogSocketFileFormatOrExitStatus)
 {
-    expect_no_includes("tools", {".h", ".cpp"},
-                       {"../", "daemon/", "tests/", "libcamera/", "libdrm/", "drm", "xf86drm", "systemd/"});
-    expect_no_includes("daemon", {".h", ".cpp"}, {"../", "tools/", "tests/", "png.h"});
+    expect_no_includes("isp", {"thread>", "future>", "pthread.h", "iostream>", "syslog.h", "sys/socket.h",
+                               "png.h", "nlohmann/", "base/exit_status.h", "base/out_of_memory.h"});
 }
 
 TEST(Layers, HeadersStayQuickToCompile)
 {
-    for (const char* folder : {"isp", "tools", "daemon"})
-        expect_no_includes(folder, {".h"},
+    for (const char* folder : {"base", "isp", "media", "settings", "tools", "daemon"})
+        expect_no_includes(folder,
                            {"CL/", "CLI/", "nlohmann/json.hpp", "yaml-cpp/", "regex>", "isp/opencl/cl.h"},
-                           "isp/opencl/cl.h");
+                           {".h"}, "isp/opencl/cl.h");
 }
 
 } // namespace

@@ -102,7 +102,7 @@ private:
                        load_config("default", {}).chain,
                        {&y4m_, &raw_},
                        {.lossless = true,
-                        .on_ready = [this](const Format& format) { start(format); },
+                        .on_ready = [this](const Format& format, Size) { start(format); },
                         .on_end = [this](const std::exception_ptr&) { finish(); }}};
 };
 

@@ -54,7 +54,7 @@ inline Picture picture_in(InputBuffer& buffer)
 {
     const Frame& frame = buffer.enqueue_upload();
     DeviceFrame seen(frame.size);
-    FrameCopier(device()).enqueue(frame, seen.frame());
+    FrameCopier(device()).enqueue(device().queue(), frame, seen.frame());
     return seen.read();
 }
 

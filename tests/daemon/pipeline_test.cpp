@@ -31,7 +31,7 @@ protected:
         };
         pipeline_.emplace(
             device(), ChainConfig{}, sinks,
-            Pipeline::Options{lossless, limit, [this](const Format&) { ready_ = true; }, on_end});
+            Pipeline::Options{lossless, limit, [this](const Format&, Size) { ready_ = true; }, {}, on_end});
         configure(kSize);
     }
 

@@ -40,7 +40,7 @@ def measure(page: Browser) -> list[float]:
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder, closing(Browser()) as page:
         subprocess.run([UNGRAIN, "pattern", "-o", "pattern.y4m", "--frames", "30"], cwd=folder, check=True)
-        session = Session(Path(folder), "pattern.y4m", "-c", "default", "-o", "my.yaml")
+        session = Session(UNGRAIN, Path(folder), "pattern.y4m", "-c", "default", "-o", "my.yaml")
         try:
             page.open(session.address, 1920, 1080)
             if len(sys.argv) > 1:

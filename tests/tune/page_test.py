@@ -6,7 +6,7 @@ import sys
 import unittest
 
 from browser import CHROMIUM, CTRL, SHIFT, Browser
-from session import CONFIG, DEVICE, Case
+from session import CONFIG, DEVICE, STAGED, Case
 
 WIDTH, HEIGHT = 66, 48
 AREA = WIDTH * HEIGHT
@@ -60,6 +60,18 @@ class Page(Case):
 
     def order(self) -> str:
         return str(self.browser.eval("[...$('#stages').children].map((card) => card.dataset.id).join(' ')"))
+
+    def test_a_chain_that_delays_and_halves(self) -> None:
+        self.program = STAGED
+        self.config.write_text(DEVICE + "chain: [wait, halve]\n")
+        page = self.open()
+        self.keys("zy")
+        page.click('[data-value="after"]')
+        for key, frame in (("Home", 0), ("End", self.FRAMES - 1)):
+            page.key(key)
+            half = self.result()[frame]
+            self.assert_luma(bytes(half[y // 2 * (WIDTH // 2) + x // 2]
+                                   for y in range(HEIGHT) for x in range(WIDTH)))
 
     def test_views(self) -> None:
         page = self.open()

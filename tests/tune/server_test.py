@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from session import CONFIG, DEVICE, Case, Session
+from session import CONFIG, DEVICE, STAGED, Case, Session
 
 
 def stages_of(session: Session, gain: str | None = None) -> list[Any]:
@@ -19,6 +19,18 @@ def stages_of(session: Session, gain: str | None = None) -> list[Any]:
 
 
 class Pictures(Case):
+    def test_a_chain_that_delays_and_halves_gives_every_frame(self) -> None:
+        self.program = STAGED
+        self.config.write_text(DEVICE + "chain: [halve, wait: {frames: 2}]\n")
+        inputs = self.replay("noisy.y4m", "-c", "my.yaml", "--set=chain=[]")
+        results = self.replay("noisy.y4m", "-c", "my.yaml")
+        session = self.tune()
+        stages = session.call("session")["stages"]
+        for frame in (20, 3, *range(self.FRAMES), 22):
+            reply = session.render(stages, frame, before=True)
+            self.assertEqual((reply["frame"], reply["width"], reply["height"]), (frame, 32, 24))
+            self.assertEqual(reply["planes"], results[frame] + inputs[frame], frame)
+
     def test_any_walk_gives_the_frames_of_a_replay(self) -> None:
         session = self.tune()
         inputs = self.replay("noisy.y4m", "-c", "my.yaml", "--set", "chain=[]")

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 UNGRAIN = os.path.abspath(os.environ.get("UNGRAIN", "build/bin/ungrain"))
+STAGED = os.path.join(os.path.dirname(UNGRAIN), "staged", "ungrain")  # With the stages halve and wait.
 DEVICE = f"device: {os.environ.get('UNGRAIN_TEST_DEVICE', 'auto')}\n"
 PATIENCE = 300  # Seconds. A loaded machine may be compiling kernels.
 
@@ -28,8 +29,8 @@ sinks: []
 
 
 class Session:
-    def __init__(self, folder: Path, *arguments: str) -> None:
-        self.process = subprocess.Popen([UNGRAIN, "tune", *arguments], cwd=folder, stdin=subprocess.DEVNULL,
+    def __init__(self, program: str, folder: Path, *arguments: str) -> None:
+        self.process = subprocess.Popen([program, "tune", *arguments], cwd=folder, stdin=subprocess.DEVNULL,
                                         stdout=subprocess.PIPE, text=True)
         assert self.process.stdout
         with self.process.stdout as lines:
@@ -74,6 +75,7 @@ class Case(unittest.TestCase):
 
     SIZE = "65x49"
     FRAMES = 24
+    program = UNGRAIN
 
     def setUp(self) -> None:
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory(prefix="ungrain-test-")))
@@ -83,7 +85,7 @@ class Case(unittest.TestCase):
         self.pattern("noisy.y4m")
 
     def ungrain(self, *arguments: str, status: int = 0) -> subprocess.CompletedProcess[str]:
-        result = subprocess.run([UNGRAIN, *arguments], cwd=self.folder, stdin=subprocess.DEVNULL,
+        result = subprocess.run([self.program, *arguments], cwd=self.folder, stdin=subprocess.DEVNULL,
                                 capture_output=True, text=True, timeout=PATIENCE)
         self.assertEqual(result.returncode, status, result.stderr)
         return result
@@ -99,6 +101,6 @@ class Case(unittest.TestCase):
         return [data[start:start + size] for start in range(0, len(data), size)]
 
     def tune(self, *arguments: str) -> Session:
-        session = Session(self.folder, *(arguments or ("noisy.y4m", "-c", "my.yaml")))
+        session = Session(self.program, self.folder, *(arguments or ("noisy.y4m", "-c", "my.yaml")))
         self.addCleanup(lambda: self.assertEqual(session.stop(), 0))
         return session

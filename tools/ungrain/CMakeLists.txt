@@ -1,6 +1,6 @@
 find_package(CLI11 REQUIRED)
 
-add_executable(ungrain
+add_library(ungrain_objects OBJECT
     commands/autotune.cpp
     commands/bench.cpp
     commands/bench_tune.cpp
@@ -20,15 +20,17 @@ add_executable(ungrain
     recorded_setup.cpp
     warnings.cpp
 )
-target_link_libraries(ungrain PRIVATE
+target_link_libraries(ungrain_objects PRIVATE
     autotune bench calibration tool_common out_of_memory
     settings
     CLI11::CLI11 Threads::Threads)
 if(UNGRAIN_TUNE)
-    target_sources(ungrain PRIVATE commands/tune.cpp)
-    target_link_libraries(ungrain PRIVATE tune_server)
+    target_sources(ungrain_objects PRIVATE commands/tune.cpp)
+    target_link_libraries(ungrain_objects PRIVATE tune_server)
 else()
-    target_sources(ungrain PRIVATE commands/tune_absent.cpp)
+    target_sources(ungrain_objects PRIVATE commands/tune_absent.cpp)
 endif()
+add_executable(ungrain)
+target_link_libraries(ungrain PRIVATE ungrain_objects)
 # Parsing a command line takes no time, but optimising the parser takes most of the build's.
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
