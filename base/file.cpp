@@ -104,4 +104,16 @@ void save_atomically(const std::string& path, std::string_view text, std::string
         fsync(entries.get());
 }
 
+void widen_pipe(int fd)
+{
+    ::fcntl(fd, F_SETPIPE_SZ, 1 << 20);
+}
+
+void reserve_standard_streams()
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; ++fd)
+        if (::fcntl(fd, F_GETFD) < 0)
+            ::open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+}
+
 } // namespace ungrain

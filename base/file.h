@@ -30,4 +30,12 @@ FileText read_whole_file(const std::string& path, size_t limit);
 void save_atomically(const std::string& path, std::string_view text,
                      std::string_view cure = "name another file");
 
+/// Lets a pipe hold 1 MiB, since at the usual 64 KiB its two ends take turns 50 times a 1080p frame.
+/// Other descriptors, and pipes beyond the user's quota, stay as they are.
+void widen_pipe(int fd);
+
+/// Call this first in main(). A standard stream that the caller closed would pass its number to the next
+/// descriptor, which would then be read as a clip or get the log. This leaves one there that fails when used.
+void reserve_standard_streams();
+
 } // namespace ungrain

@@ -3,8 +3,8 @@
 #include <CLI/CLI.hpp>
 
 #include "base/exit_status.h"
+#include "base/file.h"
 #include "base/out_of_memory.h"
-#include "base/standard_streams.h"
 #include "base/system_error.h"
 #include "daemon/log.h"
 #include "daemon/service/probe.h"

@@ -15,8 +15,6 @@ add_library(isp STATIC
     section.cpp
     config/amount.cpp
     config/chain.cpp
-    config/file.cpp
-    config/node.cpp
     config/noise.cpp
     config/overrides.cpp
     config/stages.cpp

@@ -5,22 +5,18 @@ target_link_libraries(pattern PRIVATE isp)
 target_compile_options(pattern PRIVATE "$<$<NOT:$<CONFIG:Debug>>:-O3>")
 
 add_library(media STATIC
-    clip/folder.cpp
     clip/folder_input.cpp
     clip/format.cpp
     clip/input.cpp
-    clip/magic.cpp
     clip/names.cpp
     clip/options.cpp
     clip/rate_meter.cpp
-    clip/raw.cpp
     clip/raw_check.cpp
     clip/reader.cpp
     clip/stream_input.cpp
     clip/writer.cpp
     clip/y4m.cpp
     metrics/score.cpp
-    metrics/ssim.cpp
     recording/reader.cpp
     recording/side_file.cpp
     recording/writer.cpp

@@ -7,7 +7,6 @@
 #include <fmt/ranges.h>
 
 #include "isp/config/chain.h"
-#include "isp/config/file.h"
 #include "isp/config/presets.h"
 #include "isp/config/yaml.h"
 #include "isp/opencl/route_names.h"

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "isp/config/node.h"
+#include "isp/config/values.h"
 
 namespace ungrain::config {
 

@@ -7,7 +7,6 @@
 
 #include "base/error.h"
 #include "isp/config/stages.h"
-#include "isp/config/yaml.h"
 #include "settings/config.h"
 #include "settings/document.h"
 
@@ -32,15 +31,7 @@ std::string replace_all(std::string text, std::string_view from, std::string_vie
 /// In braces, without the defaults.
 std::string print_params(const StageConfig& stage)
 {
-    std::vector<std::string> pairs;
-    if (stage.id != stage.type->name)
-        pairs.push_back("id: " + quote(stage.id));
-    if (!stage.enabled)
-        pairs.emplace_back("enabled: false");
-    for (const ParamSpec& spec : stage.params.table())
-        if (stage.params.get(spec.name) != spec.initial)
-            pairs.push_back(fmt::format("{}: {}", spec.name, print_param(stage.params.get(spec.name))));
-    return fmt::format("{{{}}}", fmt::join(pairs, ", "));
+    return fmt::format("{{{}}}", fmt::join(print_pairs(stage, false), ", "));
 }
 
 std::string print_item(const StageConfig& stage)

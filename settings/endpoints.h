@@ -82,12 +82,18 @@ Node expand_type(Node node);
 std::string print_size(const std::optional<Size>& size);
 std::string print_text(const std::string& text);
 
-/// For a member that holds text.
+/// For a member that `read` takes from a node, given `args` too, and `print` makes text of.
+template <class T, class Member, class Print, class Read, class... Args>
+Access<T> member_field(Member member, Print print, Read read, Args... args)
+{
+    return {[=](const Node& node, T& config) { config.*member = read(node, args...); },
+            [=](const T& config) { return print(config.*member); }};
+}
+
 template <class T>
 Access<T> text_field(std::string T::*member, std::string_view allowed)
 {
-    return {[=](const Node& node, T& config) { config.*member = read_text(node, allowed); },
-            [=](const T& config) { return print_text(config.*member); }};
+    return member_field<T>(member, print_text, read_text, allowed);
 }
 
 /// For an optional member, with a parser that gives nothing for text that is not `allowed`.

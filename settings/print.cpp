@@ -29,23 +29,14 @@ std::string print_endpoint(const T& value, const Endpoint<T>& endpoint, std::str
     return yaml;
 }
 
-std::string print_stage(const StageConfig& stage)
-{
-    std::string yaml = fmt::format("  - {}:\n", stage.type->name);
-    if (stage.id != stage.type->name)
-        yaml += fmt::format("      id: {}\n", quote(stage.id));
-    if (!stage.enabled)
-        yaml += "      enabled: false\n";
-    for (const ParamSpec& spec : stage.params.table())
-        yaml += fmt::format("      {}: {}\n", spec.name, print_param(stage.params.get(spec.name)));
-    return yaml;
-}
-
 std::string print_stages(const ChainConfig& chain)
 {
     std::string yaml = chain.stages.empty() ? "chain: []\n" : "chain:\n";
-    for (const StageConfig& stage : chain.stages)
-        yaml += print_stage(stage);
+    for (const StageConfig& stage : chain.stages) {
+        yaml += fmt::format("  - {}:\n", stage.type->name);
+        for (const std::string& pair : print_pairs(stage, true))
+            yaml += fmt::format("      {}\n", pair);
+    }
     return yaml;
 }
 

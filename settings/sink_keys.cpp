@@ -59,11 +59,7 @@ void read_path(const Node& node, FileSinkConfig& sink)
 }
 
 /// In the order of FileSinkConfig::Timing.
-const Names& timing_names()
-{
-    static const Names kNames = {"queued", "real_time", "newest"};
-    return kNames;
-}
+const Names kTimingNames = {"queued", "real_time", "newest"};
 
 /// One of a file sink's limits. Its path, and the limits above it in the table, are read before it.
 template <class Member, class Parse, class Print>
@@ -126,9 +122,9 @@ std::vector<Key<FileSinkConfig>> file_sink_keys()
          "not taken, for the least delay.",
          R"({"enum": ["queued", "real_time", "newest"]})",
          {[](const Node& node, T& sink) {
-              sink.timing = static_cast<T::Timing>(read_choice(node, timing_names()));
+              sink.timing = static_cast<T::Timing>(read_choice(node, kTimingNames));
           },
-          [](const T& sink) { return std::string(timing_names()[static_cast<size_t>(sink.timing)]); }}},
+          [](const T& sink) { return std::string(kTimingNames[static_cast<size_t>(sink.timing)]); }}},
         {"segment_time", "no limit",
          "Starts the next numbered file after this long, as 90s, 10 min or 1h. A number alone is "
          "seconds.",

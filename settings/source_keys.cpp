@@ -1,3 +1,5 @@
+#include <type_traits>
+
 #include <fmt/core.h>
 
 #include "base/text.h"
@@ -64,153 +66,102 @@ std::string print_controls(const CameraConfig& source)
 
 Access<FileSourceConfig> offset_field(size_t FileSourceConfig::*member, int max)
 {
-    return {[=](const Node& node, auto& file) { file.*member = read_integer(node, 1, max); },
-            [=](const auto& file) { return file.*member != 0 ? std::to_string(file.*member) : ""; }};
+    const auto print = [](size_t bytes) { return bytes != 0 ? std::to_string(bytes) : ""; };
+    return member_field<FileSourceConfig>(member, print, read_integer, 1, max);
 }
 
+/// The keys of the source whose settings are `T`, in the order in which they are printed.
 template <class T>
-Key<T> size_key()
+std::vector<Key<T>> source_keys()
 {
-    return {"size", "the camera's choice or the clip's own; 1280x720 for the pattern",
-            "The picture's size, as 1920x1080. A camera may adjust it. A file of raw frames needs it.",
-            R"({"type": "string", "pattern": "^[0-9]+ ?[xX] ?[0-9]+$"})",
-            optional_field<T>(
-                &T::size, parse_size,
-                fmt::format("a size such as 1920x1080, with sides from {} to {}", kMinSide, kMaxSide),
-                print_size)};
-}
-
-template <class T>
-Key<T> fps_key()
-{
-    return {"fps",
-            "30, where a camera can set it and for the pattern; unpaced for a file",
-            "Frames a second, from 0.001 to 1000.",
-            R"({"type": "number", "minimum": 0.001, "maximum": 1000})",
-            {[](const Node& node, T& source) { source.fps = read_number(node, kMinFps, kMaxFps); },
-             [](const T& source) { return source.fps ? print_number(*source.fps) : ""; }}};
-}
-
-template <class T>
-Key<T> controls_key()
-{
-    return {"controls",
-            "none",
-            "Camera controls by libcamera's own names, as `{ExposureTime: 20000, ColourGains: [1.8, "
-            "1.5]}`. For v4l2, by the names that `v4l2-ctl -l` lists.",
-            R"({"type": ["object", "null"],
+    std::vector<Key<T>> keys;
+    keys.push_back(
+        {"size", "the camera's choice or the clip's own; 1280x720 for the pattern",
+         "The picture's size, as 1920x1080. A camera may adjust it. A file of raw frames needs it.",
+         R"({"type": "string", "pattern": "^[0-9]+ ?[xX] ?[0-9]+$"})",
+         optional_field<T>(
+             &T::size, parse_size,
+             fmt::format("a size such as 1920x1080, with sides from {} to {}", kMinSide, kMaxSide),
+             print_size)});
+    keys.push_back({"fps", "30, where a camera can set it and for the pattern; unpaced for a file",
+                    "Frames a second, from 0.001 to 1000.",
+                    R"({"type": "number", "minimum": 0.001, "maximum": 1000})",
+                    member_field<T>(
+                        &T::fps, [](auto fps) { return fps ? print_number(*fps) : ""; }, read_number, kMinFps,
+                        kMaxFps)});
+    if constexpr (std::is_same_v<T, LibcameraConfig>) {
+        keys.push_back(
+            {"camera", "the first colour camera",
+             "Part of the camera's id or model, or its number from 1, as `ungrain probe` lists them.",
+             R"({"type": ["string", "integer"]})", text_field(&T::camera, "a name or a number")});
+        keys.push_back(
+            {"mode", "the camera's choice for `size`",
+             "The sensor's mode, as 1640x1232, or with its bits as 1640x1232:10. It decides the field of "
+             "view, the noise and the highest rate. `size` defaults to it.",
+             R"({"type": "string", "pattern": "^[0-9]+ ?[xX] ?[0-9]+(:[0-9]+)?$"})",
+             optional_field<T>(
+                 &T::mode, parse_sensor_mode,
+                 "a sensor's mode such as 1640x1232, or 1640x1232:10 with its bits from 6 to 24",
+                 print_sensor_mode)});
+    }
+    if constexpr (std::is_same_v<T, V4l2Config>)
+        keys.push_back(
+            {"device", kRequired,
+             "The capture device's node, as /dev/video11, or its name, as rkisp_mainpath, which stays "
+             "the same from boot to boot.",
+             kTextSchema, text_field(&T::device, "a device node")});
+    if constexpr (std::is_base_of_v<CameraConfig, T>)
+        keys.push_back(
+            {"controls", "none",
+             "Camera controls by libcamera's own names, as `{ExposureTime: 20000, ColourGains: [1.8, "
+             "1.5]}`. For v4l2, by the names that `v4l2-ctl -l` lists.",
+             R"({"type": ["object", "null"],
                        "additionalProperties": {"type": ["number", "boolean", "string", "array"]}})",
-            {read_controls, print_controls}};
-}
-
-template <class T>
-Key<T> format_key()
-{
-    return {"format", "the camera's best, or what the file's name tells",
-            "The pixel format: nv12, i420, nv21, yv12, nv16, i422, yuyv, yvyu, uyvy, grey, rgb24, "
-            "bgr24, rgbx or bgrx. Their usual other names do too, in any letter case.",
-            kTextSchema,
-            optional_field<T>(&T::format, parse_pixel_format, fmt::format("one of {}", pixel_format_names()),
-                              [](PixelFormat format) { return to_string(format); })};
-}
-
-template <class T>
-Key<T> range_key()
-{
-    return {"range", "what the source says, or limited",
-            "Overrules the source's range: limited (tv) or full (pc).", kTextSchema,
-            optional_field<T>(&T::range, parse_range, kRangeForm, range_name)};
-}
-
-template <class T>
-Key<T> matrix_key()
-{
-    return {"matrix", "what the source says, or bt601",
-            "Overrules the source's colour matrix: bt601 or bt709.", R"({"type": ["string", "integer"]})",
-            optional_field<T>(&T::matrix, parse_matrix, kMatrixForm, matrix_name)};
-}
-
-std::vector<Key<LibcameraConfig>> libcamera_keys()
-{
-    using T = LibcameraConfig;
-    return {
-        size_key<T>(),
-        fps_key<T>(),
-        {"camera", "the first colour camera",
-         "Part of the camera's id or model, or its number from 1, as `ungrain probe` lists them.",
-         R"({"type": ["string", "integer"]})", text_field(&T::camera, "a name or a number")},
-        {"mode", "the camera's choice for `size`",
-         "The sensor's mode, as 1640x1232, or with its bits as 1640x1232:10. It decides the field of "
-         "view, the noise and the highest rate. `size` defaults to it.",
-         R"({"type": "string", "pattern": "^[0-9]+ ?[xX] ?[0-9]+(:[0-9]+)?$"})",
-         optional_field<T>(&T::mode, parse_sensor_mode,
-                           "a sensor's mode such as 1640x1232, or 1640x1232:10 with its bits from 6 to 24",
-                           print_sensor_mode)},
-        controls_key<T>(),
-        format_key<T>(),
-        range_key<T>(),
-        matrix_key<T>(),
-    };
-}
-
-std::vector<Key<FileSourceConfig>> file_source_keys()
-{
-    using T = FileSourceConfig;
-    return {
-        size_key<T>(),
-        fps_key<T>(),
-        format_key<T>(),
-        range_key<T>(),
-        matrix_key<T>(),
-        {"path", kRequired,
-         "The clip to read: a file, a FIFO, `\"-\"` for standard input, or a folder of frames. It "
-         "holds Y4M, a recording, or raw frames of the stated `size`.",
-         kTextSchema, text_field(&T::path, "a file's name")},
-        {"loop",
-         "false",
-         "Whether to start again at the clip's end. If not, the daemon exits there.",
-         R"({"type": "boolean"})",
-         {[](const Node& node, T& file) { file.loop = read_bool(node); },
-          [](const T& file) { return file.loop ? "true" : "false"; }}},
-        {"stride", "no padding", "The bytes from one row of raw frames to the next, in their first plane.",
-         R"({"type": "integer", "minimum": 1, "maximum": 65536})", offset_field(&T::stride, kMaxStride)},
-        {"chroma_offset", "right after the last row of luma",
-         "The bytes from the start of a raw frame to its chroma, as 2088960 for 1088 rows of 1920.",
-         R"({"type": "integer", "minimum": 1, "maximum": 1073741824})",
-         offset_field(&T::chroma_offset, kMaxChromaOffset)},
-    };
-}
-
-std::vector<Key<PatternConfig>> pattern_keys()
-{
-    using T = PatternConfig;
-    return {
-        size_key<T>(),
-        fps_key<T>(),
-        {"sigma",
-         "8",
-         "The RMS of the luma noise in mid-grey, in code values from 0 to 64. 0 gives the clean scene.",
-         R"({"type": "number", "minimum": 0, "maximum": 64})",
-         {[](const Node& node, T& pattern) { pattern.sigma = read_number(node, 0, 64); },
-          [](const T& pattern) { return print_number(pattern.sigma); }}},
-    };
-}
-
-std::vector<Key<V4l2Config>> v4l2_keys()
-{
-    using T = V4l2Config;
-    return {
-        size_key<T>(),
-        fps_key<T>(),
-        {"device", kRequired,
-         "The capture device's node, as /dev/video11, or its name, as rkisp_mainpath, which stays "
-         "the same from boot to boot.",
-         kTextSchema, text_field(&T::device, "a device node")},
-        controls_key<T>(),
-        format_key<T>(),
-        range_key<T>(),
-        matrix_key<T>(),
-    };
+             Access<T>{read_controls, print_controls}});
+    if constexpr (std::is_same_v<T, PatternConfig>) {
+        keys.push_back(
+            {"sigma", "8",
+             "The RMS of the luma noise in mid-grey, in code values from 0 to 64. 0 gives the clean scene.",
+             R"({"type": "number", "minimum": 0, "maximum": 64})",
+             member_field<T>(&T::sigma, print_number, read_number, 0, 64)});
+    } else {
+        keys.push_back(
+            {"format", "the camera's best, or what the file's name tells",
+             "The pixel format: nv12, i420, nv21, yv12, nv16, i422, yuyv, yvyu, uyvy, grey, rgb24, "
+             "bgr24, rgbx or bgrx. Their usual other names do too, in any letter case.",
+             kTextSchema,
+             optional_field<T>(&T::format, parse_pixel_format, fmt::format("one of {}", pixel_format_names()),
+                               [](PixelFormat format) { return to_string(format); })});
+        keys.push_back({"range", "what the source says, or limited",
+                        "Overrules the source's range: limited (tv) or full (pc).", kTextSchema,
+                        optional_field<T>(&T::range, parse_range, kRangeForm, range_name)});
+        keys.push_back({"matrix", "what the source says, or bt601",
+                        "Overrules the source's colour matrix: bt601 or bt709.",
+                        R"({"type": ["string", "integer"]})",
+                        optional_field<T>(&T::matrix, parse_matrix, kMatrixForm, matrix_name)});
+    }
+    if constexpr (std::is_same_v<T, FileSourceConfig>) {
+        keys.push_back(
+            {"path", kRequired,
+             "The clip to read: a file, a FIFO, `\"-\"` for standard input, or a folder of frames. It "
+             "holds Y4M, a recording, or raw frames of the stated `size`.",
+             kTextSchema, text_field(&T::path, "a file's name")});
+        keys.push_back({"loop", "false",
+                        "Whether to start again at the clip's end. If not, the daemon exits there.",
+                        R"({"type": "boolean"})",
+                        member_field<T>(
+                            &T::loop, [](bool on) { return on ? "true" : "false"; }, read_bool)});
+        keys.push_back({"stride", "no padding",
+                        "The bytes from one row of raw frames to the next, in their first plane.",
+                        R"({"type": "integer", "minimum": 1, "maximum": 65536})",
+                        offset_field(&T::stride, kMaxStride)});
+        keys.push_back(
+            {"chroma_offset", "right after the last row of luma",
+             "The bytes from the start of a raw frame to its chroma, as 2088960 for 1088 rows of 1920.",
+             R"({"type": "integer", "minimum": 1, "maximum": 1073741824})",
+             offset_field(&T::chroma_offset, kMaxChromaOffset)});
+    }
+    return keys;
 }
 
 } // namespace
@@ -218,10 +169,10 @@ std::vector<Key<V4l2Config>> v4l2_keys()
 const Endpoint<SourceConfig>& source_endpoint()
 {
     static const Endpoint<SourceConfig> endpoint{"source",
-                                                 {{"libcamera", libcamera_keys()},
-                                                  {"file", file_source_keys()},
-                                                  {"pattern", pattern_keys()},
-                                                  {"v4l2", v4l2_keys()}}};
+                                                 {{"libcamera", source_keys<LibcameraConfig>()},
+                                                  {"file", source_keys<FileSourceConfig>()},
+                                                  {"pattern", source_keys<PatternConfig>()},
+                                                  {"v4l2", source_keys<V4l2Config>()}}};
     return endpoint;
 }
 

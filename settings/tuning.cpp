@@ -39,7 +39,7 @@ std::string file_name(std::string device)
     return device.substr(0, kMaxName) + ".tuning";
 }
 
-std::string line(std::string_view key, std::string value)
+std::string keyed_line(std::string_view key, std::string value)
 {
     std::ranges::replace(value, '\n', ' ');
     return fmt::format("{} {}\n", key, value);
@@ -56,7 +56,7 @@ std::string_view take(std::string_view& text, std::string_view key)
     return value;
 }
 
-Tuning parse(std::string_view text, std::string_view header)
+Tuning parse_tuning(std::string_view text, std::string_view header)
 {
     if (!text.starts_with(kMagic))
         throw Error("it is not a tuning file");
@@ -71,8 +71,9 @@ Tuning parse(std::string_view text, std::string_view header)
 } // namespace
 
 TuningFile::TuningFile(const DeviceInfo& device)
-    : header_(fmt::format("{}{}\n", kMagic, kFormat) + line("release", UNGRAIN_VERSION) +
-              line("device", device.name) + line("platform", device.platform) + line("driver", device.driver))
+    : header_(fmt::format("{}{}\n", kMagic, kFormat) + keyed_line("release", UNGRAIN_VERSION) +
+              keyed_line("device", device.name) + keyed_line("platform", device.platform) +
+              keyed_line("driver", device.driver))
 {
     if (const std::string folder = state_folder(); !folder.empty())
         path_ = fmt::format("{}/ungrain/{}", folder, file_name(device.name));
@@ -89,7 +90,7 @@ std::optional<Tuning> TuningFile::load() const
         const ssize_t count = fd ? TEMP_FAILURE_RETRY(::read(fd.get(), text, sizeof text)) : -1;
         if (count < 0)
             throw Error(reason());
-        return parse({text, static_cast<size_t>(count)}, header_);
+        return parse_tuning({text, static_cast<size_t>(count)}, header_);
     } catch (const Error& error) {
         throw Error(fmt::format("ignoring {}: {}. Delete it, or run 'ungrain bench --tune' again", path_,
                                 error.what()));
@@ -116,7 +117,7 @@ void TuningFile::save(const Tuning& tuning) const
 {
     prepare();
     const std::string text =
-        header_ + line("schedule", tuning.schedule.name) + line("workload", tuning.workload);
+        header_ + keyed_line("schedule", tuning.schedule.name) + keyed_line("workload", tuning.workload);
     save_atomically(path_, text, kCure);
     ::chmod(path_.c_str(), 0644); // Root tunes for the service's user.
 }

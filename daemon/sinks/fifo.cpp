@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/pipe.h"
+#include "base/file.h"
 #include "base/system_error.h"
 
 namespace ungrain {

@@ -12,7 +12,6 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/pipe.h"
 #include "base/system_error.h"
 #include "daemon/log.h"
 

@@ -1,12 +1,9 @@
 #include "isp/config/amount.h"
 
 #include <algorithm>
-#include <limits>
 #include <optional>
 
 #include <fmt/core.h>
-
-#include "isp/config/values.h"
 
 namespace ungrain::config {
 
@@ -32,8 +29,7 @@ Amount read_constant(const Node& node, const ParamSpec& spec)
 {
     refuse_sigma(node, spec);
     const auto factor = factor_of_sigma(node.text);
-    constexpr double kAny = std::numeric_limits<double>::max();
-    const auto value = parse_number(factor.value_or(node.text), -kAny, kAny);
+    const auto value = parse_number(factor.value_or(node.text));
     if (!value || !spec.admits(*value))
         fail_value(node,
                    fmt::format("a {}number from {} to {}{}", spec.type == ParamType::Integer ? "whole " : "",
@@ -71,7 +67,7 @@ std::vector<AtGain> read_gains(const Node& map, std::string_view example)
         fail_value(map, fmt::format("a map with at least one analogue gain, as in {}", example));
     std::vector<AtGain> entries;
     for (const Node& entry : map.children) {
-        const auto gain = parse_number(entry.key, 0, std::numeric_limits<double>::max());
+        const auto gain = parse_number(entry.key, 0);
         if (!gain || *gain == 0)
             fail_value(
                 {.kind = Node::Kind::Scalar, .where = entry.key_where, .text = entry.key, .key = "a gain"},

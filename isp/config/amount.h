@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "isp/config/node.h"
+#include "isp/config/values.h"
 #include "isp/params.h"
 
 namespace ungrain::config {

@@ -2,13 +2,10 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <limits>
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include "isp/config/amount.h"
-#include "isp/config/file.h"
-#include "isp/config/values.h"
 #include "isp/config/yaml.h"
 
 namespace ungrain::config {
@@ -79,20 +76,13 @@ std::vector<NoiseConfig::Point> read_profile(const Node& root)
     return profile;
 }
 
-std::string print_eight(const Eight& values)
-{
-    std::string list;
-    for (const float value : values)
-        list += fmt::format("{}{}", list.empty() ? "" : ", ", value);
-    return fmt::format("[{}]", list);
-}
-
 std::string print_plane(std::string_view name, const PlaneNoise& plane, std::string_view indent)
 {
     const bool even = std::ranges::count(plane.sigma, plane.sigma[0]) == std::ssize(plane.sigma);
-    return fmt::format("{0}    {1}:\n{0}      sigma: {2}\n{0}      bands: {3}\n", indent, name,
-                       even ? fmt::format("{}", plane.sigma[0]) : print_eight(plane.sigma),
-                       print_eight(plane.bands));
+    return fmt::format("{0}    {1}:\n{0}      sigma: {2}\n{0}      bands: [{3}]\n", indent, name,
+                       even ? fmt::format("{}", plane.sigma[0])
+                            : fmt::format("[{}]", fmt::join(plane.sigma, ", ")),
+                       fmt::join(plane.bands, ", "));
 }
 
 } // namespace
@@ -106,8 +96,7 @@ NoiseConfig read_noise(const Node& node, const std::string& folder)
     const std::string text = read_text(node, allowed);
     if (lower_case(text) == "auto")
         return {};
-    constexpr double kAny = std::numeric_limits<double>::max();
-    if (parse_number(text, -kAny, kAny))
+    if (parse_number(text))
         return {.sigma = read_number(node, 0, kMaxSigma)};
 
     const std::string path = std::filesystem::absolute(std::filesystem::path(folder) / text);

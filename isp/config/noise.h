@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "isp/config/node.h"
+#include "isp/config/values.h"
 #include "isp/noise/profile.h"
 
 namespace ungrain::config {

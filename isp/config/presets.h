@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "base/embedded.h"
-#include "isp/config/values.h"
+#include "isp/config/yaml.h"
 
 namespace ungrain {
 
@@ -38,4 +38,18 @@ inline std::optional<std::string_view> find_preset(std::string_view name)
 }
 
 } // namespace config
+
+/// The text of a preset or a file, as load_config() finds it. Throws a ConfigError.
+inline std::string config_text(const std::string& file_or_preset)
+{
+    if (const auto preset = config::find_preset(file_or_preset))
+        return std::string(*preset);
+    config::FileText file = config::read_file(file_or_preset);
+    if (!file.error.empty())
+        config::fail(file_or_preset, "cannot read the configuration: " + file.error +
+                                         ". Name a YAML file or a preset (" +
+                                         list_names(config::preset_names()) + ")");
+    return std::move(file.text);
+}
+
 } // namespace ungrain

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "isp/config/amount.h"
+#include "isp/config/yaml.h"
 
 namespace ungrain::config {
 
@@ -144,6 +145,19 @@ std::string print_param(const ParamValue& value)
     for (const Amount& amount : std::get<std::vector<Amount>>(value))
         list.append(list.empty() ? "" : ", ").append(print_amount(amount));
     return fmt::format("[{}]", list);
+}
+
+std::vector<std::string> print_pairs(const StageConfig& stage, bool with_defaults)
+{
+    std::vector<std::string> pairs;
+    if (stage.id != stage.type->name)
+        pairs.push_back("id: " + quote(stage.id));
+    if (!stage.enabled)
+        pairs.emplace_back("enabled: false");
+    for (const ParamSpec& spec : stage.params.table())
+        if (with_defaults || stage.params.get(spec.name) != spec.initial)
+            pairs.push_back(fmt::format("{}: {}", spec.name, print_param(stage.params.get(spec.name))));
+    return pairs;
 }
 
 } // namespace ungrain::config

@@ -21,5 +21,7 @@ std::vector<StageConfig> read_stages(const Node& chain, const Names& reserved,
 
 /// As YAML on one line.
 std::string print_param(const ParamValue& value);
+/// A stage's keys, each as "key: value".
+std::vector<std::string> print_pairs(const StageConfig& stage, bool with_defaults);
 
 } // namespace ungrain::config

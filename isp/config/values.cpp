@@ -6,6 +6,8 @@
 
 #include <fmt/core.h>
 
+#include "base/error.h"
+
 namespace ungrain::config {
 
 namespace {
@@ -70,7 +72,7 @@ std::optional<bool> parse_bool(std::string_view spelling)
     return std::nullopt;
 }
 
-std::string describe(const Node& node)
+std::string describe_value(const Node& node)
 {
     switch (node.kind) {
     case Node::Kind::Null: return "empty";
@@ -84,6 +86,40 @@ std::string describe(const Node& node)
 }
 
 } // namespace
+
+Node Node::in_force(std::string text)
+{
+    return {Kind::Scalar, kInForce, std::move(text)};
+}
+
+const Node* Node::find(std::string_view name) const
+{
+    const auto found = std::ranges::find(children, name, &Node::key);
+    return kind != Kind::Map || found == children.end() ? nullptr : &*found;
+}
+
+Node& Node::child(std::string_view name, const std::string& origin)
+{
+    if (kind != Kind::Null && kind != Kind::Map)
+        fail(origin, fmt::format("'{}' has no keys to set; give its whole value", key));
+    kind = Kind::Map;
+    const auto found = std::ranges::find(children, name, &Node::key);
+    if (found != children.end())
+        return *found;
+    return children.emplace_back(Node{.where = origin, .key = std::string(name), .key_where = origin});
+}
+
+void Node::assign(Node value)
+{
+    value.key = std::move(key);
+    value.key_where = std::move(key_where);
+    *this = std::move(value);
+}
+
+void fail(std::string_view where, std::string_view message)
+{
+    throw ConfigError(fmt::format("{}: {}", where, message));
+}
 
 void fail_unknown(std::string_view where, std::string_view what, std::string_view name, const Names& names)
 {
@@ -100,7 +136,7 @@ void fail_unknown(std::string_view where, std::string_view what, std::string_vie
 void fail_value(const Node& node, std::string_view allowed, std::string_view detail)
 {
     fail(node.where, fmt::format("{} must be {}, but is {}{}", node.key.empty() ? "this" : node.key, allowed,
-                                 describe(node), detail));
+                                 describe_value(node), detail));
 }
 
 void require_map(const Node& node)

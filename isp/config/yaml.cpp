@@ -11,7 +11,8 @@
 #include <yaml-cpp/exceptions.h>
 #include <yaml-cpp/parser.h>
 
-#include "isp/config/file.h"
+#include "base/file.h"
+#include "base/system_error.h"
 
 namespace ungrain::config {
 
@@ -185,7 +186,7 @@ private:
     size_t aliased_text_ = 0;
 };
 
-Node parse(const std::string& text, std::string_view name, bool positions)
+Node parse_document(const std::string& text, std::string_view name, bool positions)
 {
     Builder builder(name, positions);
     try {
@@ -250,13 +251,13 @@ Node parse_yaml(std::string_view text, std::string_view name)
 {
     const std::string copy = with_newlines(text);
     refuse_pasting_slips(copy, name);
-    return parse(copy, name, true);
+    return parse_document(copy, name, true);
 }
 
 Node parse_argument(std::string_view text, const std::string& where)
 {
     if (text.starts_with('[') || text.starts_with('{'))
-        return parse(std::string(text), where, false);
+        return parse_document(std::string(text), where, false);
     return {text.empty() ? Node::Kind::Null : Node::Kind::Scalar, where, std::string(text)};
 }
 
@@ -278,6 +279,12 @@ std::string quote(std::string_view text)
             quoted += c;
     }
     return quoted + '"';
+}
+
+FileText read_file(const std::string& path)
+{
+    auto [text, error] = read_whole_file(path, kMaxFileSize);
+    return {std::move(text), error == 0 ? "" : error == EFBIG ? "it is over 1 MiB long" : reason(error)};
 }
 
 } // namespace ungrain::config

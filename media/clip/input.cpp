@@ -10,7 +10,6 @@
 #include "base/system_error.h"
 #include "isp/pixel_format.h"
 #include "media/clip/names.h"
-#include "media/clip/raw.h"
 #include "media/recording/side_file.h"
 
 namespace ungrain {

@@ -1,6 +1,9 @@
 #pragma once
 
+// What a clip's name, or its first bytes, say that it holds.
+
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "isp/frame.h"
@@ -18,5 +21,12 @@ std::optional<PixelFormat> raw_format_of(std::string_view path);
 
 /// Whether the extension promises raw frames that cannot be written, or compressed video.
 bool names_unwritable_format(std::string_view path);
+
+/// Whether `path` is a folder, or no file but a name with a '#' for the part that varies.
+bool is_frame_folder(const std::string& path);
+
+/// The name of a file's compressed format, by its first nine bytes, or nothing. With `named_raw`, signs that
+/// the corner of a dark picture could show by chance do not count.
+std::string_view compressed_format(std::string_view start, bool named_raw);
 
 } // namespace ungrain

@@ -6,11 +6,8 @@
 #include <fmt/core.h>
 
 #include "base/error.h"
-#include "media/clip/folder.h"
-#include "media/clip/input.h"
 #include "media/clip/names.h"
 #include "media/clip/rate_meter.h"
-#include "media/clip/raw.h"
 #include "media/recording/reader.h"
 
 namespace ungrain {
@@ -92,29 +89,6 @@ ClipReader::ClipReader(const std::string& path, const ClipOptions& options, int 
     color = {options.matrix.value_or(color.matrix), options.range.value_or(color.range)};
 }
 
-ClipReader::ClipReader(ClipReader&&) noexcept = default;
-ClipReader::~ClipReader() = default;
-
-const ClipFormat& ClipReader::format() const
-{
-    return input_->format;
-}
-
-const std::string& ClipReader::name() const
-{
-    return input_->name;
-}
-
-bool ClipReader::is_raw() const
-{
-    return input_->raw;
-}
-
-std::vector<std::string> ClipReader::take_warnings()
-{
-    return std::exchange(input_->warnings, {});
-}
-
 bool ClipReader::read(std::span<uint8_t> frame)
 {
     const size_t size = format().layout.bytes();
@@ -138,26 +112,11 @@ FrameInfo ClipReader::info() const
                        : format().frame_info(std::max<uint64_t>(input_->frames_read, 1) - 1);
 }
 
-const recording::Reader* ClipReader::recording() const
-{
-    return input_->recording();
-}
-
-size_t ClipReader::leftover() const
-{
-    return input_->leftover;
-}
-
 void ClipReader::fail_no_frames() const
 {
     const Layout& layout = format().layout;
     throw Error(fmt::format("{} holds no whole frame; one of {}x{} takes {} bytes", name(), layout.size.width,
                             layout.size.height, layout.bytes()));
-}
-
-std::optional<uint64_t> ClipReader::frame_count() const
-{
-    return input_->frame_count();
 }
 
 void ClipReader::rewind()

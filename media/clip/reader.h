@@ -5,18 +5,13 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
-#include "media/clip/format.h"
-#include "media/clip/options.h"
+#include "media/clip/input.h"
 #include "media/series/claims.h"
 
 namespace ungrain {
-
-namespace recording {
-class Reader;
-}
-class ClipInput;
 
 /// Whether a ClipReader would open a recording. A size on the command line asks for its bare .nv12 file.
 bool is_recording(const std::string& path, const ClipOptions& options);
@@ -27,16 +22,14 @@ public:
     /// Opens a Y4M clip, a recording, or headerless frames. Throws an Error if it cannot, or if they do not
     /// suit `options`. Once the descriptor `stop` is readable, a wait for a pipe ends as if the clip had.
     explicit ClipReader(const std::string& path, const ClipOptions& options = {}, int stop = -1);
-    ClipReader(ClipReader&&) noexcept;
-    ~ClipReader();
 
-    const ClipFormat& format() const;
+    const ClipFormat& format() const { return input_->format; }
     /// The path, or "standard input".
-    const std::string& name() const;
+    const std::string& name() const { return input_->name; }
     /// Whether only the options say what the frames are.
-    bool is_raw() const;
+    bool is_raw() const { return input_->raw; }
     /// What the user should be told, since the last call. Opening adds some, as does a pipe's first frame.
-    std::vector<std::string> take_warnings();
+    std::vector<std::string> take_warnings() { return std::exchange(input_->warnings, {}); }
 
     /// Fills the first format().layout.bytes() of `frame`. False at the end of the clip.
     bool read(std::span<uint8_t> frame);
@@ -45,15 +38,15 @@ public:
     /// Of the frame that was read last, or at first of the first: as recorded, or else by the clip's rate.
     FrameInfo info() const;
     /// Null unless the clip is a recording.
-    const recording::Reader* recording() const;
+    const recording::Reader* recording() const { return input_->recording(); }
     /// After the end: how many bytes there were of a last frame that was cut off.
-    size_t leftover() const;
+    size_t leftover() const { return input_->leftover; }
 
     /// Throws the Error for a clip that ends before its first frame does.
     [[noreturn]] void fail_no_frames() const;
 
     /// The whole frames that the file's length suggests. Unknown for a pipe.
-    std::optional<uint64_t> frame_count() const;
+    std::optional<uint64_t> frame_count() const { return input_->frame_count(); }
 
     bool can_rewind() const { return frame_count().has_value(); }
     /// Goes back to the first frame. Throws an Error on a pipe.

@@ -6,10 +6,9 @@
 #include <poll.h>
 #include <sys/file.h>
 
-#include "base/pipe.h"
+#include "base/file.h"
 #include "base/system_error.h"
 #include "media/clip/input.h"
-#include "media/clip/magic.h"
 #include "media/clip/names.h"
 #include "media/clip/y4m.h"
 

@@ -9,7 +9,6 @@
 #include <fmt/core.h>
 
 #include "base/file.h"
-#include "base/pipe.h"
 #include "base/system_error.h"
 #include "media/clip/y4m.h"
 

@@ -22,6 +22,10 @@ struct Scores {
     Score all;                   ///< Their mean, weighted by their areas.
 };
 
+/// The structural similarity (Wang et al. 2004) of two planes of one size, in the form that FFmpeg reports:
+/// the mean over unweighted 8x8 windows, four samples apart. Empty if the planes hold no such window.
+std::optional<double> ssim(const Samples& a, const Samples& b);
+
 /// Compares two pictures of one size.
 Scores score(const HostPicture& a, const HostPicture& b);
 

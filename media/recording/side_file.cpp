@@ -103,7 +103,7 @@ Layout read_layout(const Json& object)
     return layout;
 }
 
-Header read_header(const Json& line)
+Header read_header_fields(const Json& line)
 {
     // The version comes first, since another one may have other fields.
     const int version = read_int(line, "version", 1, INT_MAX);
@@ -184,7 +184,7 @@ Line parse_line(std::string_view text)
 
     const std::string type = read_text(line, "type", true);
     if (type == "recording")
-        return read_header(line);
+        return read_header_fields(line);
     if (type == "chain")
         return ChainState{read_text(line, "yaml", true),
                           read_choice<Preview>(line, "preview", kPreviewNames)};

@@ -57,11 +57,6 @@ void Writer::write(const ChainState& chain)
     pending_ += chain_line_;
 }
 
-void Writer::write(const Lost& lost)
-{
-    append_line(pending_, lost);
-}
-
 void Writer::write(const FrameInfo& info, std::span<const uint8_t> frame)
 {
     line_.clear();

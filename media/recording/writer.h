@@ -20,7 +20,7 @@ public:
     /// This comes first. Throws a ConfigError if the limits are too small for its frames.
     void write(const Header& header);
     void write(const ChainState& chain);
-    void write(const Lost& lost);
+    void write(const Lost& lost) { append_line(pending_, lost); }
     void write(const FrameInfo& info, std::span<const uint8_t> frame);
     /// Writes the end line, and waits for the disk.
     void finish(const std::string& reason);

@@ -3,7 +3,6 @@
 #include <gtest/gtest.h>
 
 #include "media/metrics/score.h"
-#include "media/metrics/ssim.h"
 
 namespace ungrain::test {
 namespace {

@@ -7,7 +7,6 @@
 
 #include "base/error.h"
 #include "base/file.h"
-#include "isp/config/file.h"
 #include "settings/config.h"
 #include "settings/edit.h"
 #include "tests/support/scratch.h"

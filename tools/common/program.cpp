@@ -8,7 +8,7 @@
 #include <fmt/core.h>
 
 #include "base/exit_status.h"
-#include "base/standard_streams.h"
+#include "base/file.h"
 #include "base/text.h"
 #include "tools/common/print.h"
 

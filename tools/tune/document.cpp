@@ -5,7 +5,6 @@
 #include <fmt/core.h>
 
 #include "base/file.h"
-#include "isp/config/file.h"
 #include "isp/config/overrides.h"
 #include "isp/config/presets.h"
 #include "settings/edit.h"

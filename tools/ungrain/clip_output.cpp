@@ -5,7 +5,6 @@
 #include <fmt/core.h>
 
 #include "base/error.h"
-#include "media/clip/folder.h"
 #include "media/clip/names.h"
 
 namespace ungrain::tool {

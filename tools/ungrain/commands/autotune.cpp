@@ -10,7 +10,7 @@
 #include "base/file.h"
 #include "base/printable.h"
 #include "base/system_error.h"
-#include "isp/config/file.h"
+#include "isp/config/presets.h"
 #include "media/clip/names.h"
 #include "settings/config.h"
 #include "settings/edit.h"

@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "isp/pixel_format.h"
 #include "media/clip/names.h"
-#include "media/clip/raw.h"
+#include "media/clip/options.h"
 #include "media/metrics/score.h"
 #include "tools/common/json.h"
 #include "tools/common/print.h"
