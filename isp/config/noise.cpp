@@ -100,9 +100,9 @@ NoiseConfig read_noise(const Node& node, const std::string& folder)
         return {.sigma = read_number(node, 0, kMaxSigma)};
 
     const std::string path = std::filesystem::absolute(std::filesystem::path(folder) / text);
-    const FileText file = read_file(path);
-    if (!file.error.empty())
-        fail_value(node, allowed, fmt::format("; cannot read {}: {}", path, file.error));
+    const FileText file = read_whole_file(path, kMaxFileSize);
+    if (file.error != 0)
+        fail_value(node, allowed, fmt::format("; cannot read {}: {}", path, why_unread(file)));
     Node root = parse_yaml(file.text, path);
     if (root.where.empty())
         root.where = path;

@@ -44,9 +44,9 @@ inline std::string config_text(const std::string& file_or_preset)
 {
     if (const auto preset = config::find_preset(file_or_preset))
         return std::string(*preset);
-    config::FileText file = config::read_file(file_or_preset);
-    if (!file.error.empty())
-        config::fail(file_or_preset, "cannot read the configuration: " + file.error +
+    FileText file = read_whole_file(file_or_preset, config::kMaxFileSize);
+    if (file.error != 0)
+        config::fail(file_or_preset, "cannot read the configuration: " + config::why_unread(file) +
                                          ". Name a YAML file or a preset (" +
                                          list_names(config::preset_names()) + ")");
     return std::move(file.text);

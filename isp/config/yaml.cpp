@@ -11,7 +11,6 @@
 #include <yaml-cpp/exceptions.h>
 #include <yaml-cpp/parser.h>
 
-#include "base/file.h"
 #include "base/system_error.h"
 
 namespace ungrain::config {
@@ -281,10 +280,9 @@ std::string quote(std::string_view text)
     return quoted + '"';
 }
 
-FileText read_file(const std::string& path)
+std::string why_unread(const FileText& file)
 {
-    auto [text, error] = read_whole_file(path, kMaxFileSize);
-    return {std::move(text), error == 0 ? "" : error == EFBIG ? "it is over 1 MiB long" : reason(error)};
+    return file.error == EFBIG ? "it is over 1 MiB long" : reason(file.error);
 }
 
 } // namespace ungrain::config

@@ -3,19 +3,14 @@
 #include <string>
 #include <string_view>
 
+#include "base/file.h"
 #include "isp/config/values.h"
 
 namespace ungrain::config {
 
 inline constexpr size_t kMaxFileSize = 1 << 20;
-
-struct FileText {
-    std::string text;
-    std::string error; ///< Why it cannot be read, or empty.
-};
-
-/// Reads a file of a size that a configuration can have.
-FileText read_file(const std::string& path);
+/// Why read_whole_file() with that limit failed.
+std::string why_unread(const FileText& file);
 
 /// Reads one YAML document without duplicate keys from the file `name`.
 Node parse_yaml(std::string_view text, std::string_view name);

@@ -96,9 +96,9 @@ std::string Document::read_again() const
     if (!exists && (written_ || !is_file(name_)))
         return saved_;
     const std::string& path = exists ? path_ : name_;
-    config::FileText file = config::read_file(path);
-    if (!file.error.empty())
-        throw Error(fmt::format("cannot read {}: {}", path, file.error));
+    FileText file = read_whole_file(path, config::kMaxFileSize);
+    if (file.error != 0)
+        throw Error(fmt::format("cannot read {}: {}", path, config::why_unread(file)));
     return std::move(file.text);
 }
 

@@ -138,7 +138,7 @@ void check_outputs(const std::string& profile, const std::string& plot, const st
         throw UsageError(
             fmt::format("the profile and the plot would both be {}; name another with --plot", plot));
     if (fs::is_regular_file(profile, ignored) && !fs::is_empty(profile, ignored) &&
-        ('\n' + config::read_file(profile).text).find("\ngains:") == std::string::npos)
+        ('\n' + read_whole_file(profile, config::kMaxFileSize).text).find("\ngains:") == std::string::npos)
         throw UsageError(fmt::format("{} exists and is no noise profile; choose another name", profile));
 }
 
