@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 
 #include "tests/daemon/control_fixture.h"
-#include "tools/ungrainctl/status.h"
+#include "tools/ungrainctl/commands.h"
 
 namespace ungrain::test {
 namespace {

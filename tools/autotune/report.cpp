@@ -5,7 +5,7 @@
 
 #include "isp/config/stages.h"
 #include "tools/autotune/grain.h"
-#include "tools/common/json.h"
+#include "tools/common/print.h"
 
 namespace ungrain::autotune {
 
@@ -112,24 +112,23 @@ std::string to_json(const Report& report, const std::string& output)
     if (report.noise)
         noise = {{"luma", sigma_at(report.noise->luma, report.brightness)},
                  {"chroma", sigma_at(report.noise->chroma, report.brightness)}};
-    const Json json = {{"outcome", kOutcomes.at(static_cast<size_t>(report.outcome))},
-                       {"output", output},
-                       {"device", report.device},
-                       {"width", report.size.width},
-                       {"height", report.size.height},
-                       {"frames", report.frames},
-                       {"held_out_frames", report.held_out_frames},
-                       {"measured_sigma", noise},
-                       {"budget_ms", report.budget_ms ? Json(*report.budget_ms) : Json()},
-                       {"noisy", decibels(report.unfiltered)},
-                       {"start", entry(report.start)},
-                       {"result", entry(report.result)},
-                       {"improvement", decibels(improvement(report))},
-                       {"changes", changed},
-                       {"left_out", left_out(report)},
-                       {"trials", report.trials},
-                       {"builds", report.builds}};
-    return tool::json_text(json);
+    return tool::json_text({{"outcome", kOutcomes.at(static_cast<size_t>(report.outcome))},
+                            {"output", output},
+                            {"device", report.device},
+                            {"width", report.size.width},
+                            {"height", report.size.height},
+                            {"frames", report.frames},
+                            {"held_out_frames", report.held_out_frames},
+                            {"measured_sigma", noise},
+                            {"budget_ms", report.budget_ms ? Json(*report.budget_ms) : Json()},
+                            {"noisy", decibels(report.unfiltered)},
+                            {"start", entry(report.start)},
+                            {"result", entry(report.result)},
+                            {"improvement", decibels(improvement(report))},
+                            {"changes", changed},
+                            {"left_out", left_out(report)},
+                            {"trials", report.trials},
+                            {"builds", report.builds}});
 }
 
 } // namespace ungrain::autotune

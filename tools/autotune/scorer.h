@@ -3,8 +3,7 @@
 #include <deque>
 
 #include "isp/chain.h"
-#include "tools/autotune/knobs.h"
-#include "tools/autotune/quality.h"
+#include "tools/autotune/search.h"
 #include "tools/autotune/take.h"
 
 namespace ungrain::autotune {

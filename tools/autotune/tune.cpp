@@ -20,30 +20,23 @@ constexpr double kLeastImprovementOnScene = 1;
 
 /// Times whole chains as `bench` does, in shorter rounds. Real values hardly change a time, so it keeps one
 /// for all that builds alike, and the report shows the time by which the search decided.
-class Stopwatch {
-public:
-    Stopwatch(Device& device, FrameLoop& loop, const NoiseConfig& noise)
-        : device_(device), loop_(loop), noise_(noise)
-    {
-    }
+struct Stopwatch {
+    Device& device;
+    FrameLoop& loop;
+    const NoiseConfig& noise;
+    std::vector<std::pair<ChainConfig, double>> times;
 
     double ms(const Stages& stages)
     {
-        const ChainConfig config{stages, noise_};
-        for (const auto& [known, ms] : times_)
+        const ChainConfig config{stages, noise};
+        for (const auto& [known, ms] : times)
             if (known.builds_like(config))
                 return ms;
-        ChainTimer timer(device_, config, loop_);
-        timer.time(static_cast<int>(loop_.frames.size()), timer.round_trip());
+        ChainTimer timer(device, config, loop);
+        timer.time(static_cast<int>(loop.frames.size()), timer.round_trip());
         const int frames = divide_up(frames_in_round(timer.time(1, timer.filter())), kRounds);
-        return times_.emplace_back(config, median(timer.time_rounds(frames, timer.filter()))).second;
+        return times.emplace_back(config, median(timer.time_rounds(frames, timer.filter()))).second;
     }
-
-private:
-    Device& device_;
-    FrameLoop& loop_;
-    const NoiseConfig& noise_;
-    std::vector<std::pair<ChainConfig, double>> times_;
 };
 
 bool is_clean(const Report& report)
@@ -61,7 +54,7 @@ Report tune_on(Device& device, Material& material, const ChainConfig& start,
     const Knobs knobs(start.stages, material.loop.gain.value_or(1), kept);
     const Take take = material.noise ? stand_in(material.take, *material.noise) : material.take;
     Scorer scorer(device, take, start);
-    Stopwatch stopwatch(device, material.loop, start.noise);
+    Stopwatch stopwatch{device, material.loop, start.noise, {}};
     const auto entry = [&](const Stages& stages) {
         return Report::Entry{stages, scorer.held_out(stages), stopwatch.ms(stages)};
     };

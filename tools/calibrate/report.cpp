@@ -6,7 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "isp/config/noise.h"
-#include "tools/common/json.h"
+#include "tools/common/print.h"
 
 namespace ungrain::calibration {
 

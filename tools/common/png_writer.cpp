@@ -1,6 +1,7 @@
 #include "tools/common/png_writer.h"
 
 #include <algorithm>
+#include <vector>
 
 #include <fmt/core.h>
 #include <png.h>
@@ -33,40 +34,34 @@ png_image describe(Size size)
     return image;
 }
 
-} // namespace
-
-PngWriter::PngWriter(const Layout& layout, ColorSpace color)
-    : layout_(layout), color_(color), rgb_(3 * layout.size.area())
+std::vector<uint8_t> to_rgb(const Layout& layout, ColorSpace color, std::span<const uint8_t> frame)
 {
-}
-
-void PngWriter::convert(std::span<const uint8_t> frame)
-{
-    const bool limited = color_.range == Range::Limited;
+    const bool limited = color.range == Range::Limited;
     const double black = limited ? 16 : 0;
     const double luma_gain = limited ? 255.0 / 219 : 1;
     const double chroma_gain = limited ? 255.0 / 224 : 1;
-    const double kr = color_.kr();
-    const double kb = color_.kb();
+    const double kr = color.kr();
+    const double kb = color.kb();
     const double per_kg = 1 / (1 - kr - kb);
 
-    const Size half = layout_.size.half();
-    const bool interleaved = layout_.format == PixelFormat::Nv12;
+    const Size half = layout.size.half();
+    const bool interleaved = layout.format == PixelFormat::Nv12;
     const size_t step = interleaved ? 2 : 1;
-    const size_t u_to_v = interleaved ? 1 : layout_.chroma_stride * half.height;
-    uint8_t* to = rgb_.data();
-    for (int y = 0; y < layout_.size.height; ++y) {
-        const uint8_t* near_row = &frame[layout_.chroma_offset + layout_.chroma_stride * (y / 2)];
+    const size_t u_to_v = interleaved ? 1 : layout.chroma_stride * half.height;
+    std::vector<uint8_t> rgb(3 * layout.size.area());
+    uint8_t* to = rgb.data();
+    for (int y = 0; y < layout.size.height; ++y) {
+        const uint8_t* near_row = &frame[layout.chroma_offset + layout.chroma_stride * (y / 2)];
         const uint8_t* far_row =
-            &frame[layout_.chroma_offset + layout_.chroma_stride * farther(y, half.height)];
-        for (int x = 0; x < layout_.size.width; ++x) {
+            &frame[layout.chroma_offset + layout.chroma_stride * farther(y, half.height)];
+        for (int x = 0; x < layout.size.width; ++x) {
             const auto chroma = [&](size_t offset) {
                 const size_t near = offset + step * (x / 2);
                 const size_t far = offset + step * farther(x, half.width);
                 const int sum = 9 * near_row[near] + 3 * (near_row[far] + far_row[near]) + far_row[far];
                 return (sum / 16.0 - 128) * chroma_gain;
             };
-            const double luma = (frame[y * layout_.luma_stride + x] - black) * luma_gain;
+            const double luma = (frame[y * layout.luma_stride + x] - black) * luma_gain;
             const double blue = luma + 2 * (1 - kb) * chroma(0);
             const double red = luma + 2 * (1 - kr) * chroma(u_to_v);
             *to++ = to_byte(red);
@@ -74,21 +69,26 @@ void PngWriter::convert(std::span<const uint8_t> frame)
             *to++ = to_byte(blue);
         }
     }
+    return rgb;
 }
 
-void PngWriter::write(const std::string& path, std::span<const uint8_t> frame)
+} // namespace
+
+void write_png(const std::string& path, const Layout& layout, ColorSpace color,
+               std::span<const uint8_t> frame)
 {
-    convert(frame);
-    png_image image = describe(layout_.size);
-    if (png_image_write_to_file(&image, path.c_str(), 0, rgb_.data(), 0, nullptr) == 0)
+    const std::vector<uint8_t> rgb = to_rgb(layout, color, frame);
+    png_image image = describe(layout.size);
+    if (png_image_write_to_file(&image, path.c_str(), 0, rgb.data(), 0, nullptr) == 0)
         throw Error(fmt::format("cannot write {}: {}", path, static_cast<const char*>(image.message)));
 }
 
-void PngWriter::write(std::FILE* file, const std::string& name, std::span<const uint8_t> frame)
+void write_png(std::FILE* file, const std::string& name, const Layout& layout, ColorSpace color,
+               std::span<const uint8_t> frame)
 {
-    convert(frame);
-    png_image image = describe(layout_.size);
-    if (png_image_write_to_stdio(&image, file, 0, rgb_.data(), 0, nullptr) == 0 || std::fflush(file) != 0)
+    const std::vector<uint8_t> rgb = to_rgb(layout, color, frame);
+    png_image image = describe(layout.size);
+    if (png_image_write_to_stdio(&image, file, 0, rgb.data(), 0, nullptr) == 0 || std::fflush(file) != 0)
         throw Error(fmt::format("cannot write {}: {}", name,
                                 std::ferror(file) ? reason() : static_cast<char*>(image.message)));
 }

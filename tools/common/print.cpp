@@ -2,14 +2,19 @@
 
 #include <cerrno>
 #include <cstdio>
-#include <string>
 
 #include <fmt/core.h>
+#include <nlohmann/json.hpp>
 
 #include "base/printable.h"
 #include "base/system_error.h"
 
 namespace ungrain::tool {
+
+std::string json_text(const Json& json)
+{
+    return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
 
 void tell(std::string_view program, std::string_view message)
 {

@@ -1,8 +1,16 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 
+#include <nlohmann/json_fwd.hpp>
+
 namespace ungrain::tool {
+
+using Json = nlohmann::ordered_json;
+
+/// As `--json` prints it. Bytes that are not UTF-8, as a file's name may have, become U+FFFD.
+std::string json_text(const Json& json);
 
 /// Writes a command's result to standard output, or throws an Error. A reader that has left is no failure.
 void print(std::string_view text);

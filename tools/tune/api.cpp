@@ -181,26 +181,21 @@ Reply render(const Session& session, Renderer& renderer, const NoiseConfig& nois
 
 } // namespace
 
-Api::Api(Session session, Document& document, Renderer& renderer)
-    : session_(std::move(session)), document_(document), renderer_(renderer)
-{
-}
-
 Reply Api::call(std::string_view name, const std::string& body) const
 try {
     const Json request = Json::parse(body);
     if (name == "session") {
-        Json json = describe(session_);
-        json["config"] = document_.name();
-        json["saves_to"] = document_.path();
-        json["saved"] = describe(document_.saved_stages());
-        json["stages"] = describe(document_.stages());
+        Json json = describe(session);
+        json["config"] = document.name();
+        json["saves_to"] = document.path();
+        json["saved"] = describe(document.saved_stages());
+        json["stages"] = describe(document.stages());
         return reply(json);
     }
     if (name == "render")
-        return render(session_, renderer_, document_.noise().config, request);
+        return render(session, renderer, document.noise().config, request);
     if (name == "noise") {
-        const auto [noise, problem] = document_.noise();
+        const auto [noise, problem] = document.noise();
         return reply({{"text", config::print_noise({.sigma = noise.sigma, .profile = noise.profile})},
                       {"sigma", or_null(noise.sigma)},
                       {"problem", problem}});
@@ -208,10 +203,10 @@ try {
     if (name == "check")
         return reply({{"stages", describe(read_stages(request))}});
     if (name == "yaml")
-        return reply({{"text", document_.text(read_stages(request))}});
+        return reply({{"text", document.text(read_stages(request))}});
     if (name == "save") {
-        document_.save(read_stages(request),
-                       request.contains("base") ? std::optional(read_stages(request, "base")) : std::nullopt);
+        document.save(read_stages(request),
+                      request.contains("base") ? std::optional(read_stages(request, "base")) : std::nullopt);
         return reply(Json::object());
     }
     return failure(404, "there is no such call");

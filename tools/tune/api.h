@@ -28,17 +28,13 @@ struct Reply {
 };
 
 /// The calls that the page makes, as docs/tuning.md lists them.
-class Api {
-public:
-    Api(Session session, Document& document, Renderer& renderer);
+struct Api {
+    Session session;
+    Document& document;
+    Renderer& renderer;
 
     /// Takes a JSON object. Any thread may call it, and a failure is a reply too.
     Reply call(std::string_view name, const std::string& body) const;
-
-private:
-    Session session_;
-    Document& document_;
-    Renderer& renderer_;
 };
 
 } // namespace ungrain::tune

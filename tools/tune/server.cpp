@@ -4,7 +4,8 @@
 
 #include <algorithm>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <httplib.h>
 
 #include "base/embedded.h"
@@ -30,10 +31,7 @@ std::string make_token()
     std::array<uint8_t, 16> bytes{};
     if (::getentropy(bytes.data(), bytes.size()) != 0)
         throw SystemError("cannot get random bytes for the page's token");
-    std::string token;
-    for (const uint8_t byte : bytes)
-        token += fmt::format("{:02x}", byte);
-    return token;
+    return fmt::format("{:02x}", fmt::join(bytes, ""));
 }
 
 /// Takes the same time wherever the two differ.

@@ -3,22 +3,18 @@ find_package(CLI11 REQUIRED)
 add_library(ungrain_objects OBJECT
     commands/autotune.cpp
     commands/bench.cpp
-    commands/bench_tune.cpp
     commands/calibrate.cpp
     commands/check.cpp
     commands/compare.cpp
     commands/pattern.cpp
     commands/probe.cpp
     commands/replay.cpp
-    bench_input.cpp
     clip_output.cpp
     main.cpp
-    open_device.cpp
     options.cpp
     picture_reader.cpp
     progress.cpp
     recorded_setup.cpp
-    warnings.cpp
 )
 target_link_libraries(ungrain_objects PRIVATE
     autotune bench calibration tool_common out_of_memory

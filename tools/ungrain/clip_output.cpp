@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "media/clip/names.h"
+#include "tools/common/png_writer.h"
 
 namespace ungrain::tool {
 
@@ -76,7 +77,6 @@ ClipOutput::ClipOutput(std::string path, const ClipFormat& format, std::optional
                 "{} holds one frame: number the names, as frame%04d.png, or give --frames 1", path_));
         for (uint64_t number = 1; input && input->can_rewind() && number <= frames; ++number)
             check_target(numbered(path_, number), input);
-        png_.emplace(format_.layout, format_.color);
     } else if (!raw && (names_unwritable_format(path_) || !takes_y4m(path_))) {
         throw UsageError(
             fmt::format("cannot write the format of {0}: end its name in .y4m, .nv12, .i420 or .png. "
@@ -88,10 +88,10 @@ ClipOutput::ClipOutput(std::string path, const ClipFormat& format, std::optional
 
 bool ClipOutput::write(std::span<const uint8_t> frame)
 {
-    if (png_) {
+    if (has_extension(path_, ".png")) {
         const std::string path = numbered(path_, ++written_);
         check_target(path, nullptr);
-        png_->write(path, frame);
+        write_png(path, format_.layout, format_.color, frame);
         return true;
     }
     if (!clip_) {

@@ -6,7 +6,6 @@
 #include "media/clip/reader.h"
 #include "media/clip/writer.h"
 #include "media/series/claims.h"
-#include "tools/common/png_writer.h"
 
 namespace ungrain::tool {
 
@@ -29,7 +28,6 @@ private:
     ClipFormat format_;
     uint64_t written_ = 0;
     std::optional<ClipWriter> clip_;
-    std::optional<PngWriter> png_;
     FileClaims claims_;
 };
 

@@ -110,7 +110,6 @@ void pattern(const PatternOptions& options);
 void check(const CheckOptions& options);
 void probe(const ProbeOptions& options);
 void bench(const BenchOptions& options);
-void bench_tune(const BenchOptions& options);
 void serve_tuning(const TuneOptions& options);
 
 } // namespace ungrain::tool

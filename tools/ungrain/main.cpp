@@ -36,6 +36,11 @@ CLI::Option* add_positive(CLI::App& command, const char* flag, std::optional<dou
     });
 }
 
+CLI::Option* add_file(CLI::App& command, const char* flag, std::string& path, const char* help)
+{
+    return command.add_option(flag, path, help)->type_name("FILE");
+}
+
 void add_json(CLI::App& command, bool& json)
 {
     command.add_flag("--json", json, "Print JSON");
@@ -80,9 +85,7 @@ void add_layout(CLI::App& command, InputOptions& options, const char* size_help 
 
 void add_output(CLI::App& command, std::string& output)
 {
-    command
-        .add_option("-o,--output", output, "A .y4m, .nv12, .i420 or %04d.png name, or - for Y4M on a pipe")
-        ->type_name("FILE")
+    add_file(command, "-o,--output", output, "A .y4m, .nv12, .i420 or %04d.png name, or - for Y4M on a pipe")
         ->required();
 }
 
@@ -96,7 +99,7 @@ CLI::Option* add_frames(CLI::App& command, int64_t& frames)
 void add_replay(CLI::App& app)
 {
     auto [command, options] = add_command(app, "replay", "Run a clip through a chain", replay);
-    command.add_option("input", options.input.path, kInputHelp)->type_name("FILE")->required();
+    add_file(command, "input", options.input.path, kInputHelp)->required();
     add_output(command, options.output);
     add_chain_options(command, options.chain);
     add_layout(command, options.input);
@@ -117,14 +120,10 @@ void add_tune(CLI::App& app)
 {
     auto [command, options] =
         add_command(app, "tune", "Adjust a chain on a clip, in a browser", serve_tuning);
-    command.add_option("input", options.input.path, "A Y4M clip, a recording or raw frames")
-        ->type_name("FILE")
-        ->required();
+    add_file(command, "input", options.input.path, "A Y4M clip, a recording or raw frames")->required();
     add_chain_options(command, options.chain);
-    command.add_option("-o,--output", options.output, "Save to this new file, and not to that of -c")
-        ->type_name("FILE");
-    command.add_option("--reference", options.reference, "The clip without noise, for PSNR and SSIM")
-        ->type_name("FILE");
+    add_file(command, "-o,--output", options.output, "Save to this new file, and not to that of -c");
+    add_file(command, "--reference", options.reference, "The clip without noise, for PSNR and SSIM");
     add_positive(command, "--budget-ms", options.budget_ms, "The time for a frame; by default the clip's own")
         ->type_name("MS");
     command
@@ -142,13 +141,11 @@ void add_autotune(CLI::App& app)
 {
     auto [command, options] =
         add_command(app, "autotune", "Search for the parameters that suit a clip", autotune);
-    command.add_option("input", options.input.path, kInputHelp)->type_name("FILE")->required();
-    command.add_option("-o,--output", options.output, "The configuration to write, which may be that of -c")
-        ->type_name("FILE")
+    add_file(command, "input", options.input.path, kInputHelp)->required();
+    add_file(command, "-o,--output", options.output, "The configuration to write, which may be that of -c")
         ->required();
     add_chain_options(command, options.chain);
-    command.add_option("--reference", options.reference, "The same clip without noise, if there is one")
-        ->type_name("FILE");
+    add_file(command, "--reference", options.reference, "The same clip without noise, if there is one");
     add_positive(command, "--budget-ms", options.budget_ms, "The most time for a frame on this device")
         ->type_name("MS");
     command.add_option("--keep", options.kept, "Leave a stage or a parameter alone; may be repeated")
@@ -165,8 +162,8 @@ void add_compare(CLI::App& app)
 {
     auto [command, options] =
         add_command(app, "compare", "Measure the PSNR and SSIM between two clips", compare);
-    command.add_option("a", options.a, kInputHelp)->type_name("FILE")->required();
-    command.add_option("b", options.b, "The other; the order does not matter")->type_name("FILE")->required();
+    add_file(command, "a", options.a, kInputHelp)->required();
+    add_file(command, "b", options.b, "The other; the order does not matter")->required();
     add_layout(command, options.raw);
     add_frames(command, options.frames);
     add_json(command, options.json);
@@ -180,11 +177,8 @@ void add_calibrate(CLI::App& app)
     auto [command, options] =
         add_command(app, "calibrate", "Make a noise profile from bursts of a still scene", calibrate);
     command.add_option("input", options.clips, kInputHelp)->type_name("FILE")->required();
-    command.add_option("-o,--output", options.output, "The profile to write, as YAML")
-        ->type_name("FILE")
-        ->required();
-    command.add_option("--plot", options.plot, "The plot to write; by default the profile's name with .svg")
-        ->type_name("FILE");
+    add_file(command, "-o,--output", options.output, "The profile to write, as YAML")->required();
+    add_file(command, "--plot", options.plot, "The plot to write; by default the profile's name with .svg");
     command.add_option("--gain", options.gains, "The analogue gain, once for each clip that states none")
         ->type_name("G")
         ->allow_extra_args(false);
@@ -236,18 +230,12 @@ void add_probe(CLI::App& app)
     command.footer("Example:\n  ungrain probe --json");
 }
 
-void bench_or_tune(const BenchOptions& options)
-{
-    options.tune ? bench_tune(options) : bench(options);
-}
-
 void add_bench(CLI::App& app)
 {
-    auto [command, options] = add_command(app, "bench", "Time a chain and each of its stages", bench_or_tune);
+    auto [command, options] = add_command(app, "bench", "Time a chain and each of its stages", bench);
     add_chain_options(command, options.chain);
-    command
-        .add_option("--input", options.input.path, "Use the first frames of this clip instead of the pattern")
-        ->type_name("FILE");
+    add_file(command, "--input", options.input.path,
+             "Use the first frames of this clip instead of the pattern");
     add_layout(command, options.input, "The size of the pattern (1920x1080), or of raw frames");
     command.add_option("--frames", options.frames, "Frames in each round; by default 0.3 seconds' worth")
         ->type_name("N")

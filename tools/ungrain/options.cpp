@@ -1,10 +1,15 @@
 #include "tools/ungrain/options.h"
 
+#include <cstdio>
+
 #include <fmt/core.h>
 
 #include "base/error.h"
+#include "base/printable.h"
 #include "base/text.h"
 #include "isp/pixel_format.h"
+#include "settings/tuning.h"
+#include "tools/ungrain/warnings.h"
 
 namespace ungrain::tool {
 
@@ -27,6 +32,20 @@ std::optional<T> name_option(std::string_view flag, const std::string& text,
     if (!value && !text.empty())
         throw UsageError(fmt::format("{} must be {}, not '{}'", flag, allowed, text));
     return value;
+}
+
+/// Takes the schedule that `bench --tune` has saved, if there is one, and says so.
+void use_tuning(Device& device)
+{
+    const TuningFile file(device.info());
+    try {
+        if (const auto tuning = file.load()) {
+            device.set_schedule(tuning->schedule);
+            std::fputs(fmt::format("ungrain: {}\n", printable(file.describe(*tuning))).c_str(), stderr);
+        }
+    } catch (const Error& error) {
+        warn(error.what());
+    }
 }
 
 } // namespace
@@ -58,6 +77,27 @@ void require_same_size(const ClipReader& a, const ClipReader& b, std::string_vie
     if (first != second)
         throw Error(fmt::format("{} is {}x{} but {} is {}x{}; {}", a.name(), first.width, first.height,
                                 b.name(), second.width, second.height, cure));
+}
+
+std::unique_ptr<Device> open_device(const std::string& selector, const std::string& schedule,
+                                    const recording::Header* recorded)
+{
+    const auto chosen = schedule.empty() ? std::nullopt : std::optional(find_schedule(schedule));
+    auto device = std::make_unique<Device>(selector);
+    device->on_warning(warn);
+    if (chosen) {
+        device->set_schedule(*chosen);
+        return device;
+    }
+    try {
+        if (recorded && device->info().name == recorded->device) {
+            device->set_schedule(find_schedule(recorded->schedule));
+            return device;
+        }
+    } catch (const UsageError&) { // NOLINT(bugprone-empty-catch): warn_of_setup() names the other schedule
+    }
+    use_tuning(*device);
+    return device;
 }
 
 } // namespace ungrain::tool

@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 
 #include "base/error.h"
-#include "tools/ungrain/open_device.h"
+#include "isp/opencl/device.h"
 #include "tools/ungrain/warnings.h"
 
 namespace ungrain::tool {
@@ -21,12 +21,6 @@ bool has_device(const std::string& name)
 {
     const std::vector<DeviceInfo> devices = Device::list();
     return std::ranges::find(devices, name, &DeviceInfo::name) != devices.end();
-}
-
-Config parse_recorded(const recording::ChainState& state, const std::string& name,
-                      std::span<const std::string> overrides = {})
-{
-    return parse_config(state.yaml, "the chain in " + name, overrides);
 }
 
 } // namespace
@@ -49,27 +43,10 @@ Config config_for(const recording::Reader& reader, const ChainOptions& options)
     return config;
 }
 
-ChainConfig recorded_chain(const recording::ChainState& state, const std::string& name)
+Config parse_recorded(const recording::ChainState& state, const std::string& name,
+                      std::span<const std::string> overrides)
 {
-    return parse_recorded(state, name).chain;
-}
-
-std::unique_ptr<Device> open_device_for(const recording::Header& header, const std::string& selector,
-                                        const ChainOptions& options)
-{
-    if (!options.schedule.empty())
-        return open_device(selector, options.schedule);
-    auto device = std::make_unique<Device>(selector);
-    device->on_warning(warn);
-    try {
-        if (device->info().name == header.device) {
-            device->set_schedule(find_schedule(header.schedule));
-            return device;
-        }
-    } catch (const UsageError&) { // NOLINT(bugprone-empty-catch): warn_of_setup() names the other schedule
-    }
-    use_tuning(*device);
-    return device;
+    return parse_config(state.yaml, "the chain in " + name, overrides);
 }
 
 void warn_of_setup(const recording::Header& header, const Device& device)

@@ -57,15 +57,6 @@ std::string explain_absence(const Target& target, const std::vector<std::string>
     return text;
 }
 
-SocketAddress address_of(const std::string& path)
-{
-    try {
-        return SocketAddress(path);
-    } catch (const ConfigError& error) {
-        throw UsageError(error.what());
-    }
-}
-
 } // namespace
 
 Connection::Connection(const Target& target, std::chrono::seconds timeout)
@@ -91,7 +82,7 @@ Connection::Connection(const Target& target, std::chrono::seconds timeout)
 /// Returns an errno, or 0.
 int Connection::try_connect(const std::string& path)
 {
-    const SocketAddress address = address_of(path);
+    const SocketAddress address = as_usage([&] { return SocketAddress(path); });
     path_ = path;
     fd_.reset(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
     const timeval limit{.tv_sec = static_cast<time_t>(timeout_.count())};

@@ -8,11 +8,21 @@
 
 #include <nlohmann/json_fwd.hpp>
 
+#include "base/error.h"
 #include "base/unique_fd.h"
 
 namespace ungrain::ctl {
 
 using Json = nlohmann::ordered_json;
+
+/// Calls code that is shared with the daemon. What is a bad configuration there is bad usage here.
+template <class F>
+auto as_usage(const F& action)
+try {
+    return action();
+} catch (const ConfigError& error) {
+    throw UsageError(error.what());
+}
 
 /// Which daemon to talk to. With neither a socket nor an instance, the first at a default path.
 struct Target {
@@ -41,9 +51,8 @@ public:
     /// Fills `bytes`. False if the daemon closes the connection first.
     [[nodiscard]] bool read(std::span<uint8_t> bytes);
 
-    /// For poll() and shutdown(). A read may not need it while has_buffered().
+    /// For shutdown().
     int fd() const { return fd_.get(); }
-    bool has_buffered() const { return !buffer_.empty(); }
 
 private:
     int try_connect(const std::string& path);

@@ -4,10 +4,8 @@
 #include "base/error.h"
 #include "tools/common/print.h"
 #include "tools/common/program.h"
+#include "tools/ungrainctl/commands.h"
 #include "tools/ungrainctl/connection.h"
-#include "tools/ungrainctl/record.h"
-#include "tools/ungrainctl/snapshot.h"
-#include "tools/ungrainctl/status.h"
 
 namespace ungrain::ctl {
 namespace {

@@ -5,8 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/printable.h"
-
-#include "tools/ungrainctl/status.h"
+#include "tools/ungrainctl/commands.h"
 
 namespace ungrain::ctl {
 namespace {

@@ -1,11 +1,10 @@
-#include "tools/ungrainctl/record.h"
-
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
 #include "base/printable.h"
 #include "media/recording/writer.h"
+#include "tools/ungrainctl/commands.h"
 #include "tools/ungrainctl/stream.h"
 
 namespace ungrain::ctl {
@@ -52,11 +51,7 @@ public:
     /// Returns the daemon's reason for the end, or nothing if it gave none.
     std::optional<std::string> copy(Stream stream)
     {
-        try {
-            writer_.write(stream.header());
-        } catch (const ConfigError& error) {
-            throw UsageError(error.what());
-        }
+        as_usage([&] { writer_.write(stream.header()); });
         size_ = stream.header().format.layout.size;
         while (const auto line = next(stream)) {
             if (const auto* info = std::get_if<FrameInfo>(&*line))
@@ -138,11 +133,7 @@ std::string record(const Target& target, const RecordOptions& options)
 {
     const Json request = request_of(options);
     const SeriesLimits limits = limits_of(options);
-    try {
-        limits.check();
-    } catch (const ConfigError& error) {
-        throw UsageError(error.what());
-    }
+    as_usage([&] { limits.check(); });
 
     const Interruption interruption;
     // The files come first, since the request resets the live chain's history.

@@ -1,5 +1,3 @@
-#include "tools/ungrainctl/snapshot.h"
-
 #include <cerrno>
 #include <memory>
 
@@ -13,6 +11,7 @@
 #include "media/clip/names.h"
 #include "media/series/series.h"
 #include "tools/common/png_writer.h"
+#include "tools/ungrainctl/commands.h"
 #include "tools/ungrainctl/stream.h"
 
 namespace ungrain::ctl {
@@ -44,7 +43,7 @@ Size take(const Target& target, bool input, Series::File& file)
         throw SystemError(fmt::format("cannot write {}", file.path));
     std::ignore = file.fd.release();
     const ClipFormat& format = stream.header().format;
-    tool::PngWriter(format.layout, format.color).write(out.get(), file.path, stream.frame());
+    tool::write_png(out.get(), file.path, format.layout, format.color, stream.frame());
     return format.layout.size;
 }
 

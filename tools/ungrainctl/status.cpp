@@ -1,9 +1,8 @@
-#include "tools/ungrainctl/status.h"
-
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
 #include "base/printable.h"
+#include "tools/ungrainctl/commands.h"
 
 namespace ungrain::ctl {
 namespace {

@@ -18,7 +18,6 @@
 #include "tools/autotune/tune.h"
 #include "tools/common/print.h"
 #include "tools/ungrain/commands.h"
-#include "tools/ungrain/open_device.h"
 #include "tools/ungrain/options.h"
 #include "tools/ungrain/progress.h"
 #include "tools/ungrain/warnings.h"

@@ -35,22 +35,15 @@ bool is_gain(std::optional<double> gain)
 }
 
 /// Shows warnings as they come, and keeps them for the JSON.
-class Warnings {
-public:
-    void add(const std::string& warning)
-    {
-        warn(warning);
-        all_.push_back(warning);
-    }
+struct Warnings {
+    std::vector<std::string> all;
+
+    void add(const std::string& warning) { warn(all.emplace_back(warning)); }
     void add_all(const std::vector<std::string>& warnings)
     {
         for (const std::string& warning : warnings)
             add(warning);
     }
-    const std::vector<std::string>& all() const { return all_; }
-
-private:
-    std::vector<std::string> all_;
 };
 
 struct Clip {
@@ -58,7 +51,7 @@ struct Clip {
     std::optional<double> given_gain; ///< Unless its frames state theirs.
 };
 
-std::vector<Clip> open_clips(const CalibrateOptions& options, Warnings& warnings)
+std::vector<Clip> open_inputs(const CalibrateOptions& options, Warnings& warnings)
 {
     if (std::ranges::count(options.clips, "-") > 1)
         throw UsageError("only one of the clips can be standard input");
@@ -142,7 +135,7 @@ void check_outputs(const std::string& profile, const std::string& plot, const st
         throw UsageError(fmt::format("{} exists and is no noise profile; choose another name", profile));
 }
 
-ClipMeter::Result measure(Clip& clip, Warnings& warnings)
+ClipMeter::Result measure_clip(Clip& clip, Warnings& warnings)
 {
     ClipReader& reader = clip.reader;
     PictureReader pictures(reader, reader.format().color);
@@ -172,7 +165,7 @@ std::vector<Fit> fit_clips(std::vector<Clip>& clips, Warnings& warnings)
 {
     std::vector<Burst> bursts;
     for (Clip& clip : clips) {
-        const ClipMeter::Result result = measure(clip, warnings);
+        const ClipMeter::Result result = measure_clip(clip, warnings);
         const std::string& name = clip.reader.name();
         if (result.unsettled > 0)
             warnings.add(fmt::format("{}: the gain changes; frames left out while it settled: {}", name,
@@ -200,7 +193,7 @@ std::string file_name(const std::string& path)
 void calibrate(const CalibrateOptions& options)
 {
     Warnings warnings;
-    std::vector<Clip> clips = open_clips(options, warnings);
+    std::vector<Clip> clips = open_inputs(options, warnings);
     const std::string plot_path =
         options.plot.empty() ? fs::path(options.output).replace_extension(".svg").string() : options.plot;
     check_outputs(options.output, plot_path, clips);
@@ -215,7 +208,7 @@ void calibrate(const CalibrateOptions& options)
     save_atomically(options.output, profile_text(fits));
 
     if (options.json)
-        print(to_json(fits, options.output, plot_path, warnings.all()));
+        print(to_json(fits, options.output, plot_path, warnings.all));
     else
         print(fmt::format("{}\nWrote {} and {}. To use the profile, put this in the configuration:\n{}",
                           to_table(fits), printable(options.output), printable(plot_path),

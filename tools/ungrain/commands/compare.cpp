@@ -9,7 +9,6 @@
 #include "media/clip/names.h"
 #include "media/clip/options.h"
 #include "media/metrics/score.h"
-#include "tools/common/json.h"
 #include "tools/common/print.h"
 #include "tools/ungrain/commands.h"
 #include "tools/ungrain/options.h"

@@ -10,14 +10,9 @@
 
 namespace ungrain::tool {
 
-namespace {
-
-constexpr double kMaxSigma = 64;
-
-} // namespace
-
 void pattern(const PatternOptions& options)
 {
+    constexpr double kMaxSigma = 64;
     const Size size = size_option(options.size);
     if (!(options.sigma >= 0 && options.sigma <= kMaxSigma))
         throw UsageError(fmt::format("--sigma must be from 0 to {}, not {}", kMaxSigma, options.sigma));

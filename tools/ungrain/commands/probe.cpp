@@ -14,7 +14,6 @@
 #include "isp/opencl/buffer.h"
 #include "isp/opencl/device.h"
 #include "isp/opencl/route_names.h"
-#include "tools/common/json.h"
 #include "tools/common/print.h"
 #include "tools/ungrain/commands.h"
 

@@ -15,7 +15,6 @@
 #include "tools/ungrain/blocking_queue.h"
 #include "tools/ungrain/clip_output.h"
 #include "tools/ungrain/commands.h"
-#include "tools/ungrain/open_device.h"
 #include "tools/ungrain/options.h"
 #include "tools/ungrain/progress.h"
 #include "tools/ungrain/recorded_setup.h"
@@ -148,7 +147,7 @@ private:
     void follow(const std::shared_ptr<const recording::ChainState>& state)
     {
         followed_ = state;
-        const ChainConfig config = recorded_chain(*state, input_.name());
+        const ChainConfig config = parse_recorded(*state, input_.name()).chain;
         if (!config.builds_like(chain_.config()))
             drain();
         if (config.output_size(chain_.size()) != chain_.output_size())
@@ -265,8 +264,8 @@ void replay(const ReplayOptions& options)
     if (!as_live)
         warn_if_gain_is_missing(config.chain, options.chain.gain_or(input.info().gain));
 
-    const auto device = recording ? open_device_for(recording->header(), config.device, options.chain)
-                                  : open_device(config.device, options.chain.schedule);
+    const auto device =
+        open_device(config.device, options.chain.schedule, recording ? &recording->header() : nullptr);
     if (as_live)
         warn_of_setup(recording->header(), *device);
     std::optional<uint64_t> written;

@@ -9,7 +9,6 @@
 #include "tools/common/print.h"
 #include "tools/tune/server.h"
 #include "tools/ungrain/commands.h"
-#include "tools/ungrain/open_device.h"
 #include "tools/ungrain/options.h"
 #include "tools/ungrain/warnings.h"
 
@@ -60,18 +59,6 @@ FrameWindow open_window(const std::string& path, const ClipOptions& options, siz
     return {std::move(reader), frames};
 }
 
-FrameWindow open_reference(const TuneOptions& options, const FrameWindow& clip)
-{
-    ClipOptions layout = clip_options(options.input);
-    layout.for_raw_only = true;
-    FrameWindow reference = open_window(options.reference, layout, kWindowBytes / 2, 1);
-    require_same_size(clip.reader(), reference.reader(), "the reference must be the same clip without noise");
-    if (reference.count() < clip.count())
-        warn(fmt::format("the reference has only {} of the clip's {} frames; the others get no scores",
-                         reference.count(), clip.count()));
-    return reference;
-}
-
 Clips open_clips(const TuneOptions& options)
 {
     const std::string& path = options.input.path;
@@ -79,8 +66,15 @@ Clips open_clips(const TuneOptions& options)
     layout.for_raw_only = !options.reference.empty();
     Clips clips{open_window(path, layout, kWindowBytes, Clips::kLongestRunUp + 1),
                 FrameWindow(ClipReader(path, layout), 1), std::nullopt, options.chain.gain};
-    if (!options.reference.empty())
-        clips.reference.emplace(open_reference(options, clips.near));
+    if (options.reference.empty())
+        return clips;
+    const FrameWindow& reference =
+        clips.reference.emplace(open_window(options.reference, layout, kWindowBytes / 2, 1));
+    require_same_size(clips.near.reader(), reference.reader(),
+                      "the reference must be the same clip without noise");
+    if (reference.count() < clips.near.count())
+        warn(fmt::format("the reference has only {} of the clip's {} frames; the others get no scores",
+                         reference.count(), clips.near.count()));
     return clips;
 }
 
@@ -109,7 +103,7 @@ void serve_tuning(const TuneOptions& options)
                           .budget_ms = options.budget_ms,
                           .subject = subject};
     tune::Renderer renderer(*device, std::move(clips));
-    const tune::Api api(std::move(session), document, renderer);
+    const tune::Api api{std::move(session), document, renderer};
     const tune::Server server(api, options.port, subject);
 
     print(server.address() + "\n");
