@@ -21,11 +21,9 @@ add_library(daemon_core STATIC
     service/run.cpp
     service/service.cpp
     service/service_commands.cpp
-    service/summary.cpp
     service/supervisor.cpp
     sinks/display_sink.cpp
     sinks/drm/card.cpp
-    sinks/drm/fit.cpp
     sinks/drm/framebuffer.cpp
     sinks/drm/hotplug.cpp
     sinks/drm/output.cpp
@@ -45,17 +43,13 @@ add_library(daemon_core STATIC
     sources/camera/retrying_source.cpp
     sources/file_source.cpp
     sources/libcamera/capture.cpp
-    sources/libcamera/choose_camera.cpp
-    sources/libcamera/control_value.cpp
     sources/libcamera/controls.cpp
     sources/libcamera/format.cpp
-    sources/libcamera/sensor.cpp
     sources/libcamera_source.cpp
     sources/pattern_source.cpp
     sources/threaded_source.cpp
     sources/v4l2/capture.cpp
     sources/v4l2/controls.cpp
-    sources/v4l2/crop.cpp
     sources/v4l2/format.cpp
     sources/v4l2/node.cpp
     sources/v4l2/webcam.cpp

@@ -40,14 +40,9 @@ EventLoop::EventLoop() : event_(nullptr, sd_event_unref)
     post_watch_ = on_ring(post_bell_, [this] { run_posted(); });
 }
 
-EventLoop::Watch EventLoop::make_handler(Callback callback)
-{
-    return std::make_shared<Handler>(*this, std::move(callback));
-}
-
 EventLoop::Watch EventLoop::on_readable(int fd, Callback callback)
 {
-    Watch watch = make_handler(std::move(callback));
+    Watch watch = std::make_shared<Handler>(*this, std::move(callback));
     const auto call = [](sd_event_source*, int, uint32_t, void* handler) { return Handler::call(handler); };
     check_status(sd_event_add_io(event_.get(), &watch->source, fd, EPOLLIN, call, watch.get()),
                  "cannot watch a descriptor");
@@ -75,7 +70,7 @@ EventLoop::Watch EventLoop::on_ring(const Doorbell& bell, Callback callback)
 
 EventLoop::Watch EventLoop::on_signal(int signal, Callback callback)
 {
-    Watch watch = make_handler(std::move(callback));
+    Watch watch = std::make_shared<Handler>(*this, std::move(callback));
     const auto call = [](sd_event_source*, const signalfd_siginfo*, void* handler) {
         return Handler::call(handler);
     };
@@ -86,7 +81,7 @@ EventLoop::Watch EventLoop::on_signal(int signal, Callback callback)
 
 EventLoop::Watch EventLoop::every(std::chrono::microseconds period, Callback callback)
 {
-    Watch watch = make_handler(std::move(callback));
+    Watch watch = std::make_shared<Handler>(*this, std::move(callback));
     watch->period_us = period.count();
     const auto call = [](sd_event_source* source, uint64_t, void* handler) {
         sd_event_source_set_time_relative(source, static_cast<Handler*>(handler)->period_us);

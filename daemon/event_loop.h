@@ -43,7 +43,6 @@ public:
     void dispatch();
 
 private:
-    Watch make_handler(Callback callback);
     void run_posted();
 
     std::unique_ptr<sd_event, sd_event* (*)(sd_event*)> event_;

@@ -7,7 +7,6 @@
 #include "base/out_of_memory.h"
 #include "base/system_error.h"
 #include "daemon/log.h"
-#include "daemon/service/probe.h"
 #include "daemon/service/run.h"
 #include "isp/opencl/kernel_cache.h"
 

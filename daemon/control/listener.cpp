@@ -13,7 +13,7 @@
 namespace ungrain {
 namespace {
 
-constexpr mode_t kMode = 0660;
+constexpr mode_t kSocketMode = 0660;
 
 UniqueFd make_socket()
 {
@@ -25,7 +25,7 @@ UniqueFd make_socket()
 
 /// Between bind() and listen() a socket looks stale, so daemons that start together take turns. Anyone who
 /// can read the folder could hold the lock, so it is not worth more than a second.
-UniqueFd lock(const std::filesystem::path& folder)
+UniqueFd lock_folder(const std::filesystem::path& folder)
 {
     UniqueFd fd(open(folder.empty() ? "." : folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
     for (int i = 0; i < 100 && flock(fd.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK; ++i)
@@ -60,12 +60,12 @@ Listener::Listener(std::string path) : path_(std::move(path)), fd_(make_socket()
     if (!folder.empty() && mkdir(folder.c_str(), 0755) != 0 && errno != EEXIST)
         throw failure(errno);
 
-    const UniqueFd turn = lock(folder);
+    const UniqueFd turn = lock_folder(folder);
     remove_if_stale(path_, address);
-    // The file gets the descriptor's mode less the umask, so it is never more open than kMode.
-    if (fchmod(fd(), kMode) != 0 || address.bind(fd()) != 0 || lstat(path_.c_str(), &file_) != 0)
+    // The file gets the descriptor's mode less the umask, so it is never more open than kSocketMode.
+    if (fchmod(fd(), kSocketMode) != 0 || address.bind(fd()) != 0 || lstat(path_.c_str(), &file_) != 0)
         throw failure(errno);
-    if (chmod(path_.c_str(), kMode) != 0 || listen(fd(), SOMAXCONN) != 0) {
+    if (chmod(path_.c_str(), kSocketMode) != 0 || listen(fd(), SOMAXCONN) != 0) {
         const int code = errno;
         remove();
         throw failure(code);

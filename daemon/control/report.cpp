@@ -1,5 +1,6 @@
 #include "daemon/control/report.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include <fmt/core.h>
@@ -143,6 +144,29 @@ std::string failure_reply(const char* text, const char* kind)
     return to_line({{"ok", false}, {"error", text}, {"kind", kind}});
 }
 
+double ms_per_frame(std::chrono::nanoseconds total, uint64_t frames)
+{
+    return to_ms(total) / static_cast<double>(std::max<uint64_t>(frames, 1));
+}
+
+std::string profile_lines(const Profile& profile)
+{
+    if (profile.frames == 0)
+        return {};
+    std::string text;
+    auto rest = profile.elapsed;
+    for (const auto& [id, meter] : profile.costs) {
+        const std::chrono::nanoseconds time(meter.nanoseconds);
+        rest -= std::min(time, rest);
+        if (meter.launches != 0)
+            text += fmt::format("stage {}: {:.2f} ms a frame\n", id, ms_per_frame(time, profile.frames));
+    }
+    text += fmt::format("transfers and gaps between kernels: {:.2f} ms a frame\n",
+                        ms_per_frame(rest, profile.frames));
+    return text + fmt::format("own work: {:.2f} ms of CPU time a frame\n",
+                              ms_per_frame(profile.own_work, profile.frames));
+}
+
 } // namespace
 
 std::string status_line(const Status& status)
@@ -168,6 +192,21 @@ std::string status_line(const Status& status)
             line += fmt::format("; {}: {} dropped", sink.name, dropped);
     }
     return printable(line); // systemd ignores a status that is not UTF-8.
+}
+
+std::string summarize(const Pipeline::Statistics& statistics, std::span<const SinkStatus> sinks)
+{
+    std::string text =
+        fmt::format("processed {} frames at {:.1f} fps, {:.2f} ms a frame\n", statistics.frames,
+                    statistics.fps(), ms_per_frame(statistics.busy, statistics.frames));
+    text += fmt::format("dropped {} at the source and {} while the chain was busy\n", statistics.missed,
+                        statistics.superseded);
+    for (const SinkStatus& sink : sinks)
+        text += fmt::format(
+            "{}: {} delivered, dropped {} while it was behind and {} while it was unavailable{}\n",
+            printable(sink.name), sink.delivered, sink.too_slow, sink.unavailable,
+            sink.repeated != 0 ? fmt::format(", {} repeated", sink.repeated) : "");
+    return text + profile_lines(statistics.profile);
 }
 
 std::string status_reply(const Status& status)

@@ -21,24 +21,13 @@ class Lease {
 public:
     Lease() = default;
     Lease(std::shared_ptr<Lender> lender, size_t index, T& buffer)
-        : lender_(std::move(lender)), index_(index), buffer_(&buffer)
+        : buffer_(&buffer, {std::move(lender), index})
     {
-    }
-    Lease(Lease&& other) noexcept { swap(other); }
-    Lease& operator=(Lease&& other) noexcept
-    {
-        Lease(std::move(other)).swap(*this);
-        return *this;
-    }
-    ~Lease()
-    {
-        if (lender_)
-            lender_->take_back(index_);
     }
 
     explicit operator bool() const { return buffer_ != nullptr; }
     T& operator*() const { return *buffer_; }
-    T* operator->() const { return buffer_; }
+    T* operator->() const { return buffer_.get(); }
 
     /// The same lease, on the buffer as one of its bases or as its real type.
     template <class U>
@@ -46,20 +35,19 @@ public:
     {
         if (!buffer_)
             return {};
-        return {std::move(lender_), index_, static_cast<U&>(*std::exchange(buffer_, nullptr))};
+        GiveBack& to = buffer_.get_deleter();
+        return {std::move(to.lender), to.index, static_cast<U&>(*buffer_.release())};
     }
 
 private:
-    void swap(Lease& other) noexcept
-    {
-        std::swap(lender_, other.lender_);
-        std::swap(index_, other.index_);
-        std::swap(buffer_, other.buffer_);
-    }
+    struct GiveBack {
+        std::shared_ptr<Lender> lender;
+        size_t index;
 
-    std::shared_ptr<Lender> lender_;
-    size_t index_ = 0;
-    T* buffer_ = nullptr;
+        void operator()(T*) const { lender->take_back(index); }
+    };
+
+    std::unique_ptr<T, GiveBack> buffer_;
 };
 
 } // namespace ungrain

@@ -10,10 +10,23 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#include "base/error.h"
+#include "daemon/service/precompile.h"
+
 namespace ungrain {
 namespace {
 
-constexpr std::chrono::seconds kPeriod{2};
+constexpr std::chrono::seconds kGpuSearchPeriod{2};
+
+/// A process lists its OpenCL devices only once, so another must try.
+bool runs_on_gpu(const ChainConfig& chain, const std::stop_token& stop)
+{
+    try {
+        return compile_in_child({.device = "gpu", .chain = chain}, stop);
+    } catch (const Error&) {
+        return false;
+    }
+}
 
 } // namespace
 
@@ -30,22 +43,23 @@ std::set<std::string> gpu_nodes()
     return nodes;
 }
 
-LateGpu::LateGpu(std::set<std::string> known, Trial trial, std::function<void()> on_found)
-    : thread_([known = std::move(known), trial = std::move(trial),
-               on_found = std::move(on_found)](const std::stop_token& stop) mutable {
-          pthread_setname_np(pthread_self(), "late gpu");
-          std::mutex mutex;
-          std::condition_variable_any never;
-          for (std::unique_lock lock(mutex);
-               !never.wait_for(lock, stop, kPeriod, [&] { return stop.stop_requested(); });) {
-              const std::set<std::string> before = std::exchange(known, gpu_nodes());
-              if (!std::ranges::includes(before, known) && trial(stop)) {
-                  on_found();
-                  return;
-              }
-          }
-      })
+std::jthread watch_for_gpu(std::set<std::string> known, const ChainConfig& chain,
+                           std::function<void()> on_found)
 {
+    return std::jthread([known = std::move(known), chain,
+                         on_found = std::move(on_found)](const std::stop_token& stop) mutable {
+        pthread_setname_np(pthread_self(), "late gpu");
+        std::mutex mutex;
+        std::condition_variable_any never;
+        for (std::unique_lock lock(mutex);
+             !never.wait_for(lock, stop, kGpuSearchPeriod, [&] { return stop.stop_requested(); });) {
+            const std::set<std::string> before = std::exchange(known, gpu_nodes());
+            if (!std::ranges::includes(before, known) && runs_on_gpu(chain, stop)) {
+                on_found();
+                return;
+            }
+        }
+    });
 }
 
 } // namespace ungrain

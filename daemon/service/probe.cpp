@@ -1,5 +1,3 @@
-#include "daemon/service/probe.h"
-
 #include <algorithm>
 #include <cstdlib>
 
@@ -8,45 +6,71 @@
 
 #include "base/error.h"
 #include "daemon/log.h"
+#include "daemon/service/run.h"
 #include "daemon/sinks/drm/card.h"
-#include "daemon/sources/libcamera_source.h"
-#include "daemon/sources/v4l2_source.h"
+#include "daemon/sources/libcamera/format.h"
+#include "daemon/sources/libcamera/library.h"
+#include "daemon/sources/v4l2/format.h"
 
 namespace ungrain {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using nlohmann::ordered_json;
 
-Json describe(const std::vector<FormatSizes>& offers)
+template <class Step>
+void attempt(Step step)
 {
-    Json formats = Json::array();
+    try {
+        step();
+    } catch (const Error& error) {
+        log::warning("{}", error.what());
+    }
+}
+
+ordered_json list_offers(const std::vector<FormatSizes>& offers)
+{
+    ordered_json formats = ordered_json::array();
     for (const auto& [format, sizes] : offers)
         formats.push_back({{"format", format}, {"sizes", sizes}});
     return formats;
 }
 
-void add_cameras(Json& cameras)
+/// It acquires nothing, so it also lists cameras that are in use.
+void add_cameras(ordered_json& cameras)
 {
-    for (const CameraInfo& camera : list_cameras())
-        cameras.push_back({{"id", camera.id},
-                           {"model", camera.model},
-                           {"formats", describe(camera.formats)},
-                           {"modes", camera.modes}});
+    const auto manager = start_manager();
+    for (const auto& camera : manager->cameras()) {
+        const ordered_json formats = list_offers(list_formats(*camera));
+        std::vector<std::string> modes;
+        for (const SensorMode& mode : list_sensor_modes(*camera))
+            modes.push_back(mode_name(mode));
+        cameras.push_back(
+            {{"id", camera->id()}, {"model", camera_model(*camera)}, {"formats", formats}, {"modes", modes}});
+    }
 }
 
-void add_nodes(Json& nodes)
+/// It changes nothing, so it also lists nodes that are in use.
+void add_nodes(ordered_json& nodes)
 {
-    for (const auto& [node, formats] : list_v4l2_nodes())
-        nodes.push_back({{"device", node.path},
-                         {"name", node.name},
-                         {"card", node.card},
-                         {"driver", node.driver},
-                         {"bus", node.bus},
-                         {"multiplanar", node.multiplanar},
-                         {"formats", describe(formats)}});
+    const v4l2::Survey survey = v4l2::survey_nodes();
+    for (const auto& node : survey.nodes) {
+        std::vector<FormatSizes> formats;
+        attempt([&] {
+            for (const uint32_t fourcc : v4l2::list_fourccs(*node))
+                formats.push_back({v4l2::fourcc_name(fourcc), v4l2::list_sizes(*node, fourcc)});
+        });
+        const v4l2::Identity& identity = node->identity();
+        nodes.push_back({{"device", identity.path},
+                         {"name", identity.name},
+                         {"card", identity.card},
+                         {"driver", identity.driver},
+                         {"bus", identity.bus},
+                         {"multiplanar", identity.multiplanar},
+                         {"formats", list_offers(formats)}});
+    }
 }
 
-void add_displays(Json& displays, const drm::Card& card)
+void add_displays(ordered_json& displays, const drm::Card& card)
 {
     const std::vector<drm::Plane> planes = card.planes();
     for (const drm::Connector& connector : card.connectors(true)) {
@@ -66,29 +90,21 @@ void add_displays(Json& displays, const drm::Card& card)
     }
 }
 
-template <class Step>
-void attempt(Step step)
-{
-    try {
-        step();
-    } catch (const Error& error) {
-        log::warning("{}", error.what());
-    }
-}
-
 } // namespace
 
 std::string probe_json()
 {
     // libcamera logs as it starts, before its functions can set a level.
     setenv("LIBCAMERA_LOG_LEVELS", "*:WARN", 0);
-    Json report{{"cameras", Json::array()}, {"v4l2_nodes", Json::array()}, {"displays", Json::array()}};
+    ordered_json report{{"cameras", ordered_json::array()},
+                        {"v4l2_nodes", ordered_json::array()},
+                        {"displays", ordered_json::array()}};
     attempt([&] { add_cameras(report["cameras"]); });
     attempt([&] { add_nodes(report["v4l2_nodes"]); });
     for (const std::string& path : drm::Card::list())
         attempt([&] { add_displays(report["displays"], drm::Card(path)); });
     // A USB camera's name need not be valid UTF-8.
-    return report.dump(2, ' ', false, Json::error_handler_t::replace);
+    return report.dump(2, ' ', false, ordered_json::error_handler_t::replace);
 }
 
 } // namespace ungrain

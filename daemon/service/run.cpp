@@ -16,9 +16,7 @@
 #include "daemon/sinks/drm/xrgb_converter.h"
 #include "daemon/sinks/drm_sink.h"
 #include "daemon/sinks/file_sink.h"
-#include "daemon/sources/libcamera_source.h"
-#include "daemon/sources/threaded_source.h"
-#include "daemon/sources/v4l2_source.h"
+#include "daemon/sources/sources.h"
 #include "settings/tuning.h"
 
 namespace ungrain {
@@ -94,15 +92,6 @@ bool may_move_to_gpu(const Launch& launch, const Config& config, const Device& d
            });
 }
 
-bool runs_on_gpu(const ChainConfig& chain, const std::stop_token& stop)
-{
-    try {
-        return compile_in_child({.device = "gpu", .chain = chain}, stop);
-    } catch (const Error&) {
-        return false;
-    }
-}
-
 /// A process lists its OpenCL devices only once. This keeps its number, so that systemd sees no end.
 [[noreturn]] void start_again(char** arguments)
 {
@@ -154,14 +143,13 @@ int run_daemon(const Launch& launch)
                      .reload = [&] { return launch.load(); },
                      .precompile = device.info().is_cpu ? compile_in_child : Changes::Precompile(),
                      .frame_limit = launch.frame_limit});
-    std::optional<LateGpu> late_gpu;
+    std::jthread late_gpu;
     if (may_move_to_gpu(launch, config, device))
-        late_gpu.emplace(
-            std::move(known_gpus),
-            [&](const std::stop_token& stop) { return runs_on_gpu(config.chain, stop); },
-            [&] { loop.post([&] { service.stop_for_restart("a GPU has become available"); }); });
+        late_gpu = watch_for_gpu(std::move(known_gpus), config.chain, [&] {
+            loop.post([&] { service.stop_for_restart("a GPU has become available"); });
+        });
     const int status = service.run();
-    late_gpu.reset();
+    late_gpu = {};
     if (service.wants_restart())
         start_again(launch.arguments);
     // A thread inside a compiler or a blocked write cannot be joined. The kernel frees the devices.

@@ -20,4 +20,7 @@ int run_daemon(const Launch& launch);
 /// Builds the chain and no more, which leaves its kernels in the driver's cache.
 void compile_kernels(const Config& config);
 
+/// The machine's cameras and displays, as JSON. What cannot be read is logged and left out.
+std::string probe_json();
+
 } // namespace ungrain

@@ -5,7 +5,6 @@
 
 #include "base/exit_status.h"
 #include "daemon/control/report.h"
-#include "daemon/service/summary.h"
 
 namespace ungrain {
 namespace {

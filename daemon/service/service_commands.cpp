@@ -9,7 +9,7 @@
 namespace ungrain {
 namespace {
 
-std::string message_of(const std::exception_ptr& error)
+std::string what_of(const std::exception_ptr& error)
 {
     try {
         std::rethrow_exception(error);
@@ -75,7 +75,7 @@ void Service::reload(Done done)
     };
     changes_.request(edit, [this, done = std::move(done)](const std::exception_ptr& error) {
         if (error)
-            log::error("not reloaded: {}", message_of(error));
+            log::error("not reloaded: {}", what_of(error));
         else
             log::info("reloaded the configuration");
         supervisor_.reloaded();

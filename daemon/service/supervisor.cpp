@@ -6,18 +6,12 @@
 #include <systemd/sd-daemon.h>
 
 namespace ungrain {
-namespace {
-
-using namespace std::chrono_literals;
-using Kind = Pipeline::Activity::Kind;
-
-// A compiler reports no progress. This is far more than a slow board needs with a cold cache.
-constexpr auto kLongestCompile = 15min;
-
-} // namespace
 
 bool is_advancing(const Pipeline::Activity& activity, Clock::time_point now, Clock::duration period)
 {
+    using Kind = Pipeline::Activity::Kind;
+    // A compiler reports no progress. This is far more than a slow board needs with a cold cache.
+    constexpr std::chrono::minutes kLongestCompile{15};
     switch (activity.kind) {
     case Kind::Processing: return now - activity.since < period;
     case Kind::Compiling: return now - activity.since < kLongestCompile;
@@ -27,7 +21,8 @@ bool is_advancing(const Pipeline::Activity& activity, Clock::time_point now, Clo
     return true;
 }
 
-Supervisor::Supervisor(EventLoop& loop, const Pipeline& pipeline) : pipeline_(pipeline), period_(2s)
+Supervisor::Supervisor(EventLoop& loop, const Pipeline& pipeline)
+    : pipeline_(pipeline), period_(std::chrono::seconds(2))
 {
     uint64_t watchdog_us = 0;
     has_watchdog_ = sd_watchdog_enabled(0, &watchdog_us) > 0;
@@ -74,7 +69,7 @@ void Supervisor::tick() const
         return;
     if (has_watchdog_)
         sd_notify(0, "WATCHDOG=1");
-    if (activity.kind == Kind::Compiling || reloads_ > 0)
+    if (activity.kind == Pipeline::Activity::Kind::Compiling || reloads_ > 0)
         sd_notify(0, "EXTEND_TIMEOUT_USEC=30000000");
 }
 

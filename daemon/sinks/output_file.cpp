@@ -18,8 +18,6 @@
 namespace ungrain {
 namespace {
 
-using Kind = OutputFile::Kind;
-
 constexpr uint64_t kMiB = 1 << 20;
 // With less room, each few blocks that another program frees would become one more tiny file.
 constexpr uint64_t kRoomBytes = 64 * kMiB;
@@ -28,8 +26,9 @@ constexpr uint64_t kRoomFrames = 4;
 /// For a stalled reader of a FIFO, while another waits.
 constexpr std::chrono::seconds kPatience{2};
 
-Kind kind_of(const std::string& path)
+OutputFile::Kind kind_of(const std::string& path)
 {
+    using Kind = OutputFile::Kind;
     if (path == "-") {
         if (isatty(STDOUT_FILENO))
             throw Error("standard output is a terminal; pipe it into a player, or give the sink a path");

@@ -1,9 +1,7 @@
-#include <sys/eventfd.h>
-
 #include "base/error.h"
-#include "base/system_error.h"
-#include "base/unique_fd.h"
+#include "daemon/doorbell.h"
 #include "daemon/log.h"
+#include "daemon/sources/sources.h"
 #include "daemon/sources/threaded_source.h"
 #include "media/clip/reader.h"
 #include "media/recording/reader.h"
@@ -13,12 +11,7 @@ namespace {
 
 class ClipGenerator final : public Generator {
 public:
-    explicit ClipGenerator(FileSourceConfig config)
-        : config_(std::move(config)), stop_(eventfd(0, EFD_CLOEXEC))
-    {
-        if (!stop_)
-            throw SystemError("cannot make an eventfd");
-    }
+    explicit ClipGenerator(FileSourceConfig config) : config_(std::move(config)) {}
 
     ClipFormat open() override
     {
@@ -30,7 +23,7 @@ public:
                                     .range = config_.range,
                                     .matrix = config_.matrix,
                                     .origin = ClipOptions::Origin::Config},
-                        stop_.get());
+                        stop_.fd());
         log_warnings();
         if (config_.loop && !reader_->can_rewind())
             throw ConfigError(fmt::format("{} cannot be read twice; remove source.loop", reader_->name()));
@@ -67,7 +60,7 @@ public:
     void interrupt() noexcept override
     {
         interrupted_ = true;
-        eventfd_write(stop_.get(), 1);
+        stop_.ring();
     }
 
 private:
@@ -78,7 +71,7 @@ private:
     }
 
     const FileSourceConfig config_;
-    const UniqueFd stop_;
+    const Doorbell stop_;
     std::atomic<bool> interrupted_ = false;
     std::optional<ClipReader> reader_;
     log::Once cut_off_;

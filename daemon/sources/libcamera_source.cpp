@@ -1,33 +1,14 @@
-#include "daemon/sources/libcamera_source.h"
-
 #include <cstdlib>
 #include <optional>
 #include <utility>
 
-#include <libcamera/camera_manager.h>
-#include <libcamera/logging.h>
-
-#include "base/system_error.h"
 #include "daemon/sources/camera/retrying_source.h"
 #include "daemon/sources/libcamera/capture.h"
-#include "daemon/sources/libcamera/choose_camera.h"
-#include "daemon/sources/libcamera/muted_log.h"
-#include "daemon/sources/libcamera/sensor.h"
+#include "daemon/sources/libcamera/library.h"
+#include "daemon/sources/sources.h"
 
 namespace ungrain {
 namespace {
-
-namespace lc = libcamera;
-
-std::unique_ptr<lc::CameraManager> start_manager()
-{
-    auto manager = std::make_unique<lc::CameraManager>();
-    check_status(manager->start(), "libcamera cannot list the cameras through /sys and udev");
-    // Its notes on every configuration would fill the log during retries. The category exists only now.
-    if (!std::getenv("LIBCAMERA_LOG_LEVELS"))
-        lc::logSetLevel("Camera", "WARN");
-    return manager;
-}
 
 std::shared_ptr<lc::Camera> find_camera(const lc::CameraManager& manager, const std::string& selector)
 {
@@ -74,18 +55,6 @@ std::unique_ptr<Source> make_libcamera_source(Device& device, EventLoop& loop, c
     return make_retrying_source(loop, config, [&device, &loop, config, opener](auto& listener) {
         return opener->open(device, loop, config, listener);
     });
-}
-
-std::vector<CameraInfo> list_cameras()
-{
-    const auto manager = start_manager();
-    std::vector<CameraInfo> result;
-    for (const auto& camera : manager->cameras()) {
-        result.push_back({camera->id(), camera_model(*camera), list_formats(*camera)});
-        for (const SensorMode& mode : list_sensor_modes(*camera))
-            result.back().modes.push_back(mode_name(mode));
-    }
-    return result;
 }
 
 } // namespace ungrain

@@ -1,11 +1,12 @@
+#include "daemon/sources/sources.h"
 #include "daemon/sources/threaded_source.h"
 #include "media/pattern/pattern.h"
 
 namespace ungrain {
 namespace {
 
-constexpr Size kDefaultSize{1280, 720};
-constexpr double kDefaultFps = 30;
+constexpr Size kPatternSize{1280, 720};
+constexpr double kPatternFps = 30;
 
 class PatternGenerator final : public Generator {
 public:
@@ -37,8 +38,8 @@ private:
 std::unique_ptr<Source> make_pattern_source(Device& device, const PatternConfig& config)
 {
     return std::make_unique<ThreadedSource>(
-        device, std::make_unique<PatternGenerator>(config.size.value_or(kDefaultSize), config.sigma),
-        ThreadedSource::Options{"pattern", config.fps.value_or(kDefaultFps), true});
+        device, std::make_unique<PatternGenerator>(config.size.value_or(kPatternSize), config.sigma),
+        ThreadedSource::Options{"pattern", config.fps.value_or(kPatternFps), true});
 }
 
 } // namespace ungrain

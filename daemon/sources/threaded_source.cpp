@@ -5,14 +5,13 @@
 #include "daemon/log.h"
 #include "daemon/pipeline/pool.h"
 #include "isp/opencl/mapping.h"
+#include "settings/config.h"
 
 namespace ungrain {
 namespace {
 
-using Seconds = std::chrono::duration<double>;
-
 // One in work, one waiting and one being filled.
-constexpr size_t kBuffers = 3;
+constexpr size_t kSourceBuffers = 3;
 
 struct HostFrame final : InputBuffer {
     HostFrame(Device& device, const ClipFormat& format)
@@ -74,7 +73,7 @@ void ThreadedSource::run(SourceListener& listener, const std::stop_token& stop)
     ClipFormat format = generator_->open();
     if (options_.fps)
         format.rate = frame_rate(*options_.fps);
-    const auto pool = std::make_shared<Pool<HostFrame>>(kBuffers, device_, format);
+    const auto pool = std::make_shared<Pool<HostFrame>>(kSourceBuffers, device_, format);
     const Hop hop = hop_of(pool->take()->pixels);
     {
         const std::lock_guard lock(mutex_);
@@ -90,7 +89,7 @@ void ThreadedSource::run(SourceListener& listener, const std::stop_token& stop)
     };
     wait_until(Clock::time_point::max(), [this] { return started_; });
 
-    const Seconds period(1 / format.rate.value_or(Ratio{30, 1}).value());
+    const std::chrono::duration<double> period(1 / format.rate.value_or(Ratio{30, 1}).value());
     const auto origin = Clock::now();
     for (uint64_t expected = 0, number = 0;; expected = ++number) {
         if (options_.live)

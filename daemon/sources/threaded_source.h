@@ -3,13 +3,15 @@
 #include <atomic>
 #include <condition_variable>
 #include <mutex>
+#include <optional>
 #include <span>
 #include <thread>
 
 #include "daemon/pipeline/source.h"
-#include "settings/config.h"
 
 namespace ungrain {
+
+class Device;
 
 /// Makes frames in the host's memory. Only a ThreadedSource's thread calls it, so it may block.
 class Generator {
@@ -57,10 +59,5 @@ private:
     std::atomic<bool> running_ = false;
     std::jthread thread_;
 };
-
-/// A Y4M or raw clip, once or in a loop. It loses nothing.
-std::unique_ptr<Source> make_file_source(Device& device, const FileSourceConfig& config);
-/// The synthetic scene, paced like a camera.
-std::unique_ptr<Source> make_pattern_source(Device& device, const PatternConfig& config);
 
 } // namespace ungrain

@@ -5,7 +5,7 @@
 
 #include "daemon/pipeline/pipeline.h"
 #include "daemon/sinks/file_sink.h"
-#include "daemon/sources/threaded_source.h"
+#include "daemon/sources/sources.h"
 #include "tests/support/scratch.h"
 #include "tests/support/test_device.h"
 

@@ -3,7 +3,6 @@
 
 #include "base/exit_status.h"
 #include "daemon/sources/camera/negotiation.h"
-#include "daemon/sources/libcamera/choose_camera.h"
 #include "daemon/sources/v4l2/webcam.h"
 #include "isp/pixel_format.h"
 #include "settings/config.h"

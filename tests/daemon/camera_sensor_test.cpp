@@ -8,8 +8,8 @@
 #include <libcamera/property_ids.h>
 
 #include "base/error.h"
-#include "daemon/sources/libcamera/sensor.h"
-#include "daemon/sources/libcamera_source.h"
+#include "daemon/sources/libcamera/format.h"
+#include "daemon/sources/sources.h"
 #include "tests/daemon/loop_fixture.h"
 #include "tests/support/test_device.h"
 

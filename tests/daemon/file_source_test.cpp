@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/unique_fd.h"
-#include "daemon/sources/threaded_source.h"
+#include "daemon/sources/sources.h"
 #include "tests/support/eventually.h"
 #include "tests/support/scratch.h"
 #include "tests/support/test_device.h"

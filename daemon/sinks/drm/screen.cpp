@@ -12,7 +12,7 @@ namespace ungrain::drm {
 namespace {
 
 // One on screen, one in a flip, one waiting and one in work.
-constexpr size_t kBuffers = 4;
+constexpr size_t kScreenBuffers = 4;
 
 struct ColorProperty {
     const char* name;
@@ -91,7 +91,7 @@ Screen::Screen(Device& device, XrgbConverter& converter, const Hotplug& hotplug,
     }
 
     Importer importer(device, Importer::Use::Write);
-    pool_ = std::make_shared<Pool<ScreenBuffer>>(kBuffers, recipe, importer);
+    pool_ = std::make_shared<Pool<ScreenBuffer>>(kScreenBuffers, recipe, importer);
 
     const bool scaled = fit(format.size, output_.mode.size()).size != format.size;
     const std::string method = nv12 ? fmt::format("NV12 plane, {}", scaled ? "scaled" : "unscaled")

@@ -27,7 +27,7 @@ constexpr size_t kMaxWaiting = 256;
 constexpr int kSocketBytes = 1 << 20;
 
 /// A frame that waits to be sent, or without a buffer the news of lost ones.
-struct Entry {
+struct TapEntry {
     Lease<HostBuffer> buffer;
     FrameInfo info;
     std::shared_ptr<const LiveChain> chain;
@@ -51,7 +51,7 @@ size_t buffer_count(const TapRequest& request, const Layout& layout)
     return std::clamp<uint64_t>(request.frames.value_or(most), 1, most);
 }
 
-class StreamTap final : public Threaded<Tap, Entry> {
+class StreamTap final : public Threaded<Tap, TapEntry> {
 public:
     StreamTap(Device& device, const Format& format, const TapRequest& request, UniqueFd& connection,
               std::chrono::milliseconds patience)

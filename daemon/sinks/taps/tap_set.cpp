@@ -6,14 +6,10 @@
 #include "daemon/sinks/taps/stream_tap.h"
 
 namespace ungrain {
-namespace {
-
-constexpr int kMostTaps = 4;
-
-} // namespace
 
 std::shared_ptr<Tap> TapSet::add(const Format& format, const TapRequest& request, UniqueFd& connection)
 {
+    constexpr int kMostTaps = 4;
     reap();
     // A second would reset the history behind the first one's back.
     if (request.kind == TapRequest::Kind::Recording && recordings() > 0)

@@ -22,8 +22,7 @@ void fail_camera(std::string_view camera, std::string_view action, int code)
         cure = "set a smaller source.size, or raise cma= on the kernel's command line";
     else if (code == ENOSPC) // The USB host has no bandwidth left.
         cure = "set a smaller source.size, or give it a USB bus of its own";
-    throw Error(
-        fmt::format("{} failed to {}: {}; {}", camera, action, std::generic_category().message(code), cure));
+    throw SystemError(fmt::format("{} failed to {}", camera, action), code, cure);
 }
 
 void refuse_control(const CameraControl& control, std::string_view problem)

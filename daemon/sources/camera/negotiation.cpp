@@ -26,12 +26,13 @@ bool within_limits(Size size)
     return std::min(size.width, size.height) >= kMinSide && std::max(size.width, size.height) <= kMaxSide;
 }
 
-int distance(Size size, const std::optional<Size>& wanted)
+int size_distance(Size size, const std::optional<Size>& wanted)
 {
     return wanted ? std::abs(size.width - wanted->width) + std::abs(size.height - wanted->height) : 0;
 }
 
-[[noreturn]] void refuse(std::string_view camera, std::span<const FormatOffer> offers, bool size_is_to_blame)
+[[noreturn]] void refuse_formats(std::string_view camera, std::span<const FormatOffer> offers,
+                                 bool size_is_to_blame)
 {
     std::vector<std::string_view> names;
     for (const FormatOffer& offer : offers)
@@ -54,6 +55,35 @@ int distance(Size size, const std::optional<Size>& wanted)
 
 } // namespace
 
+size_t choose_camera(std::span<const CameraName> cameras, const std::string& selector,
+                     const std::function<bool(size_t)>& shows_color)
+{
+    if (cameras.empty())
+        throw Error(
+            "libcamera finds none; check the cable, the driver, and that this user is in the video group");
+
+    // A short number is a position. Anything else, such as 5647, may be part of a name.
+    const bool by_number = !selector.empty() && selector.size() <= 2 &&
+                           selector.find_first_not_of("0123456789") == std::string::npos;
+    std::vector<size_t> matches;
+    std::vector<std::string> labels;
+    for (size_t i = 0; i < cameras.size(); ++i) {
+        const auto& [id, model] = cameras[i];
+        const bool named =
+            id.find(selector) != std::string::npos || model.find(selector) != std::string::npos;
+        if (by_number ? selector == std::to_string(i + 1) : named)
+            matches.push_back(i);
+        labels.push_back(fmt::format("{}: {} ({})", i + 1, model, id));
+    }
+    if (matches.empty())
+        throw Error(fmt::format("none matches '{}' among {}; set source.camera to one of them", selector,
+                                fmt::join(labels, ", ")));
+    if (matches.size() == 1)
+        return matches[0];
+    const auto best = std::ranges::find_if(matches, shows_color);
+    return best != matches.end() ? *best : matches[0];
+}
+
 size_t choose_format(std::string_view camera, std::span<const FormatOffer> offers, const CameraConfig& config,
                      const TryOffer& try_offer)
 {
@@ -75,7 +105,7 @@ size_t choose_format(std::string_view camera, std::span<const FormatOffer> offer
         size_is_to_blame = size_is_to_blame || size.has_value();
         if (!size || !within_limits(*size))
             continue;
-        const int off = distance(*size, config.size);
+        const int off = size_distance(*size, config.size);
         if (off == 0 || offers[i].format == config.format)
             return i;
         if (!best || off < least) {
@@ -84,7 +114,7 @@ size_t choose_format(std::string_view camera, std::span<const FormatOffer> offer
         }
     }
     if (!best)
-        refuse(camera, offers, size_is_to_blame);
+        refuse_formats(camera, offers, size_is_to_blame);
     return *best;
 }
 

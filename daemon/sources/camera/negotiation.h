@@ -38,6 +38,16 @@ struct FormatSizes {
     std::vector<std::string> sizes; ///< Each as "640x480", or a range as "32x32-4672x3504".
 };
 
+struct CameraName {
+    std::string id;
+    std::string model;
+};
+
+/// The index of the camera that source.camera means. Of several, it is the first that `shows_color`, since a
+/// laptop's infrared camera may come before its webcam. Throws an Error that lists the cameras.
+size_t choose_camera(std::span<const CameraName> cameras, const std::string& selector,
+                     const std::function<bool(size_t)>& shows_color);
+
 /// The size that the camera would deliver in the offer of this index. Empty if it refuses that format.
 using TryOffer = std::function<std::optional<Size>(size_t)>;
 

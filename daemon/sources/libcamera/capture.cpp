@@ -9,23 +9,21 @@
 #include "base/error.h"
 #include "daemon/sources/camera/failures.h"
 #include "daemon/sources/libcamera/controls.h"
-#include "daemon/sources/libcamera/sensor.h"
+#include "daemon/sources/libcamera/library.h"
 #include "daemon/sources/v4l2/node.h"
 #include "isp/opencl/dma_buf.h"
 
 namespace ungrain {
 namespace {
 
-namespace lc = libcamera;
-
-lc::Camera* acquire(lc::Camera& camera)
+lc::Camera* acquire_camera(lc::Camera& camera)
 {
     if (const int status = camera.acquire(); status < 0)
         fail_camera(camera_model(camera), "open", -status);
     return &camera;
 }
 
-void release(lc::Camera* camera)
+void release_camera(lc::Camera* camera)
 {
     camera->release();
 }
@@ -47,7 +45,7 @@ FrameInfo frame_info(lc::Request& request, const lc::FrameMetadata& metadata)
 LibcameraCapture::LibcameraCapture(Device& device, EventLoop& loop, std::shared_ptr<lc::Camera> camera,
                                    const LibcameraConfig& config, bool& heap_failed, Listener& listener)
     : listener_(listener), heap_failed_(heap_failed), fps_(config.fps), camera_(std::move(camera)),
-      allocator_(camera_), claim_(acquire(*camera_), release)
+      allocator_(camera_), claim_(acquire_camera(*camera_), release_camera)
 {
     facts_.name = camera_model(*camera_);
     CameraStream stream = configure(*camera_, config);

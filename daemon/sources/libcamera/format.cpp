@@ -1,6 +1,7 @@
 #include "daemon/sources/libcamera/format.h"
 
 #include <algorithm>
+#include <cstdlib>
 
 #include <fmt/core.h>
 #include <libcamera/control_ids.h>
@@ -9,15 +10,13 @@
 #include "base/error.h"
 #include "daemon/sources/camera/buffers.h"
 #include "daemon/sources/camera/failures.h"
-#include "daemon/sources/libcamera/sensor.h"
+#include "daemon/sources/libcamera/library.h"
 #include "daemon/sources/v4l2/webcam.h"
 #include "isp/pixel_format.h"
-#include "settings/config.h"
 
 namespace ungrain {
 namespace {
 
-namespace lc = libcamera;
 using Configuration = std::unique_ptr<lc::CameraConfiguration>;
 
 ColorSpace color_of(const std::optional<lc::ColorSpace>& space)
@@ -31,9 +30,9 @@ ColorSpace color_of(const std::optional<lc::ColorSpace>& space)
             space->range == lc::ColorSpace::Range::Full ? Range::Full : Range::Limited};
 }
 
-Size size_of(const lc::StreamConfiguration& stream)
+Size size_of(const lc::Size& size)
 {
-    return {static_cast<int>(stream.size.width), static_cast<int>(stream.size.height)};
+    return {static_cast<int>(size.width), static_cast<int>(size.height)};
 }
 
 /// Null if the camera offers no video.
@@ -41,6 +40,35 @@ Configuration default_configuration(lc::Camera& camera)
 {
     Configuration configuration = camera.generateConfiguration({lc::StreamRole::VideoRecording});
     return configuration && !configuration->empty() ? std::move(configuration) : nullptr;
+}
+
+void request_sensor_mode([[maybe_unused]] lc::CameraConfiguration& configuration,
+                         [[maybe_unused]] const SensorMode& mode)
+{
+#if LIBCAMERA_AT_LEAST(0, 2)
+    lc::SensorConfiguration sensor;
+    sensor.outputSize = lc::Size(mode.size.width, mode.size.height);
+    sensor.bitDepth = mode.bits.value_or(0);
+    configuration.sensorConfig = sensor;
+#endif
+}
+
+/// Zero unless the format is a sensor's own. Only names tell: SRGGB10_CSI2P is Bayer, and R12 is monochrome.
+int raw_bits(const std::string& name)
+{
+    const size_t digits = name.find_first_of("0123456789");
+    const bool raw = (name.starts_with('S') && digits == 5) || (name.starts_with('R') && digits == 1);
+    return raw ? std::atoi(name.c_str() + digits) : 0;
+}
+
+/// A pipeline that knows no modes ignores them in silence, so it accepts an impossible one too.
+bool heeds_modes(lc::Camera& camera)
+{
+    const Configuration configuration = default_configuration(camera);
+    if (!configuration)
+        return false;
+    request_sensor_mode(*configuration, {});
+    return configuration->validate() == lc::CameraConfiguration::Invalid;
 }
 
 /// Null unless the camera keeps the format. Each try starts afresh, as validating adjusts other fields too.
@@ -99,6 +127,48 @@ bool shows_color(lc::Camera& camera)
                                                 });
 }
 
+std::vector<SensorMode> list_sensor_modes(lc::Camera& camera)
+{
+    const MutedLog muted; // Pipelines log these questions as errors.
+    const auto raw = camera.generateConfiguration({lc::StreamRole::Raw});
+    if (!raw || raw->empty() || !heeds_modes(camera))
+        return {};
+    return sensor_modes_in(raw->at(0).formats());
+}
+
+std::vector<SensorMode> sensor_modes_in(const lc::StreamFormats& formats)
+{
+    std::vector<SensorMode> modes;
+    for (const lc::PixelFormat& format : formats.pixelformats()) {
+        const int bits = raw_bits(format.toString());
+        if (bits == 0)
+            continue;
+        for (const lc::Size& size : formats.sizes(format))
+            if (const SensorMode mode{size_of(size), bits}; std::ranges::count(modes, mode) == 0)
+                modes.push_back(mode);
+    }
+    return modes;
+}
+
+std::optional<SensorCrop> sensor_crop(const lc::ControlList& properties, const lc::ControlInfoMap& offered,
+                                      const lc::ControlList& controls)
+{
+    // The mode decides the most that can be seen. The ISP cuts that to the picture's shape, unless told
+    // otherwise.
+    lc::Rectangle area = properties.get(lc::properties::ScalerCropMaximum).value_or(lc::Rectangle());
+    if (const auto offer = offered.find(&lc::controls::ScalerCrop); offer != offered.end()) {
+        const lc::ControlValue& initial = offer->second.def();
+        if (initial.type() == lc::ControlTypeRectangle && !initial.get<lc::Rectangle>().isNull())
+            area = initial.get<lc::Rectangle>();
+    }
+    area = controls.get(lc::controls::ScalerCrop).value_or(area);
+
+    const auto active = properties.get(lc::properties::PixelArrayActiveAreas);
+    if (area.isNull() || !active || active->empty())
+        return std::nullopt;
+    return SensorCrop{{area.x, area.y, size_of(area.size())}, size_of((*active)[0].size())};
+}
+
 CameraStream configure(lc::Camera& camera, LibcameraConfig config)
 {
     const std::string name = camera_model(camera);
@@ -126,7 +196,7 @@ CameraStream configure(lc::Camera& camera, LibcameraConfig config)
     std::vector<Configuration> tried(formats.size());
     const size_t chosen = choose_format(name, offers, config, [&](size_t i) {
         tried[i] = try_format(camera, formats[i], config);
-        return tried[i] ? std::optional(size_of(tried[i]->at(0))) : std::nullopt;
+        return tried[i] ? std::optional(size_of(tried[i]->at(0).size)) : std::nullopt;
     });
     // A program that streams through V4L2 does not hold libcamera's lock, and shows only here.
     if (const int status = camera.configure(tried[chosen].get()); status < 0)
@@ -134,7 +204,7 @@ CameraStream configure(lc::Camera& camera, LibcameraConfig config)
 
     const lc::StreamConfiguration& stream = tried[chosen]->at(0);
     const PixelFormat input = *offers[chosen].format;
-    Format format{.size = size_of(stream),
+    Format format{.size = size_of(stream.size),
                   .color = choose_color(input, color_of(stream.colorSpace), config),
                   .input = input};
     if (!sets_rate)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -8,10 +9,9 @@
 
 #include "daemon/pipeline/format.h"
 #include "daemon/sources/camera/negotiation.h"
+#include "settings/config.h"
 
 namespace ungrain {
-
-struct LibcameraConfig;
 
 /// The camera's model, or its id if it has none.
 std::string camera_model(const libcamera::Camera& camera);
@@ -19,6 +19,15 @@ std::string camera_model(const libcamera::Camera& camera);
 /// These two need no claim on the camera.
 std::vector<FormatSizes> list_formats(libcamera::Camera& camera);
 bool shows_color(libcamera::Camera& camera);
+
+/// The modes that can be chosen, which most pipelines do not allow. It needs no claim on the camera.
+std::vector<SensorMode> list_sensor_modes(libcamera::Camera& camera);
+/// The modes that a raw stream's formats stand for.
+std::vector<SensorMode> sensor_modes_in(const libcamera::StreamFormats& formats);
+/// What a configured camera will show when it starts with `controls`. Empty if it does not tell.
+std::optional<SensorCrop> sensor_crop(const libcamera::ControlList& properties,
+                                      const libcamera::ControlInfoMap& offered,
+                                      const libcamera::ControlList& controls);
 
 /// What a camera has agreed to deliver.
 struct CameraStream {

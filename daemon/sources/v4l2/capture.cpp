@@ -3,7 +3,6 @@
 #include <fcntl.h>
 
 #include "base/error.h"
-#include "daemon/sources/v4l2/crop.h"
 
 namespace ungrain::v4l2 {
 
@@ -45,7 +44,7 @@ Capture::Capture(Device& device, EventLoop& loop, std::unique_ptr<Node> node, co
     facts_.name = node_->identity().name;
     facts_.format = stream_.format;
     facts_.sets_rate = stream_.sets_rate;
-    facts_.crop = read_crop(*node_);
+    facts_.crop = stream_.crop;
     allocate(device);
     facts_.hop = buffers_->hop();
     facts_.stride = stream_.strides[0];

@@ -1,11 +1,12 @@
 #include "daemon/sources/v4l2/controls.h"
 
-#include <charconv>
+#include <cctype>
 #include <optional>
-#include <system_error>
 
 #include <fmt/format.h>
 
+#include "base/system_error.h"
+#include "base/text.h"
 #include "daemon/sources/camera/failures.h"
 #include "settings/config.h"
 
@@ -25,11 +26,6 @@ std::string identifier(std::string_view title)
     return name;
 }
 
-std::string name_of(const v4l2_query_ext_ctrl& offer)
-{
-    return identifier(text_of(offer.name));
-}
-
 /// Whether it holds one number that we may set.
 bool is_settable(const v4l2_query_ext_ctrl& offer)
 {
@@ -42,9 +38,7 @@ bool is_settable(const v4l2_query_ext_ctrl& offer)
 
 std::optional<int64_t> whole_number(const std::string& text)
 {
-    int64_t value = 0;
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-    return error == std::errc() && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
+    return parse_within<int64_t>(text, INT64_MIN, INT64_MAX);
 }
 
 } // namespace
@@ -97,9 +91,9 @@ const Controls::Offer& Controls::find(const CameraControl& control) const
 {
     std::vector<std::string> names;
     for (const Offer& offer : offers_) {
-        if (name_of(offer) == control.name)
+        names.push_back(identifier(text_of(offer.name)));
+        if (names.back() == control.name)
             return offer;
-        names.push_back(name_of(offer));
     }
     refuse_unknown_control(control, std::move(names));
 }
@@ -161,7 +155,7 @@ void Controls::apply(std::span<const Setting> settings)
         refuse_control(
             *setting.origin,
             fmt::format("was refused by the driver ({}); if it has an automatic, turn that off before it",
-                        std::generic_category().message(code)));
+                        reason(code)));
     }
 }
 

@@ -2,13 +2,12 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cmath>
 
 #include <fmt/core.h>
 #include <linux/videodev2.h>
 
 #include "base/error.h"
-#include "daemon/sources/camera/negotiation.h"
-#include "daemon/sources/v4l2/crop.h"
 #include "settings/config.h"
 
 namespace ungrain::v4l2 {
@@ -130,6 +129,67 @@ void set_rate(Node& node, uint32_t fourcc, const std::optional<double>& fps, Str
     }
 }
 
+// Selections take this type on multi-planar nodes too.
+constexpr uint32_t kSelectionType = V4L2_BUF_TYPE_VIDEO_CAPTURE;
+
+std::optional<Rect> selection(Node& node, uint32_t target)
+{
+    v4l2_selection query{.type = kSelectionType, .target = target};
+    if (node.call(VIDIOC_G_SELECTION, &query) != 0 || query.r.width == 0 || query.r.height == 0)
+        return std::nullopt;
+    return Rect{
+        query.r.left, query.r.top, {static_cast<int>(query.r.width), static_cast<int>(query.r.height)}};
+}
+
+/// The bounds may include a margin that shows no picture, but some drivers tell nothing else.
+std::optional<Rect> whole_view(Node& node)
+{
+    const std::optional<Rect> usual = selection(node, V4L2_SEL_TGT_CROP_DEFAULT);
+    return usual ? usual : selection(node, V4L2_SEL_TGT_CROP_BOUNDS);
+}
+
+/// Analogue video has not, so it is meant to be scaled to another shape.
+bool has_square_pixels(Node& node)
+{
+    v4l2_cropcap query{.type = kSelectionType};
+    return node.call(VIDIOC_CROPCAP, &query) != 0 ||
+           query.pixelaspect.numerator == query.pixelaspect.denominator;
+}
+
+/// To within what a driver's alignment changes.
+bool same_shape(Size a, Size b)
+{
+    return std::abs(1.0 * a.width * b.height / a.height / b.width - 1) < 0.01;
+}
+
+std::optional<SensorCrop> read_crop(Node& node)
+{
+    const std::optional<Rect> crop = selection(node, V4L2_SEL_TGT_CROP);
+    const std::optional<Rect> whole = whole_view(node);
+    if (!crop || !whole)
+        return std::nullopt;
+    return SensorCrop{{crop->x - whole->x, crop->y - whole->y, crop->size}, whole->size};
+}
+
+/// An ISP scales its crop to the picture's size, whatever their shapes. Unless the two agree, this crops to
+/// the largest centred area of the picture's shape. Returns whether it changed the node.
+bool crop_to_shape(Node& node, Size picture)
+{
+    const std::optional<Rect> crop = selection(node, V4L2_SEL_TGT_CROP);
+    const std::optional<Rect> whole = whole_view(node);
+    if (!crop || !whole || same_shape(crop->size, picture) || !has_square_pixels(node))
+        return false;
+    const Rect area = fit(picture, whole->size);
+    const auto even = [](int value) { return value & ~1; }; // Keeps Bayer cells and chroma samples whole.
+    v4l2_selection request{.type = kSelectionType,
+                           .target = V4L2_SEL_TGT_CROP,
+                           .r = {whole->x + even(area.x), whole->y + even(area.y),
+                                 static_cast<uint32_t>(even(area.size.width)),
+                                 static_cast<uint32_t>(even(area.size.height))}};
+    // A driver that refuses still delivers frames, and the log shows its crop.
+    return node.call(VIDIOC_S_SELECTION, &request) == 0;
+}
+
 } // namespace
 
 Stream configure(Node& node, const CameraConfig& config)
@@ -170,6 +230,7 @@ Stream configure(Node& node, const CameraConfig& config)
     Stream stream{{.size = fields->size, .color = choose_color(input, fields->color, config), .input = input},
                   fields->strides};
     set_rate(node, fields->fourcc, config.fps, stream);
+    stream.crop = read_crop(node);
     return stream;
 }
 

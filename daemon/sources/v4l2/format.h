@@ -5,11 +5,8 @@
 #include <vector>
 
 #include "daemon/pipeline/format.h"
+#include "daemon/sources/camera/negotiation.h"
 #include "daemon/sources/v4l2/node.h"
-
-namespace ungrain {
-struct CameraConfig;
-}
 
 namespace ungrain::v4l2 {
 
@@ -18,7 +15,8 @@ struct Stream {
     Format format;
     std::vector<size_t> strides; ///< One for each dma-buf of a frame.
     bool sets_rate = false;
-    double frame_seconds = 0; ///< Zero if the driver does not tell.
+    double frame_seconds = 0;       ///< Zero if the driver does not tell.
+    std::optional<SensorCrop> crop; ///< Empty if the node does not crop.
 };
 
 /// Sets the node's format, crop and frame rate. Throws a ConfigError if it has no format that can be read.

@@ -64,8 +64,7 @@ std::unique_ptr<Node> identify(UniqueFd fd, const std::string& path)
 {
     if (code == EACCES || code == EPERM)
         fail_for_permission(path);
-    throw Error(fmt::format("cannot open {}: {}; check the cable, the driver and source.device", path,
-                            std::generic_category().message(code)));
+    throw SystemError("cannot open " + path, code, "check the cable, the driver and source.device");
 }
 
 } // namespace

@@ -9,7 +9,7 @@
 namespace ungrain::v4l2 {
 namespace {
 
-struct Mode {
+struct WebcamMode {
     PixelFormat format;
     Size size;
     double fps;
@@ -24,9 +24,9 @@ bool is_webcam(const Identity& identity, std::string_view model)
 }
 
 /// Those that can be read. USB cameras have only discrete sizes.
-std::vector<Mode> list_modes(Node& node)
+std::vector<WebcamMode> list_modes(Node& node)
 {
-    std::vector<Mode> modes;
+    std::vector<WebcamMode> modes;
     for (const uint32_t fourcc : list_fourccs(node)) {
         const std::optional<PixelFormat> format = pixel_format_of(fourcc);
         for (v4l2_frmsizeenum entry{.pixel_format = fourcc};
@@ -38,7 +38,7 @@ std::vector<Mode> list_modes(Node& node)
     return modes;
 }
 
-auto merit_of(const Mode& mode)
+auto merit_of(const WebcamMode& mode)
 {
     constexpr double kSmoothFps = 25;
     constexpr int64_t kLargest = 1920 * 1080;
@@ -55,9 +55,9 @@ std::optional<Size> smooth_webcam_size(const Survey& survey, std::string_view mo
     for (const auto& node : survey.nodes) {
         if (!is_webcam(node->identity(), model))
             continue;
-        std::vector<Mode> modes = list_modes(*node);
-        const bool has_format = format && std::ranges::count(modes, *format, &Mode::format) != 0;
-        std::erase_if(modes, [&](const Mode& mode) {
+        std::vector<WebcamMode> modes = list_modes(*node);
+        const bool has_format = format && std::ranges::count(modes, *format, &WebcamMode::format) != 0;
+        std::erase_if(modes, [&](const WebcamMode& mode) {
             return has_format ? mode.format != format : mode.format == PixelFormat::Grey;
         });
         if (!modes.empty())
