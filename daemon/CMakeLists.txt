@@ -34,7 +34,6 @@ add_library(daemon_core STATIC
     sinks/file_sink.cpp
     sinks/output_file.cpp
     sinks/taps/stream_tap.cpp
-    sinks/taps/tap_set.cpp
     sinks/threaded_sink.cpp
     sinks/write_back.cpp
     sources/camera/buffers.cpp

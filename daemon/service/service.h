@@ -7,7 +7,7 @@
 #include "daemon/service/changes.h"
 #include "daemon/service/rates.h"
 #include "daemon/service/supervisor.h"
-#include "daemon/sinks/taps/tap_set.h"
+#include "daemon/sinks/taps/stream_tap.h"
 #include "media/series/claims.h"
 
 namespace ungrain {

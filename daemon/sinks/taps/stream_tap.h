@@ -2,6 +2,8 @@
 
 #include <chrono>
 #include <memory>
+#include <optional>
+#include <vector>
 
 #include "base/unique_fd.h"
 #include "daemon/pipeline/tap.h"
@@ -16,5 +18,27 @@ class Device;
 std::shared_ptr<Tap> make_tap(Device& device, const Format& format, const TapRequest& request,
                               UniqueFd&& connection,
                               std::chrono::milliseconds patience = std::chrono::seconds(10));
+
+/// The recordings and snapshots under way. The main thread owns it.
+class TapSet {
+public:
+    explicit TapSet(Device& device) : device_(device) {}
+
+    /// Takes the connection over. Or throws an Error, and leaves it.
+    std::shared_ptr<Tap> add(const Format& format, const TapRequest& request, UniqueFd& connection);
+    /// Ends those of any other format.
+    void keep_only(const Format& format);
+    /// Frees those that have ended.
+    void reap();
+
+    void stop(const std::string& why);
+    bool stopped() const;
+    int recordings() const;
+
+private:
+    Device& device_;
+    std::optional<Format> format_;
+    std::vector<std::shared_ptr<Tap>> taps_;
+};
 
 } // namespace ungrain
