@@ -28,9 +28,10 @@ TEST(SensorModes, AreWrittenAsASizeWithOptionalBits)
     const auto read = [](const std::string& text) {
         return parse_config("source: {mode: " + text + "}", "my.yaml", {});
     };
-    EXPECT_EQ(read("1640x1232").source.mode, SensorMode{kBinned});
-    EXPECT_EQ(read("1640x1232:10").source.mode, (SensorMode{kBinned, 10}));
-    EXPECT_EQ(parse_config(to_yaml(read("1640x1232")), "my.yaml", {}).source.mode, SensorMode{kBinned});
+    const auto mode_of = [](const Config& config) { return std::get<LibcameraConfig>(config.source).mode; };
+    EXPECT_EQ(mode_of(read("1640x1232")), SensorMode{kBinned});
+    EXPECT_EQ(mode_of(read("1640x1232:10")), (SensorMode{kBinned, 10}));
+    EXPECT_EQ(mode_of(parse_config(to_yaml(read("1640x1232")), "my.yaml", {})), SensorMode{kBinned});
     for (const char* text :
          {"1640", "0x0", "'1640x1232:'", "1640x1232:0", "1640x1232:99", "1640x1232:10:P", "[1]"})
         EXPECT_THAT([&] { read(text); }, ThrowsMessage<ConfigError>(HasSubstr("such as 1640x1232"))) << text;
