@@ -8,6 +8,7 @@
 #include <numbers>
 #include <numeric>
 
+#include "isp/noise/bands.h"
 #include "media/metrics/samples.h"
 #include "media/pattern/random.h"
 
@@ -42,12 +43,13 @@ std::vector<Taps> make_filters()
 /// Of filtered noise along one axis, in one of the meter's four basis functions, stretched by `scale`.
 double energy(const Taps& taps, int index, int scale)
 {
-    constexpr std::array<std::array<double, 4>, 4> kBasis{
-        {{1, 1, 1, 1}, {2, 1, -1, -2}, {1, -1, -1, 1}, {1, -2, 2, -1}}};
     std::vector<double> response(4 * scale + taps.size());
     double norm = 0;
     for (int i = 0; i < 4 * scale; ++i) {
-        const double weight = kBasis[index][i / scale];
+        std::array<float, 4> impulse{};
+        impulse[i / scale] = 1;
+        band_transform(impulse.data(), 1, 1);
+        const double weight = impulse[index];
         norm += weight * weight;
         for (size_t tap = 0; tap < taps.size(); ++tap)
             response[i + tap] += weight * taps[tap];
@@ -57,13 +59,12 @@ double energy(const Taps& taps, int index, int scale)
 
 Energies band_energies(const Taps& taps)
 {
-    constexpr std::array kCoefficients{2, 3, 4, 6};
     Energies bands{};
     for (int level = 0; level < 2; ++level)
         for (int i = 1; i < 16; ++i) {
-            const int band = std::min(i / 4 + i % 4, 4) - 1;
-            bands[4 * level + band] +=
-                energy(taps, i / 4, level + 1) * energy(taps, i % 4, level + 1) / kCoefficients[band];
+            const size_t band = band_of(i);
+            bands[size_t{4} * level + band] +=
+                energy(taps, i / 4, level + 1) * energy(taps, i % 4, level + 1) / kBandCoefficients[band];
         }
     return bands;
 }

@@ -3,6 +3,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "isp/noise/bands.h"
+
 namespace ungrain::calibration {
 
 namespace {
@@ -32,34 +34,20 @@ Block read_block(const Samples& plane, int left, int top)
     return block;
 }
 
-/// The orthonormal transform of kernels/noise.cl, in place.
-void transform(float* values, size_t step)
-{
-    constexpr float kOdd = 0.6324555F;
-    const float a = values[0] + values[3 * step];
-    const float b = values[step] + values[2 * step];
-    const float c = values[0] - values[3 * step];
-    const float d = values[step] - values[2 * step];
-    values[0] = (a + b) / 2;
-    values[step] = (c + d / 2) * kOdd;
-    values[2 * step] = (a - b) / 2;
-    values[3 * step] = (c / 2 - d) * kOdd;
-}
-
 /// Adds the mean energy of the 4x4 coefficients whose indices sum to 1, 2, 3 and more. It spoils the samples.
 void add_bands(float* samples, size_t stride, double weight, double* bands)
 {
-    constexpr std::array kCoefficients{2, 3, 4, 6};
     for (size_t i = 0; i < 4; ++i)
-        transform(samples + i * stride, 1);
+        band_transform(samples + i * stride, 1);
     for (size_t i = 0; i < 4; ++i)
-        transform(samples + i, stride);
-    std::array<float, 5> sums{};
-    for (size_t v = 0; v < 4; ++v)
-        for (size_t u = 0; u < 4; ++u)
-            sums[std::min<size_t>(u + v, 4)] += samples[v * stride + u] * samples[v * stride + u];
+        band_transform(samples + i, stride);
+    std::array<float, 4> sums{};
+    for (size_t i = 1; i < 16; ++i) {
+        const float coefficient = samples[i / 4 * stride + i % 4];
+        sums[band_of(i)] += coefficient * coefficient;
+    }
     for (size_t band = 0; band < 4; ++band)
-        bands[band] += weight * sums[band + 1] / kCoefficients[band];
+        bands[band] += weight * sums[band] / kBandCoefficients[band];
 }
 
 void add_bands(Values change, double weight, std::array<double, 8>& bands)
