@@ -44,7 +44,7 @@ add_library(isp STATIC
 )
 target_link_libraries(isp PUBLIC base PRIVATE OpenCL::OpenCL yaml-cpp::yaml-cpp ${CMAKE_DL_LIBS})
 
-file(GLOB kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/*.cl)
+file(GLOB kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/*.cl ${PROJECT_SOURCE_DIR}/kernels/*.h)
 ungrain_embed(isp kernel_files ${kernels})
 
 set(presets fast.yaml default.yaml quality.yaml)

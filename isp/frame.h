@@ -40,8 +40,8 @@ struct ColorSpace {
     Range range = Range::Limited;
 
     /// The shares of red and blue in luma.
-    double kr() const { return matrix == Matrix::Bt601 ? 0.299 : 0.2126; }
-    double kb() const { return matrix == Matrix::Bt601 ? 0.114 : 0.0722; }
+    constexpr double kr() const { return matrix == Matrix::Bt601 ? 0.299 : 0.2126; }
+    constexpr double kb() const { return matrix == Matrix::Bt601 ? 0.114 : 0.0722; }
     bool operator==(const ColorSpace&) const = default;
 };
 

@@ -1,27 +1,20 @@
 #include "isp/frame_copier.h"
 
-#include "isp/code_range.h"
+#include "isp/coefficients.h"
+#include "kernels/arguments.h"
 
 namespace ungrain {
 namespace {
 
-/// As in kernels/convert.cl.
-struct Coding {
-    std::array<float, 4> y, u, v;
-};
-
-Coding coding_of(ColorSpace color)
+RgbWeights coding_of(ColorSpace color)
 {
-    const CodeRange range = code_range(color.range);
-    const auto kr = static_cast<float>(color.kr());
-    const auto kb = static_cast<float>(color.kb());
-    const float kg = 1 - kr - kb;
-    const float y = range.luma / 255;
-    const float u = range.chroma / 255 / (2 - 2 * kb);
-    const float v = range.chroma / 255 / (2 - 2 * kr);
-    return {{y * kr, y * kg, y * kb, range.black},
-            {-u * kr, -u * kg, u * (1 - kb), 128},
-            {v * (1 - kr), -v * kg, -v * kb, 128}};
+    const Coefficients<float> k(color);
+    const float y = k.luma_range / 255;
+    const float u = k.chroma_range / 255 / k.u_to_blue;
+    const float v = k.chroma_range / 255 / k.v_to_red;
+    return {{y * k.kr, y * k.kg, y * k.kb, k.black},
+            {-u * k.kr, -u * k.kg, u * (1 - k.kb), 128},
+            {v * (1 - k.kr), -v * k.kg, -v * k.kb, 128}};
 }
 
 } // namespace

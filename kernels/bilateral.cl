@@ -44,8 +44,8 @@ INLINE void filter(local const float* p, int planes, int guides, vfloat scale, f
 
 kernel void bilateral_luma(SOURCE(in), TARGET(out), int2 size, STRENGTH(sigma), float sigma_space)
 {
-    local float tile[AREA] ALIGNED;
-    local float* p = ORIGIN(tile, RADIUS);
+    BILATERAL_ARRAYS(RADIUS, 1);
+    local float* p = ORIGIN(tiles, RADIUS);
     Tile t = this_tile(size);
     FOR_VECTORS (x, y, t, RADIUS)
         put_f(p + y * STRIDE + x, to_float(read_samples(source(in), t, x, y)));
@@ -63,7 +63,7 @@ kernel void bilateral_luma(SOURCE(in), TARGET(out), int2 size, STRENGTH(sigma), 
 kernel void bilateral_chroma(SOURCE(in_u), SOURCE(in_v), TARGET(out_u), TARGET(out_v), int2 size,
                              SOURCE(luma), int2 luma_size, STRENGTH(sigma), float sigma_space, float guide)
 {
-    local float tiles[3 * AREA] ALIGNED;
+    BILATERAL_ARRAYS(RADIUS, 3);
     local float* p = ORIGIN(tiles, RADIUS);
     Tile t = this_tile(size);
     FOR_VECTORS (x, y, t, RADIUS) {

@@ -9,11 +9,6 @@
 // MAP is one of these, in the order of the parameter's choices.
 enum { RED, GREEN, BLUE, LUMINANCE, LUMINANCE_NTSC, RED_GREEN, BLUE_YELLOW };
 
-typedef struct {
-    float kr, kb;
-    float black, luma_range, chroma_range; // in code values
-} Coding;
-
 INLINE vfloat unit(vfloat v) { return clamp_f(v, 0, 255); }
 
 INLINE vfloat opponency(vfloat r, vfloat g, vfloat b, float dark)
@@ -41,7 +36,7 @@ INLINE vfloat grey(vfloat r, vfloat g, vfloat b, float dark)
     }
 }
 
-INLINE vshort map_luma(vshort luma, vfloat u, vfloat v, Coding c, float dark)
+INLINE vshort map_luma(vshort luma, vfloat u, vfloat v, ColorCoding c, float dark)
 {
     vfloat y = (to_float(luma) - c.black) * (255 / c.luma_range);
     vfloat r = y + 2 * (1 - c.kr) * v, b = y + 2 * (1 - c.kb) * u;
@@ -51,7 +46,7 @@ INLINE vshort map_luma(vshort luma, vfloat u, vfloat v, Coding c, float dark)
 
 // The tile is one of chroma, and takes the luma under it along.
 kernel void color_map(SOURCE(in_y), SOURCE(in_u), SOURCE(in_v), TARGET(out_y), TARGET(out_u), TARGET(out_v),
-                      int2 size, int2 luma_size, Coding coding, float dark)
+                      int2 size, int2 luma_size, ColorCoding coding, float dark)
 {
     Tile t = this_tile(size);
     Target out = target(out_y);

@@ -38,11 +38,6 @@ kernel void halve_chroma(SOURCE(u), SOURCE(v), TARGET(out_u), TARGET(out_v), int
     }
 }
 
-// The weights of R, G and B, and then the offset.
-typedef struct {
-    float y[4], u[4], v[4];
-} Coding;
-
 INLINE vshort weigh(const vshort* rgb, const float* weights, float scale)
 {
     vfloat sum =
@@ -52,7 +47,7 @@ INLINE vshort weigh(const vshort* rgb, const float* weights, float scale)
 
 // The tile counts in chroma samples.
 kernel void from_rgb(SOURCE(r), SOURCE(g), SOURCE(b), TARGET(out_y), TARGET(out_u), TARGET(out_v), int2 size,
-                     Coding coding)
+                     RgbWeights coding)
 {
     Tile t = this_tile((size + 1) / 2);
     Source in[3] = {source(r), source(g), source(b)};

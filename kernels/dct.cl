@@ -17,9 +17,7 @@
 #define SLOPE 0.046f
 #define COARSE_STRENGTH 0.5f // what the means hold is mostly picture
 
-// A plane of noise at one level, for each of the planes in turn.
-#define LEVEL_PITCH(size) ROUND_UP((size).x, 64)
-#define LEVEL_AREA(size) (LEVEL_PITCH(size) * (size).y)
+#define LEVEL_AREA(size) (LEVEL_PITCH((size).x) * (size).y)
 
 // Four vectors of the means of 2^level x 2^level samples, with SIGNAL_BITS. The tile counts in those.
 INLINE void read_means(Source in, int2 size, Tile t, int level, int x, int y, vshort* means)
@@ -54,8 +52,9 @@ INLINE void load_coarse(local short* coarse, global const short* plane, int2 siz
 {
     FOR_BLOCKS (x, y, -4, t.cols / 2 + 4, -2, ROUND_UP(t.rows, CELL) / 2 + 2, 2 * LANES, 1) {
         vshort even, odd;
-        unzip(read_shorts(plane, LEVEL_PITCH(size), size, t.x / 2 + x, t.y / 2 + y, 1),
-              read_shorts(plane, LEVEL_PITCH(size), size, t.x / 2 + x + LANES, t.y / 2 + y, 1), &even, &odd);
+        unzip(read_shorts(plane, LEVEL_PITCH(size.x), size, t.x / 2 + x, t.y / 2 + y, 1),
+              read_shorts(plane, LEVEL_PITCH(size.x), size, t.x / 2 + x + LANES, t.y / 2 + y, 1), &even,
+              &odd);
         put(coarse + y * COARSE_ROW + (x >> 1), even);
         put(coarse + y * COARSE_ROW + CELLS + (x >> 1), odd);
     }
@@ -66,8 +65,7 @@ kernel void dct(SOURCE(first), SOURCE(second), TARGET(out_first), TARGET(out_sec
                 STRENGTH(sigma), int effort, int level, int levels, global const short* coarser,
                 global short* found)
 {
-    local short signal_tile[PHASED_AREA] ALIGNED, noise_tiles[2][PHASED_AREA] ALIGNED;
-    local short slopes[CELL_AREA] ALIGNED, coarse[COARSE_AREA] ALIGNED;
+    DCT_ARRAYS;
     local short* signal = PHASED_ORIGIN(signal_tile);
     Cells cells = {.slopes = CELL_ORIGIN(slopes), .coarse = level + 1 < levels ? COARSE_ORIGIN(coarse) : 0};
 
@@ -112,7 +110,7 @@ kernel void dct(SOURCE(first), SOURCE(second), TARGET(out_first), TARGET(out_sec
             collect(PHASED_ORIGIN(noise_tiles[plane]), x, y, noise);
             if (level > 0) {
                 global short* row =
-                    found + plane * LEVEL_AREA(own_size) + (t.y + y) * LEVEL_PITCH(own_size) + t.x;
+                    found + plane * LEVEL_AREA(own_size) + (t.y + y) * LEVEL_PITCH(own_size.x) + t.x;
                 FOR_UNROLLED (k, vectors_left(t, x), CELL)
                     write_shorts(row + x + k * LANES, noise[k]);
             } else {

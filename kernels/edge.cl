@@ -9,8 +9,7 @@
 
 #include "strength.cl"
 
-#define HALO 2
-#define STRIDE PITCH(HALO)
+#define STRIDE PITCH(EDGE_HALO)
 #define STRIP (SOLO ? TILE_H : 8) // rows that a work-item walks down
 
 #define AT(dx, dy) get(p + (dy)*STRIDE + (dx))
@@ -76,10 +75,10 @@ INLINE vshort fixed(float value, int bits) { return round_to_short((vfloat)(valu
 kernel void edge(SOURCE(in), TARGET(out), int2 size, float gain, float smooth, STRENGTH(threshold),
                  float limit)
 {
-    local short tile[TILE_AREA(HALO)] ALIGNED;
-    local short* samples = ORIGIN(tile, HALO);
+    EDGE_ARRAYS;
+    local short* samples = ORIGIN(tile, EDGE_HALO);
     Tile t = this_tile(size);
-    load_tile(samples, source(in), t, HALO, 0);
+    load_tile(samples, source(in), t, EDGE_HALO, 0);
     sync();
 
     Settings settings = {fixed(gain, 12), fixed(smooth, 12), fixed(limit, 3), smooth > 0};

@@ -2,12 +2,9 @@
 
 #include "tile.cl"
 
-// Samples have 7 fractional bits, and chroma is interleaved. Each row is extended by MARGIN values to
-// either side, so that a window which motion has moved needs no test for the left or right border.
+// Samples have 7 fractional bits, and chroma is interleaved.
 #define HISTORY_BITS 7
 #define PREDICTION_BITS 5 // what is kept of them once the history is moved
-#define MARGIN 32
-#define HISTORY_PITCH(values) (ROUND_UP(values, 64) + 2 * MARGIN)
 
 typedef struct {
     global const short* data;
@@ -16,7 +13,7 @@ typedef struct {
 
 INLINE History history_of(global const short* buffer, int2 size, int planes)
 {
-    return (History){buffer + MARGIN, HISTORY_PITCH(size.x * planes), size.x, size.y};
+    return (History){buffer + HISTORY_MARGIN, HISTORY_PITCH(size.x * planes), size.x, size.y};
 }
 
 INLINE global const short* history_row(History h, int y)
@@ -26,8 +23,7 @@ INLINE global const short* history_row(History h, int y)
 INLINE vshort read_history(global const short* p) { return CONVERT(SHORT, LOAD(global, short, p)); }
 
 // A vector says where the window of WINDOW x WINDOW luma samples around a point of a grid came from, in
-// sixteenths of a sample. The grid has a point on each border.
-#define WINDOW 16
+// sixteenths of a sample.
 #define SUBPEL_BITS 4
 
 typedef struct {
@@ -37,7 +33,7 @@ typedef struct {
 
 INLINE Vectors vectors_of(global const short2* buffer, int2 size, int spacing)
 {
-    return (Vectors){buffer, (size.x + spacing - 1) / spacing + 1, (size.y + spacing - 1) / spacing + 1};
+    return (Vectors){buffer, GRID_POINTS(size.x, spacing), GRID_POINTS(size.y, spacing)};
 }
 
 INLINE int2 vector_at(Vectors v, int col, int row)

@@ -14,14 +14,7 @@
 
 #include "strength.cl"
 
-#define ABOVE 3                                  // rows that blocks reach beyond the tile, each way
-#define SPAN ROUND_UP(TILE_W + 16, CELL * LANES) // samples from x = -8
-#define CELLS (SPAN / CELL + (SOLO ? 0 : 4))
-#define PHASED_ROW (CELL * CELLS)
-#define PHASED_AREA (PHASED_ROW * (TILE_H + 2 * ABOVE) + 2 * LANES)
 #define PHASED_ORIGIN(array) ((array) + LANES + ABOVE * PHASED_ROW + 2)
-// One value for each cell, with a ring of cells around the tile.
-#define CELL_AREA (CELLS * (TILE_H / CELL + 2))
 #define CELL_ORIGIN(array) ((array) + CELLS + 2)
 #define FIRST_CELL (SOLO ? -2 : -1)
 
@@ -172,9 +165,6 @@ typedef struct {
     local short* coarse;
 } Cells;
 
-// Half-size samples are dealt into two phases, and reach one cell further than the blocks' own.
-#define COARSE_ROW (2 * CELLS)
-#define COARSE_AREA (COARSE_ROW * (TILE_H / 2 + 4) + 2 * LANES)
 #define COARSE_ORIGIN(array) ((array) + LANES + 2 * COARSE_ROW + 2)
 
 INLINE vshort coarse_mean(local const short* coarse, int i, int j, int2 shift)

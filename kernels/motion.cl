@@ -8,14 +8,9 @@
 
 #include "history.cl"
 
-#define THUMB_SCALE 4
-#define THUMB_SPACING 8
 #define HALO (WINDOW / 2)
 #define STRIDE PITCH(HALO)
-#define PLACES 9
 #define CENTRE 4
-#define STRIPS (WINDOW / LANES)
-#define MOST_WINDOWS (TILE_W / 8 * (TILE_H / 8))
 #define UNTRIED INT_MAX
 #define DAMPING 0.1f     // of the fit, which keeps noise from moving a flat window
 #define STANDSTILL 1.05f // no motion wins if it matches within this factor
@@ -24,8 +19,8 @@
 kernel void thumbnail(SOURCE(in), int2 size, global short* thumb)
 {
     int2 small = (size + THUMB_SCALE - 1) / THUMB_SCALE;
-    Tile t = this_tile((int2)(small.x + 2 * MARGIN, small.y));
-    Tile full = {(t.x - MARGIN) * THUMB_SCALE, t.y * THUMB_SCALE, 0, 0, size.x, size.y};
+    Tile t = this_tile((int2)(small.x + 2 * HISTORY_MARGIN, small.y));
+    Tile full = {(t.x - HISTORY_MARGIN) * THUMB_SCALE, t.y * THUMB_SCALE, 0, 0, size.x, size.y};
     FOR_VECTORS (x, y, t, 0) {
         vshort sums[4] = {splat(0), splat(0), splat(0), splat(0)}, row[4];
         UNROLL_ON_GPU(4)
@@ -61,14 +56,8 @@ INLINE int match(local const short* now, History before, int2 from, int strip)
     return total(sum);
 }
 
-typedef struct {
-    int2 place[PLACES];
-    int cost[PLACES]; // UNTRIED for a place to skip; -1 for one to match
-    int standstill;   // the cost of no motion
-} Search;
-
 // Ties, and with a `margin` near ties, go to `favourite`.
-INLINE int best_place(local const Search* s, int favourite, int margin)
+INLINE int best_place(local const WindowSearch* s, int favourite, int margin)
 {
     int best = favourite, least = s->cost[favourite] - (margin ? s->cost[favourite] / 16 : 0);
     for (int i = 0; i < PLACES; ++i)
@@ -79,7 +68,8 @@ INLINE int best_place(local const Search* s, int favourite, int margin)
     return best;
 }
 
-INLINE void predict(local Search* s, Vectors last, Vectors coarse, int2 point, int spacing, int is_thumb)
+INLINE void predict(local WindowSearch* s, Vectors last, Vectors coarse, int2 point, int spacing,
+                    int is_thumb)
 {
     s->place[0] = (int2)0;
     s->place[1] = whole(vector_at(last, point.x, point.y), SUBPEL_BITS);
@@ -99,7 +89,7 @@ INLINE void predict(local Search* s, Vectors last, Vectors coarse, int2 point, i
     }
 }
 
-INLINE void surround(local Search* s, int best, int step)
+INLINE void surround(local WindowSearch* s, int best, int step)
 {
     int2 centre = s->place[best];
     int cost = s->cost[best];
@@ -110,7 +100,7 @@ INLINE void surround(local Search* s, int best, int step)
 }
 
 // One Newton step from the centre of the nine places.
-INLINE int2 fit(local const Search* s)
+INLINE int2 fit(local const WindowSearch* s)
 {
     local const int* c = s->cost;
     float centre = c[CENTRE], damping = DAMPING * centre + 1;
@@ -133,9 +123,7 @@ kernel void search(SOURCE(in), global const short* thumb, global const short* hi
                    int is_thumb, int spacing, global const short2* coarse_vectors,
                    global const short2* last_vectors, global short2* vectors)
 {
-    local short tile[TILE_AREA(HALO)] ALIGNED;
-    local Search searches[MOST_WINDOWS];
-    local int strips[SOLO ? 1 : MOST_WINDOWS * PLACES * STRIPS];
+    MOTION_ARRAYS;
     local short* now = ORIGIN(tile, HALO);
 
     History before = history_of(history, size, 1);
@@ -191,7 +179,7 @@ kernel void search(SOURCE(in), global const short* thumb, global const short* hi
         sync();
 #endif
         FOR_ITEMS (w, windows) {
-            local Search* s = searches + w;
+            local WindowSearch* s = searches + w;
             if (round == 0)
                 s->standstill = s->cost[0];
             int best = best_place(s, round ? CENTRE : 0, round < rounds - 2);

@@ -13,10 +13,6 @@
 #define SIDE (2 * PATCH + 1)
 #define HALO (PATCH + SEARCH)
 
-typedef struct {
-    float floor, mix, guide;
-} Settings;
-
 // Luma fills the first of each pair; chroma both, and `guide`.
 typedef struct {
     Source in[2], guide;
@@ -34,7 +30,7 @@ typedef struct {
 #endif
 
 #if PLANES == 1
-kernel void nlmeans_luma(SOURCE(in), TARGET(out), int2 size, STRENGTH(h), Settings settings)
+kernel void nlmeans_luma(SOURCE(in), TARGET(out), int2 size, STRENGTH(h), NlMeansSettings settings)
 {
     SCRATCH(1);
     Planes p = {{source(in), source(in)}, source(in), {target(out), target(out)}, size};
@@ -42,7 +38,7 @@ kernel void nlmeans_luma(SOURCE(in), TARGET(out), int2 size, STRENGTH(h), Settin
 }
 #else
 kernel void nlmeans_chroma(SOURCE(in_u), SOURCE(in_v), TARGET(out_u), TARGET(out_v), int2 size, SOURCE(luma),
-                           int2 luma_size, STRENGTH(h), Settings settings)
+                           int2 luma_size, STRENGTH(h), NlMeansSettings settings)
 {
     SCRATCH(2);
     Planes p = {{source(in_u), source(in_v)}, source(luma), {target(out_u), target(out_v)}, luma_size};

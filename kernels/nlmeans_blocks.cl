@@ -5,8 +5,8 @@
 // for each offset. Floats hold these sums of whole numbers exactly.
 
 #define BLOCK CELL
-#define SPAN (BLOCK + 2 * PATCH) // the samples under a block's patches, each way
-#define MIDDLE 128               // taken off every sample, to keep the sums small
+#define REACH (BLOCK + 2 * PATCH) // the samples under a block's patches, each way
+#define MIDDLE 128                // taken off every sample, to keep the sums small
 
 // Offsets one below the other read nearly the same rows, which stay in registers as far as there are any.
 #if PLANES == 2
@@ -22,14 +22,12 @@
 // A row is dealt into BLOCK phases, so that neighbouring work-items read neighbouring words. Its odd
 // number of cells puts the next row of blocks into the other memory banks.
 #define MARGIN ROUND_UP(HALO, BLOCK)
-#define CELLS ((TILE_W + 2 * MARGIN) / BLOCK | 1)
-#define STRIDE (BLOCK * CELLS)
-#define AREA (STRIDE * (TILE_H + 2 * HALO))
-INLINE int column_at(int x) { return (x & (BLOCK - 1)) * CELLS + (x >> 2); }
+#define STRIDE (BLOCK * BLOCKS_CELLS(HALO))
+#define AREA BLOCKS_AREA(HALO)
+INLINE int column_at(int x) { return (x & (BLOCK - 1)) * BLOCKS_CELLS(HALO) + (x >> 2); }
 
-// Half of each patch's |a|^2, then the planes, then chroma's guide.
 #define SCRATCH(planes)                                                                                      \
-    local float tiles[2 * planes * AREA] ALIGNED;                                                            \
+    BLOCKS_ARRAYS(HALO, planes);                                                                             \
     local float* scratch = tiles + AREA + HALO * STRIDE + MARGIN / BLOCK
 
 typedef struct {
@@ -63,12 +61,12 @@ INLINE void accumulate(Block* block, local const float* p, local const float* co
                        int planes, int floored)
 {
     // above[y][x] is the sum of column x's products over the rows before y.
-    float above[SPAN + 1][SPAN];
+    float above[REACH + 1][REACH];
     UNROLL
-    for (int x = 0; x < SPAN; ++x) {
+    for (int x = 0; x < REACH; ++x) {
         above[0][x] = 0;
         UNROLL
-        for (int y = 0; y < SPAN; ++y) {
+        for (int y = 0; y < REACH; ++y) {
             above[y + 1][x] = above[y][x];
             FOR_UNROLLED (i, 2 * planes - 1, 3) {
                 int row = i * AREA + (y - PATCH) * STRIDE;
@@ -78,9 +76,9 @@ INLINE void accumulate(Block* block, local const float* p, local const float* co
     }
     UNROLL
     for (int y = 0; y < BLOCK; ++y) {
-        float column[SPAN];
+        float column[REACH];
         UNROLL
-        for (int x = 0; x < SPAN; ++x)
+        for (int x = 0; x < REACH; ++x)
             column[x] = y ? above[y + SIDE][x] - above[y][x] : above[SIDE][x];
         float product[BLOCK];
         sum_patches(column, product);
@@ -99,9 +97,9 @@ INLINE void accumulate(Block* block, local const float* p, local const float* co
 INLINE void search(Block* block, local const float* at, int planes, int floored)
 {
     for (int dx = -SEARCH; dx <= SEARCH; ++dx) {
-        local const float* other[SPAN];
+        local const float* other[REACH];
         UNROLL
-        for (int i = 0; i < SPAN; ++i)
+        for (int i = 0; i < REACH; ++i)
             other[i] = i < BLOCK ? at + column_at(dx + i - PATCH) : other[i - BLOCK] + 1;
         UNROLL_ON_GPU(ROWS_AT_ONCE)
         for (int dy = -SEARCH; dy <= SEARCH; ++dy)
@@ -149,7 +147,7 @@ INLINE void load_tiles(local float* samples, Planes p, int planes, Tile t, float
     sync();
 }
 
-INLINE void denoise(local float* samples, Planes p, int planes, Tile t, Strength h, Settings set)
+INLINE void denoise(local float* samples, Planes p, int planes, Tile t, Strength h, NlMeansSettings set)
 {
     load_tiles(samples, p, planes, t, set.guide);
     FOR_BLOCKS (x, y, 0, t.cols, 0, t.rows, BLOCK, BLOCK) {

@@ -4,10 +4,10 @@
 // Distances are 16-bit and saturate where the weight no longer matters. Weights and their sums are floats,
 // for the even and the odd lanes apart, because that split costs no shuffle.
 
-#define MARGIN (HALO + LANES) // vectors that overhang a region stay within the tile
+#define MARGIN VECTORS_MARGIN(HALO)
 #define STRIDE PITCH(MARGIN)
-#define AREA (STRIDE * (TILE_H + 2 * HALO))
-#define BATCH 4 // offsets for each visit to the sums; their number is always a multiple
+#define AREA VECTORS_AREA(HALO)
+#define BATCH VECTORS_BATCH
 #define SUMS_STRIDE (TILE_W + 3 * LANES)
 #define SUMS_AREA (SUMS_STRIDE * (TILE_H + SEARCH))
 #define NEGLIGIBLE 17 // the x from which 2^-x counts for nothing
@@ -24,11 +24,7 @@ typedef struct {
 } Scratch;
 
 #define SCRATCH(planes)                                                                                      \
-    local short samples[(2 * planes - 1) * AREA] ALIGNED;                                                    \
-    local float values[planes * AREA] ALIGNED;                                                               \
-    local ushort columns[SUMS_AREA] ALIGNED, weights[BATCH * SUMS_AREA] ALIGNED;                             \
-    local ushort scales[TILE_W * TILE_H / CELL] ALIGNED;                                                     \
-    local float8 sums[(planes + 1) * TILE_W * TILE_H / 8] ALIGNED;                                           \
+    VECTORS_ARRAYS(HALO, planes, SUMS_AREA, (TILE_W * TILE_H / CELL));                                       \
     Scratch scratch = {samples + HALO * STRIDE + PAD(MARGIN),                                                \
                        values + HALO * STRIDE + PAD(MARGIN) / 2,                                             \
                        columns,                                                                              \
@@ -159,7 +155,7 @@ INLINE void accumulate(float8* sums, local const float* values, int2 at, int pla
     }
 }
 
-INLINE Scaling choose_scaling(Scratch m, Tile t, Strength h, Settings set, int planes)
+INLINE Scaling choose_scaling(Scratch m, Tile t, Strength h, NlMeansSettings set, int planes)
 {
     float least = FLT_MAX, most = 0, guide = planes == 2 ? set.guide * set.guide : 0;
     FOR_BLOCKS (x, y, 0, t.cols, 0, t.rows, CELL, CELL) {
@@ -222,7 +218,7 @@ INLINE vshort finish(vshort sample, local const float8* sums, int plane, float m
     return as_vshort(TO_INT8(even + 0.5f) | TO_INT8(odd + 0.5f) << 16);
 }
 
-INLINE void denoise(Scratch m, Planes p, int planes, Tile t, Strength h, Settings set)
+INLINE void denoise(Scratch m, Planes p, int planes, Tile t, Strength h, NlMeansSettings set)
 {
     FOR_BLOCKS (x, y, -PAD(HALO), t.cols + PAD(HALO), -HALO, t.rows + HALO, LANES, 1) {
         local short* at = m.samples + y * STRIDE + x;

@@ -9,16 +9,10 @@
 
 #include "strength.cl"
 
-#define SIDE 8
+#define SIDE MEASURED_SIDE
 #define BINS 8 // of brightness
 #define UNUSABLE -1
 #define QUANTISATION (1 / 12.0f) // the variance that rounding leaves in every band
-
-typedef struct {
-    float8 energy; // for a coefficient of each band
-    int bin;
-    int unchanged;
-} Block;
 
 // The blocks that are measured in a plane.
 typedef struct {
@@ -71,7 +65,7 @@ INLINE float sum8(float8 v)
 
 // Luma's blocks come first, then U's and V's.
 kernel void measure(SOURCE(y), SOURCE(u), SOURCE(v), int2 size, Grid luma, Grid chroma, int has_last,
-                    global uchar8* last, global Block* blocks)
+                    global uchar8* last, global MeasuredBlock* blocks)
 {
     int lumas = luma.cols * luma.rows, chromas = chroma.cols * chroma.rows;
     // Made inside the divergent branches below, these crash Mesa 25.0's llvmpipe.
@@ -122,8 +116,8 @@ kernel void measure(SOURCE(y), SOURCE(u), SOURCE(v), int2 size, Grid luma, Grid 
             int level = row_of(in_y, corner.y, size.y)[corner.x];
             clipped |= level < 24 || level > 228;
         }
-        blocks[index] = (Block){block_energy(rows), clipped ? UNUSABLE : brightness * BINS / 256,
-                                has_last && sum8(changes) == 0};
+        blocks[index] = (MeasuredBlock){block_energy(rows), clipped ? UNUSABLE : brightness * BINS / 256,
+                                        has_last && sum8(changes) == 0};
     }
 }
 
@@ -197,7 +191,8 @@ INLINE float follow(float old, float measured, float change, int settled)
 
 // One work-group fits luma, and the other chroma. `frames` counts the earlier ones, up to 2: with one the
 // blocks are differences, and with two `result` is worth following.
-kernel void fit(global const Block* blocks, int lumas, int chromas, int frames, global PlaneNoise* result)
+kernel void fit(global const MeasuredBlock* blocks, int lumas, int chromas, int frames,
+                global PlaneNoise* result)
 {
     local int histogram[BINS][BUCKETS], counts[BINS], sums[8], accepted, changed, usable;
     local float raw[BINS], variance[BINS], shape[8];
@@ -282,10 +277,6 @@ kernel void fit(global const Block* blocks, int lumas, int chromas, int frames, 
     }
 }
 
-typedef struct {
-    PlaneNoise planes[2];
-} FrameNoise;
-
 kernel void assume(FrameNoise noise, global FrameNoise* result)
 {
     FOR_ITEMS (first, 1)
@@ -319,14 +310,6 @@ kernel void draw_maps(SOURCE(luma), int2 size, global const PlaneNoise* noise, g
         p[0] = p[1] = p[luma_pitch] = p[luma_pitch + 1] = sigma_at(noise, sum / SIDE);
     }
 }
-
-// As in isp/noise/noise.h.
-typedef struct {
-    float fixed, sigmas;
-    float halfway;
-    float least[8];
-    float steepness;
-} Reduction;
 
 // What a stage leaves: each band falls from 1 to its `least`, and is halfway at `halfway` sigma.
 kernel void pass_on(global const PlaneNoise* in, Reduction luma, Reduction chroma, global PlaneNoise* out)

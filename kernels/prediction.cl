@@ -6,8 +6,6 @@
 #include "history.cl"
 #include "lapped.cl"
 
-#define PREDICTION_ROW(planes) ((planes) * (SPAN + 32))
-#define PREDICTION_AREA(planes) (PREDICTION_ROW(planes) * (TILE_H + 2 * ABOVE) + 4 * LANES)
 #define PREDICTION_ORIGIN(array, planes)                                                                     \
     ((array) + ABOVE * PREDICTION_ROW(planes) + 16 * (planes) + 8 * (planes))
 #define TAPS 6

@@ -5,14 +5,7 @@
 
 #include "tile.cl"
 
-#define CELL 4
 #define MAP_UNIT 64.0f // to a code value
-
-// As in isp/noise/profile.h.
-typedef struct {
-    float sigma[8];
-    float bands[8];
-} PlaneNoise;
 
 // The strength is fixed + per_map * the map's value.
 typedef struct {
@@ -54,11 +47,6 @@ INLINE float band(Strength s, int level, int order)
 }
 
 // The host's Noise::Arguments, as kernel parameters and then as a value.
-typedef struct {
-    float fixed, sigmas;
-    int plane, pitch, cols, rows;
-} StrengthLayout;
-
 #define STRENGTH(name)                                                                                       \
     global const short *name##_map, global const PlaneNoise *name##_noise, StrengthLayout name##_layout
 #define strength(name) make_strength(name##_map, name##_noise + name##_layout.plane, name##_layout)
@@ -66,7 +54,7 @@ typedef struct {
 INLINE Strength make_strength(global const short* map, global const PlaneNoise* noise, StrengthLayout at)
 {
     float per_map = at.sigmas > 0 ? at.sigmas * overall(noise) / MAP_UNIT : 0;
-    return (Strength){at.fixed, per_map, at.sigmas, map, at.pitch, at.cols, at.rows, noise};
+    return (Strength){at.fixed, per_map, at.sigmas, map, at.map.pitch, at.map.cols, at.map.rows, noise};
 }
 
 INLINE float strength_in_cell(Strength s, int col, int row)

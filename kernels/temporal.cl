@@ -15,20 +15,12 @@
 #include "lapped.cl"
 #if SPACING
 #include "prediction.cl"
-#else
-#define PREDICTION_AREA(planes) 0
 #endif
 
 // The share starts to fall at about the m of noise alone. `tolerance` says how slowly it does.
 #define KNEE 11.667f
 #define SLOPE 0.09f
 #define LEFT_UNIT 16384.0f
-
-typedef struct {
-    float frames, tolerance;
-    int effort;
-    int forget; // the history is of no use
-} Settings;
 
 // One frame's state comes in and the next one's goes out. `left` and `map` are laid out as noise maps.
 typedef struct {
@@ -163,23 +155,16 @@ INLINE void write_results(local const short* noise, const Source* in, const Targ
 
     barrier(CLK_GLOBAL_MEM_FENCE);
     if (t.x == 0 || t.x + TILE_W >= t.width)
-        FOR_BLOCKS (x, y, 0, MARGIN, 0, t.rows, 1, 1) {
+        FOR_BLOCKS (x, y, 0, HISTORY_MARGIN, 0, t.rows, 1, 1) {
             global short* row = history + (t.y + y) * pitch;
             if (t.x == 0)
-                row[x - MARGIN] = row[x % planes];
+                row[x - HISTORY_MARGIN] = row[x % planes];
             if (t.x + TILE_W >= t.width)
                 row[t.width * planes + x] = row[(t.width - 1) * planes + x % planes];
         }
 }
 
-// The prediction and then the noise take turns in `work`.
-#define WORK_AREA(planes)                                                                                    \
-    ((planes)*PHASED_AREA > PREDICTION_AREA(planes) ? (planes)*PHASED_AREA : PREDICTION_AREA(planes))
-#define SCRATCH(planes)                                                                                      \
-    local short signal[planes * PHASED_AREA] ALIGNED, work[WORK_AREA(planes)] ALIGNED,                       \
-        cells[3 * CELL_AREA] ALIGNED
-
-INLINE void filter(const Source* in, const Target* out, int planes, Tile t, Strength s, Settings set,
+INLINE void filter(const Source* in, const Target* out, int planes, Tile t, Strength s, TemporalSettings set,
                    State state, local short* signal, local short* work, local short* cell_arrays)
 {
     History h = history_of(state.history, (int2)(t.width, t.height), planes);
@@ -209,7 +194,7 @@ INLINE void filter(const Source* in, const Target* out, int planes, Tile t, Stre
         find_noise(PHASED_ORIGIN(signal + i * PHASED_AREA), PHASED_ORIGIN(work + i * PHASED_AREA), cells, t,
                    bands);
 
-    write_results(PHASED_ORIGIN(work), in, out, planes, t, state.next_history + MARGIN, h.pitch);
+    write_results(PHASED_ORIGIN(work), in, out, planes, t, state.next_history + HISTORY_MARGIN, h.pitch);
     FOR_BLOCKS (i, j, 0, t.cols / CELL, 0, (t.rows + CELL - 1) / CELL, LANES, 1) {
         vfloat shares = CONVERT(float, as_vushort(get(cells.shares + j * CELLS + i)) & (vushort)0xffff);
         vfloat left = 1 - to_float(get(cells.caps + j * CELLS + i)) / 32767 * shares /
@@ -230,10 +215,10 @@ INLINE void filter(const Source* in, const Target* out, int planes, Tile t, Stre
     ((State){history, left, next_history, next_left, map,                                                    \
              vectors_of(vectors, luma_size, SPACING ? SPACING : WINDOW)})
 
-kernel void temporal_luma(SOURCE(in), TARGET(out), int2 size, STRENGTH(sigma), Settings settings,
+kernel void temporal_luma(SOURCE(in), TARGET(out), int2 size, STRENGTH(sigma), TemporalSettings settings,
                           STATE_PARAMETERS)
 {
-    SCRATCH(1);
+    TEMPORAL_ARRAYS(SPACING, 1);
     Source in[2] = {source(in)};
     Target out[2] = {target(out)};
     settings.forget |= *cut;
@@ -241,9 +226,9 @@ kernel void temporal_luma(SOURCE(in), TARGET(out), int2 size, STRENGTH(sigma), S
 }
 
 kernel void temporal_chroma(SOURCE(u), SOURCE(v), TARGET(out_u), TARGET(out_v), int2 size, STRENGTH(sigma),
-                            Settings settings, STATE_PARAMETERS)
+                            TemporalSettings settings, STATE_PARAMETERS)
 {
-    SCRATCH(2);
+    TEMPORAL_ARRAYS(SPACING, 2);
     Source in[2] = {source(u), source(v)};
     Target out[2] = {target(out_u), target(out_v)};
     settings.forget |= *cut;

@@ -4,7 +4,9 @@
 // into local memory once, with the border rule applied (a sample outside the plane is the nearest one
 // inside), so the arithmetic tests no borders. SOLO schedules have one work-item a group.
 
+#include "arguments.h"
 #include "lanes.cl"
+#include "sizes.h"
 
 // The sample (x, y) is at data[y * stride + x * step].
 typedef struct {
@@ -29,8 +31,6 @@ typedef struct {
     int width, height; // of the plane
 } Tile;
 
-#define ROUND_UP(value, multiple) (((value) + (multiple)-1) / (multiple) * (multiple))
-
 INLINE Tile this_tile(int2 size)
 {
     int x = get_group_id(0) * TILE_W, y = get_group_id(1) * TILE_H;
@@ -40,11 +40,7 @@ INLINE Tile this_tile(int2 size)
 }
 
 // A tile in local memory with a halo on each side. ORIGIN() points at its sample (0, 0).
-#define PAD(halo) ROUND_UP(halo, LANES)
-#define PITCH(halo) (TILE_W + 2 * PAD(halo))
-#define TILE_AREA(halo) (PITCH(halo) * (TILE_H + 2 * (halo)))
 #define ORIGIN(array, halo) ((array) + (halo)*PITCH(halo) + PAD(halo))
-#define ALIGNED __attribute__((aligned(64)))
 
 // FOR_BLOCKS() shares out the blocks of w x h that cover [x0, x1) x [y0, y1) among the work-items.
 // sync() stands between loops whose work-items read each other's results.

@@ -97,8 +97,7 @@ INLINE void write_pixels(global uint* p, int count, vuint pixels)
 kernel void to_xrgb(SOURCE(in_y), SOURCE(in_u), SOURCE(in_v), int2 size, global uint* out, int pitch,
                     int2 screen, int4 area, float4 map, int2 luma, int4 chroma)
 {
-    local short columns[5][TILE_W] ALIGNED, rows[4][TILE_H] ALIGNED;
-    local short planes[3][2 * TILE_H * TILE_W] ALIGNED;
+    XRGB_ARRAYS;
     Taps luma_across = {columns[0], columns[1]}, chroma_across = {columns[2], columns[3]};
     Taps luma_down = {rows[0], rows[1]}, chroma_down = {rows[2], rows[3]};
     local short* column_mask = columns[4];

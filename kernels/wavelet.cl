@@ -7,7 +7,7 @@
 
 #include "strength.cl"
 
-#define HALO ((1 << LEVELS) - 1)
+#define HALO WAVELET_HALO(LEVELS)
 #define STRIDE PITCH(HALO)
 #define FRACTION 6 // bits
 #if SOLO
@@ -15,11 +15,6 @@
 #else
 #define STRIP 12
 #endif
-
-typedef struct {
-    float fixed[5], sigmas[5]; // each level's threshold is their sum
-    float keep;
-} Shrinkage;
 
 INLINE vshort blur_across(local const short* p, int spacing)
 {
@@ -94,9 +89,11 @@ INLINE void shrink_level(local const short* fine, local short* coarse, local sho
 }
 
 // The levels take turns in `even` and `odd`.
-INLINE void denoise(Source in, Tile t, Shrinkage s, Strength noise, local short* even, local short* odd,
+INLINE void denoise(Source in, Tile t, WaveletSettings s, Strength noise, local short* even, local short* odd,
                     local short* out)
 {
+    even = ORIGIN(even + WAVELET_SLACK, HALO);
+    odd = ORIGIN(odd + WAVELET_SLACK, HALO);
     load_tile(even, in, t, HALO, FRACTION);
     sync();
     vshort share = round_to_short((vfloat)((1 - s.keep) * 32767));
@@ -109,37 +106,28 @@ INLINE void denoise(Source in, Tile t, Shrinkage s, Strength noise, local short*
     }
 }
 
-// The outer lanes of the outermost vectors, whose results nothing uses, read a little past the tile.
-#define SLACK (2 * LANES)
-#define SCRATCH(name)                                                                                        \
-    local short name##_tile[TILE_AREA(HALO) + 2 * SLACK] ALIGNED;                                            \
-    local short* name = ORIGIN(name##_tile + SLACK, HALO)
-
 INLINE vshort result(local const short* out, int x, int y)
 {
     return shift_round(get(out + y * TILE_W + x), FRACTION);
 }
 
-kernel void wavelet_luma(SOURCE(in), TARGET(out), int2 size, Shrinkage shrinkage, STRENGTH(noise))
+kernel void wavelet_luma(SOURCE(in), TARGET(out), int2 size, WaveletSettings shrinkage, STRENGTH(noise))
 {
-    SCRATCH(even);
-    SCRATCH(odd);
-    local short luma[TILE_W * TILE_H] ALIGNED;
+    WAVELET_ARRAYS(LEVELS, 1);
     Tile t = this_tile(size);
-    denoise(source(in), t, shrinkage, strength(noise), even, odd, luma);
+    denoise(source(in), t, shrinkage, strength(noise), even, odd, results[0]);
     FOR_VECTORS (x, y, t, 0)
-        write_samples(target(out), t, x, y, result(luma, x, y));
+        write_samples(target(out), t, x, y, result(results[0], x, y));
 }
 
 kernel void wavelet_chroma(SOURCE(in_u), SOURCE(in_v), TARGET(out_u), TARGET(out_v), int2 size,
-                           Shrinkage shrinkage, STRENGTH(noise))
+                           WaveletSettings shrinkage, STRENGTH(noise))
 {
-    SCRATCH(even);
-    SCRATCH(odd);
-    local short uv[2][TILE_W * TILE_H] ALIGNED;
+    WAVELET_ARRAYS(LEVELS, 2);
     Tile t = this_tile(size);
     for (int i = 0; i < 2; ++i)
-        denoise(i ? source(in_v) : source(in_u), t, shrinkage, strength(noise), even, odd, uv[i]);
+        denoise(i ? source(in_v) : source(in_u), t, shrinkage, strength(noise), even, odd, results[i]);
     FOR_VECTORS (x, y, t, 0)
-        write_chroma(target(out_u), target(out_v), t, x, y, result(uv[0], x, y), result(uv[1], x, y));
+        write_chroma(target(out_u), target(out_v), t, x, y, result(results[0], x, y),
+                     result(results[1], x, y));
 }

@@ -5,13 +5,10 @@
 
 #include "isp/gain_curve.h"
 #include "isp/opencl/device.h"
+#include "kernels/sizes.h"
 
 namespace ungrain {
 namespace {
-
-// As in kernels/noise.cl.
-constexpr int kBlockSide = 8;
-constexpr size_t kBlockBytes = 64;
 
 // Enough for an estimate within a few per cent, whatever the frame's size.
 constexpr double kLumaBlocks = 1600;
@@ -26,7 +23,7 @@ Schedule list_schedule(Schedule schedule)
 
 Size choose_grid(Size plane, double most)
 {
-    const Size all{plane.width / kBlockSide, plane.height / kBlockSide};
+    const Size all{plane.width / MEASURED_SIDE, plane.height / MEASURED_SIDE};
     if (all.area() == 0)
         return {};
     const double thinning = std::max(std::sqrt(static_cast<double>(all.area()) / most), 1.0);
@@ -51,25 +48,37 @@ PlaneNoise blend(const PlaneNoise& from, const PlaneNoise& to, double fraction)
 
 } // namespace
 
-Reduction Reduction::at(const Amount& strength, float halfway, const std::array<float, 8>& least)
+MapLayout map_layout(Size plane)
+{
+    const int cols = divide_up(plane.width, CELL);
+    return {round_up(cols + 4, 32), cols, divide_up(plane.height, CELL)};
+}
+
+size_t map_bytes(Size plane)
+{
+    const MapLayout map = map_layout(plane);
+    return Size{map.pitch, round_up(map.rows, 2)}.area() * sizeof(int16_t);
+}
+
+Reduction reduction_at(const Amount& strength, float halfway, const std::array<float, 8>& least)
 {
     const auto value = static_cast<float>(strength.value);
     return {strength.in_sigma ? 0 : value, strength.in_sigma ? value : 0, halfway, least};
 }
 
-Reduction Reduction::of_mean(const Amount& strength, float halfway, float side)
+Reduction reduction_of_mean(const Amount& strength, float halfway, float side)
 {
     // A band's frequency, in units of the coarsest's; a mean passes what is coarser than its window.
     constexpr std::array kFrequencies{2.0F, 3.5F, 5.0F, 7.0F, 1.0F, 1.75F, 2.5F, 3.5F};
     std::array<float, 8> least{};
     for (size_t i = 0; i < least.size(); ++i)
         least[i] = 0.05F + 0.95F / (1 + std::pow(kFrequencies[i] * side / 6, 2.0F));
-    return at(strength, halfway, least);
+    return reduction_at(strength, halfway, least);
 }
 
 StoredNoise::StoredNoise(Device& device, Size size)
-    : size_(size), bands_(device, sizeof(FrameNoise)), luma_map_(device, MapLayout(size).bytes()),
-      chroma_map_(device, MapLayout(size.half()).bytes())
+    : size_(size), bands_(device, sizeof(FrameNoise)), luma_map_(device, map_bytes(size)),
+      chroma_map_(device, map_bytes(size.half()))
 {
 }
 
@@ -90,11 +99,11 @@ NoiseModel::Kernels::Kernels(Device& device)
 NoiseModel::NoiseModel(Queue& queue, NoiseConfig config, Size size)
     : device_(queue.device()), config_(std::move(config)), size_(size),
       luma_grid_(choose_grid(size, kLumaBlocks)), chroma_grid_(choose_grid(size.half(), kChromaBlocks)),
-      samples_(device_, block_count(luma_grid_, chroma_grid_) * kBlockSide * kBlockSide),
-      blocks_(device_, block_count(luma_grid_, chroma_grid_) * kBlockBytes),
-      bands_(device_, sizeof(FrameNoise)), luma_map_(device_, MapLayout(size).bytes()),
-      chroma_map_(device_, MapLayout(size.half()).bytes()), passed_on_{Buffer(device_, sizeof(FrameNoise)),
-                                                                       Buffer(device_, sizeof(FrameNoise))}
+      samples_(device_, block_count(luma_grid_, chroma_grid_) * MEASURED_SIDE * MEASURED_SIDE),
+      blocks_(device_, block_count(luma_grid_, chroma_grid_) * sizeof(MeasuredBlock)),
+      bands_(device_, sizeof(FrameNoise)), luma_map_(device_, map_bytes(size)),
+      chroma_map_(device_, map_bytes(size.half())), passed_on_{Buffer(device_, sizeof(FrameNoise)),
+                                                               Buffer(device_, sizeof(FrameNoise))}
 {
     for (Buffer* buffer : {&bands_, &luma_map_, &chroma_map_})
         buffer->clear(queue);
@@ -117,10 +126,12 @@ void NoiseModel::measure(Queue& queue, const Frame& frame)
 {
     const size_t blocks = block_count(luma_grid_, chroma_grid_);
     kernels_->measure.run(queue, {static_cast<int>(blocks), 1},
-                          blocks * (3 * kBlockSide * kBlockSide + kBlockBytes), frame.y, frame.u, frame.v,
-                          size_, luma_grid_, chroma_grid_, frames_, samples_, blocks_);
-    kernels_->fit.run(queue, {1, 2}, blocks * kBlockBytes, blocks_, static_cast<int>(luma_grid_.area()),
-                      static_cast<int>(2 * chroma_grid_.area()), frames_, bands_);
+                          blocks * (size_t{3} * MEASURED_SIDE * MEASURED_SIDE + sizeof(MeasuredBlock)),
+                          frame.y, frame.u, frame.v, size_, luma_grid_, chroma_grid_, frames_, samples_,
+                          blocks_);
+    kernels_->fit.run(queue, {1, 2}, blocks * sizeof(MeasuredBlock), blocks_,
+                      static_cast<int>(luma_grid_.area()), static_cast<int>(2 * chroma_grid_.area()), frames_,
+                      bands_);
     frames_ = std::min(frames_ + 1, 2);
 }
 
@@ -133,11 +144,11 @@ Noise NoiseModel::describe(Queue& queue, const Frame& frame)
     else
         measure(queue, frame);
 
-    const MapLayout luma(size_);
-    const MapLayout chroma(size_.half());
+    const MapLayout luma = map_layout(size_);
+    const MapLayout chroma = map_layout(size_.half());
     kernels_->draw_maps.run(queue, {chroma.cols, chroma.rows},
-                            size_.area() / 4 + luma.bytes() + chroma.bytes(), frame.y, size_, bands_,
-                            luma_map_, luma.pitch, chroma_map_, chroma.pitch);
+                            size_.area() / 4 + map_bytes(size_) + map_bytes(size_.half()), frame.y, size_,
+                            bands_, luma_map_, luma.pitch, chroma_map_, chroma.pitch);
     return unused();
 }
 

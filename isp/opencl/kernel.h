@@ -29,8 +29,8 @@ struct Define {
 /// The device keeps what it has compiled, so a Program need not outlive its kernels.
 class Program {
 public:
-    /// The local memory that the kernels need for a tile, in bytes.
-    using Scratch = std::function<size_t(Size tile)>;
+    /// The local memory that the kernels need in a schedule, in bytes. See kernels/sizes.h.
+    using Scratch = std::function<size_t(const Schedule&)>;
 
     /// A stage may adapt the device's schedule. Its tile shrinks until the scratch memory fits the device.
     Program(Device& device, std::string_view file, std::initializer_list<Define> defines = {},
@@ -42,12 +42,6 @@ private:
     Schedule schedule_;
     _cl_program* handle_; ///< The device owns it.
 };
-
-/// The samples of a tile with a halo on every side, as TILE_AREA() of kernels/tile.cl counts them.
-constexpr size_t tile_area(Size tile, int halo, int lanes)
-{
-    return Size{tile.width + 2 * round_up(halo, lanes), tile.height + 2 * halo}.area();
-}
 
 /// A kernel that gives each tile of an area to one work-group, as kernels/tile.cl describes.
 class Kernel {

@@ -66,17 +66,19 @@ cl::Program build(const Device::Impl& device, std::string_view file, const std::
     return program;
 }
 
-Size fit_tile(Size tile, const Program::Scratch& scratch, const DeviceInfo& info, std::string_view file)
+Size fit_tile(Schedule schedule, const Program::Scratch& scratch, const DeviceInfo& info,
+              std::string_view file)
 {
+    Size& tile = schedule.tile;
     // Drivers keep a little local memory for themselves.
     const size_t available = info.local_memory - info.local_memory / 32;
-    while (scratch && scratch(tile) > available) {
+    while (scratch && scratch(schedule) > available) {
         int& longer = tile.width > tile.height ? tile.width : tile.height;
         if (longer <= kTileMultiple)
             throw Error(
                 fmt::format("{} needs {} bytes of local memory, and {} has {}. Lower the stage's radius "
                             "or levels if it has any, or try 'device: cpu'",
-                            file, scratch(tile), info.name, available));
+                            file, scratch(schedule), info.name, available));
         longer = round_up(longer / 2, kTileMultiple);
     }
     return tile;
@@ -88,7 +90,7 @@ Program::Program(Device& device, std::string_view file, std::initializer_list<De
                  const Scratch& scratch, const std::optional<Schedule>& schedule)
     : device_(device), schedule_(schedule.value_or(device.schedule()))
 {
-    schedule_.tile = fit_tile(schedule_.tile, scratch, device.info(), file);
+    schedule_.tile = fit_tile(schedule_, scratch, device.info(), file);
     std::string options = fmt::format(
         "-cl-std=CL1.2 -cl-denorms-are-zero -w -DLANES={} -DLANE_BITS={} -DSOLO={:d} -DTILE_W={} -DTILE_H={}",
         schedule_.lanes, schedule_.lane_bits, schedule_.group == 1, schedule_.tile.width,

@@ -1,8 +1,8 @@
 #include <algorithm>
 
-#include "isp/opencl/device.h"
 #include "isp/opencl/kernel.h"
 #include "isp/stage.h"
+#include "kernels/sizes.h"
 
 namespace ungrain {
 namespace {
@@ -11,10 +11,7 @@ class Bilateral : public Stage {
 public:
     Bilateral(Device& device, const Params& params, Size /*size*/)
         : program_(device, "bilateral.cl", {{"RADIUS", params.integer("radius")}},
-                   [&](Size tile) {
-                       return 3 * sizeof(float) *
-                              tile_area(tile, params.integer("radius"), device.schedule().lanes);
-                   }),
+                   SCRATCH_OF(BILATERAL_ARRAYS(params.integer("radius"), 3))),
           luma_(program_, "bilateral_luma"), chroma_(program_, "bilateral_chroma")
     {
     }
@@ -43,8 +40,8 @@ public:
         // The window, or less if the weights have fallen off before its border.
         const float side =
             std::min(2.0F * static_cast<float>(params.integer("radius")) + 1, 3 * params.real("sigma_space"));
-        return {Reduction::of_mean(params.amount("luma"), 1.25F, side),
-                Reduction::of_mean(params.amount("chroma"), 1.4F, side)};
+        return {reduction_of_mean(params.amount("luma"), 1.25F, side),
+                reduction_of_mean(params.amount("chroma"), 1.4F, side)};
     }
 
 private:

@@ -1,20 +1,10 @@
-#include "isp/code_range.h"
+#include "isp/coefficients.h"
 #include "isp/opencl/kernel.h"
 #include "isp/stage.h"
+#include "kernels/arguments.h"
 
 namespace ungrain {
 namespace {
-
-/// As in kernels/color_map.cl.
-struct Coding {
-    float kr, kb;
-    CodeRange range;
-};
-
-Coding coding(ColorSpace color)
-{
-    return {static_cast<float>(color.kr()), static_cast<float>(color.kb()), code_range(color.range)};
-}
 
 class ColorMap : public Stage {
 public:
@@ -29,9 +19,10 @@ public:
     {
         const Size size = job.in.size;
         const Size half = size.half();
+        const Coefficients<float> k(job.in.color);
         kernel_.run(job.queue, half, 2 * size.area() + 4 * half.area(), job.in.y, job.in.u, job.in.v,
-                    job.out.y, job.out.u, job.out.v, half, size, coding(job.in.color),
-                    job.params.real("dark"));
+                    job.out.y, job.out.u, job.out.v, half, size,
+                    ColorCoding{k.kr, k.kb, k.black, k.luma_range, k.chroma_range}, job.params.real("dark"));
     }
 
 private:

@@ -5,6 +5,7 @@
 #include "isp/opencl/kernel.h"
 #include "isp/stage.h"
 #include "isp/stages/lapped.h"
+#include "kernels/sizes.h"
 
 namespace ungrain {
 namespace {
@@ -14,12 +15,12 @@ Size halved(Size size, int times)
     return {divide_up(size.width, 1 << times), divide_up(size.height, 1 << times)};
 }
 
-/// As LEVEL_AREA() in kernels/dct.cl, for luma or for U and V.
+/// The noise at one level, of luma or of U and V.
 size_t level_bytes(Size size, int level)
 {
     const auto bytes = [&](Size plane) {
         return sizeof(int16_t) *
-               Size{round_up(halved(plane, level).width, 64), halved(plane, level).height}.area();
+               Size{LEVEL_PITCH(halved(plane, level).width), halved(plane, level).height}.area();
     };
     return std::max(bytes(size), 2 * bytes(size.half()));
 }
@@ -27,10 +28,7 @@ size_t level_bytes(Size size, int level)
 class Dct : public Stage {
 public:
     Dct(Device& device, const Params& /*params*/, Size size)
-        : program_(
-              device, "dct.cl", {},
-              [&](Size tile) { return 7 * lapped_plane_bytes(tile, device.schedule()) / 2; },
-              lapped_schedule(device.schedule())),
+        : program_(device, "dct.cl", {}, SCRATCH_OF(DCT_ARRAYS), lapped_schedule(device.schedule())),
           kernel_(program_, "dct"), half_(device, level_bytes(size, 1)),
           quarter_(device, level_bytes(size, 2))
     {
@@ -58,9 +56,9 @@ public:
     {
         const auto reduction = [&](std::string_view strength, std::string_view levels) {
             const bool coarse = params.integer(levels) > 1;
-            return Reduction::at(params.amount(strength), 0.57F,
-                                 {coarse ? 0.15F : 0.3F, 0.1F, 0.1F, 0.1F, coarse ? 0.2F : 0.65F,
-                                  coarse ? 0.15F : 0.4F, 0.15F, 0.1F});
+            return reduction_at(params.amount(strength), 0.57F,
+                                {coarse ? 0.15F : 0.3F, 0.1F, 0.1F, 0.1F, coarse ? 0.2F : 0.65F,
+                                 coarse ? 0.15F : 0.4F, 0.15F, 0.1F});
         };
         return {reduction("luma", "luma_levels"), reduction("chroma", "chroma_levels")};
     }

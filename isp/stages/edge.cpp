@@ -1,19 +1,14 @@
-#include "isp/opencl/device.h"
 #include "isp/opencl/kernel.h"
 #include "isp/stage.h"
+#include "kernels/sizes.h"
 
 namespace ungrain {
 namespace {
 
-constexpr int kHalo = 2; // As in kernels/edge.cl.
-
 class Edge : public Stage {
 public:
     Edge(Device& device, const Params& /*params*/, Size /*size*/)
-        : program_(
-              device, "edge.cl", {},
-              [&](Size tile) { return sizeof(int16_t) * tile_area(tile, kHalo, device.schedule().lanes); }),
-          kernel_(program_, "edge")
+        : program_(device, "edge.cl", {}, SCRATCH_OF(EDGE_ARRAYS)), kernel_(program_, "edge")
     {
     }
 

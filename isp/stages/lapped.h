@@ -2,8 +2,6 @@
 
 // The host's side of kernels/lapped.cl.
 
-#include <cstdint>
-
 #include "isp/opencl/schedule.h"
 #include "isp/params.h"
 
@@ -15,12 +13,6 @@ inline Schedule lapped_schedule(Schedule schedule)
     if (schedule.lanes == 16)
         schedule.tile.width = 2 * schedule.tile.width - 16;
     return schedule;
-}
-
-/// The local memory for one phased plane of a tile, or a little more.
-inline size_t lapped_plane_bytes(Size tile, const Schedule& schedule)
-{
-    return sizeof(int16_t) * Size{round_up(tile.width + 16, 4 * schedule.lanes) + 32, tile.height + 7}.area();
 }
 
 inline ParamSpec effort_parameter()

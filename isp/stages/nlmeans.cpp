@@ -4,25 +4,11 @@
 #include "isp/opencl/device.h"
 #include "isp/opencl/kernel.h"
 #include "isp/stage.h"
+#include "kernels/arguments.h"
+#include "kernels/sizes.h"
 
 namespace ungrain {
 namespace {
-
-/// As in kernels/nlmeans.cl.
-struct Settings {
-    float floor, mix, guide;
-};
-
-/// What SCRATCH() takes in the body that this schedule runs, or a little more.
-size_t scratch_bytes(const Schedule& schedule, Size tile, int halo, size_t planes)
-{
-    if (schedule.group > 1)
-        return 2 * planes * sizeof(float) *
-               Size{tile.width + 2 * round_up(halo, 4) + 4, tile.height + 2 * halo}.area();
-    const size_t padded = Size{tile.width + 4 * schedule.lanes, tile.height + 2 * halo}.area();
-    return ((2 * planes + 5) * sizeof(int16_t) + planes * sizeof(float)) * padded +
-           (planes + 1) * sizeof(float) * tile.area();
-}
 
 /// Luma is built apart from chroma, whose larger scratch memory would shrink its tile.
 Program build(Device& device, const Params& params, int planes)
@@ -30,12 +16,19 @@ Program build(Device& device, const Params& params, int planes)
     const int patch = params.integer("patch");
     const int search = params.integer("search");
     Schedule schedule = device.schedule();
-    const auto scratch = [&](Size tile) { return scratch_bytes(schedule, tile, patch + search, planes); };
-    // The body for one work-item needs much memory, even for a small tile.
-    if (schedule.group == 1 && 2 * scratch({16, 16}) > device.info().local_memory)
+    const int halo = patch + search;
+    // The rounding in the body for one work-item depends on its tile. Three arrays count as whole areas,
+    // which is a little too much, because a tighter count would change the picture on CPUs with small caches.
+    Program::Scratch scratch =
+        SCRATCH_OF(VECTORS_ARRAYS(halo, planes, VECTORS_AREA(halo), VECTORS_AREA(halo)));
+    // That body needs much memory, even for a small tile.
+    Schedule smallest = schedule;
+    smallest.tile = {16, 16};
+    if (schedule.group == 1 && 2 * scratch(smallest) > device.info().local_memory)
         schedule = find_schedule("mobile");
     // The other is scalar, and has work for one work-item in each 4x4 block.
     if (schedule.group > 1) {
+        scratch = SCRATCH_OF(BLOCKS_ARRAYS(halo, planes));
         schedule.lanes = 1;
         schedule.lane_bits = 32;
         schedule.group = std::min(schedule.group, static_cast<int>(schedule.tile.area() / 16));
@@ -61,7 +54,7 @@ public:
     {
         const Params& params = job.params;
         const auto settings = [&](std::string_view mix) {
-            return Settings{params.real("floor"), params.real(mix), params.real("guide")};
+            return NlMeansSettings{params.real("floor"), params.real(mix), params.real("guide")};
         };
         const Size size = job.in.size;
         const Size half = size.half();
@@ -81,7 +74,7 @@ public:
         const float side = 2.0F * static_cast<float>(params.integer("search")) + 1;
         const float exponent = std::log(side * side - 1) + params.real("floor");
         const auto reduction = [&](std::string_view h, std::string_view mix) {
-            Reduction result = Reduction::of_mean(params.amount(h), std::sqrt(2 / exponent), side);
+            Reduction result = reduction_of_mean(params.amount(h), std::sqrt(2 / exponent), side);
             result.steepness = 3 + 0.7F * exponent;
             for (float& least : result.least)
                 least = std::lerp(1.0F, least, params.real(mix));

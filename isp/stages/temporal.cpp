@@ -6,24 +6,18 @@
 #include "isp/stage.h"
 #include "isp/stages/lapped.h"
 #include "isp/stages/motion.h"
+#include "kernels/arguments.h"
+#include "kernels/sizes.h"
 
 namespace ungrain {
 namespace {
-
-/// As in kernels/temporal.cl.
-struct Settings {
-    float frames, tolerance;
-    int effort;
-    int forget;
-};
 
 /// What is kept of luma, or of chroma, from one frame to the next.
 struct State {
     State(Device& device, Queue& queue, Size of, int planes)
         : size(of), values{planes * of.width, of.height}, history{Buffer(device, history_bytes(values)),
                                                                   Buffer(device, history_bytes(values))},
-          left{Buffer(device, MapLayout(of).bytes()), Buffer(device, MapLayout(of).bytes())},
-          map(device, MapLayout(of).bytes())
+          left{Buffer(device, map_bytes(of)), Buffer(device, map_bytes(of))}, map(device, map_bytes(of))
     {
         for (Buffer* buffer : {&history[0], &history[1], &left[0], &left[1], &map})
             buffer->clear(queue);
@@ -37,7 +31,7 @@ struct State {
         return std::tie(history[last], left[last], history[now], left[now], map);
     }
 
-    size_t bytes_moved() const { return 6 * values.area() + 4 * MapLayout(size).bytes(); }
+    size_t bytes_moved() const { return 6 * values.area() + 4 * map_bytes(size); }
 
     Size size;
     Size values;
@@ -57,10 +51,9 @@ int vector_spacing(const Params& params)
 class Temporal : public Stage {
 public:
     Temporal(Device& device, const Params& params, Size size, Queue& queue)
-        : program_(
-              device, "temporal.cl", {{"SPACING", vector_spacing(params)}},
-              [&](Size tile) { return 9 * lapped_plane_bytes(tile, device.schedule()) / 2; },
-              lapped_schedule(device.schedule())),
+        : program_(device, "temporal.cl", {{"SPACING", vector_spacing(params)}},
+                   SCRATCH_OF(TEMPORAL_ARRAYS(vector_spacing(params), 2)),
+                   lapped_schedule(device.schedule())),
           find_cut_(program_, "find_cut"), filter_luma_(program_, "temporal_luma"),
           filter_chroma_(program_, "temporal_chroma"), luma_(device, queue, size, 1),
           chroma_(device, queue, size.half(), 2), cut_(device, sizeof(int))
@@ -97,16 +90,16 @@ public:
         find_cut_.run(job.queue, {1, 1}, 0, job.in.y, size, job.noise.luma(judge), history, vectors, cut_);
 
         const auto settings = [&](bool remember) {
-            return Settings{params.real("frames"), params.real("tolerance"), params.integer("effort"),
-                            !remember};
+            return TemporalSettings{params.real("frames"), params.real("tolerance"), params.integer("effort"),
+                                    !remember};
         };
-        const Settings for_luma = settings(luma_.valid && has_luma);
+        const TemporalSettings for_luma = settings(luma_.valid && has_luma);
         filter_luma_.run(job.queue, size, luma_.bytes_moved(), job.in.y, job.out.y, size,
                          job.noise.luma(params.amount("luma")), for_luma, luma_.advance(), vectors, size,
                          cut_);
         if (!job.planes.chroma)
             return;
-        const Settings for_chroma = settings(chroma_.valid);
+        const TemporalSettings for_chroma = settings(chroma_.valid);
         filter_chroma_.run(job.queue, chroma_.size, chroma_.bytes_moved(), job.in.u, job.in.v, job.out.u,
                            job.out.v, chroma_.size, job.noise.chroma(chroma), for_chroma, chroma_.advance(),
                            vectors, size, cut_);

@@ -5,20 +5,16 @@
 #include "isp/opencl/device.h"
 #include "isp/opencl/kernel.h"
 #include "isp/stage.h"
+#include "kernels/arguments.h"
+#include "kernels/sizes.h"
 
 namespace ungrain {
 namespace {
 
-constexpr int kMaxLevels = 5;
-constexpr std::array<float, kMaxLevels> kLevelFalloff{1.0F, 0.404052F, 0.201943F, 0.131685F, 0.066785F};
+constexpr std::array<float, kWaveletLevels> kLevelFalloff{1.0F, 0.404052F, 0.201943F, 0.131685F, 0.066785F};
 
-/// As in kernels/wavelet.cl.
-struct Shrinkage {
-    std::array<float, kMaxLevels> fixed{};
-    std::array<float, kMaxLevels> sigmas{};
-    float keep = 0;
-
-    Shrinkage(const Params& params, std::string_view strength) : keep(params.real("keep"))
+struct Shrinkage : WaveletSettings {
+    Shrinkage(const Params& params, std::string_view strength) : WaveletSettings{{}, {}, params.real("keep")}
     {
         const auto* list = std::get_if<std::vector<Amount>>(&params.get(strength));
         for (int level = 0; level < params.integer("levels"); ++level) {
@@ -28,7 +24,7 @@ struct Shrinkage {
         }
     }
 
-    static float largest(const std::array<float, kMaxLevels>& values)
+    static float largest(const std::array<float, kWaveletLevels>& values)
     {
         return *std::max_element(values.begin(), values.end());
     }
@@ -63,13 +59,8 @@ Schedule adapt(Schedule schedule)
 class Wavelet : public Stage {
 public:
     Wavelet(Device& device, const Params& params, Size /*size*/)
-        : program_(
-              device, "wavelet.cl", {{"LEVELS", params.integer("levels")}},
-              [&](Size tile) {
-                  const int halo = (1 << params.integer("levels")) - 1;
-                  return 2 * sizeof(int16_t) * (tile_area(tile, halo, device.schedule().lanes) + tile.area());
-              },
-              adapt(device.schedule())),
+        : program_(device, "wavelet.cl", {{"LEVELS", params.integer("levels")}},
+                   SCRATCH_OF(WAVELET_ARRAYS(params.integer("levels"), 2)), adapt(device.schedule())),
           luma_(program_, "wavelet_luma"), chroma_(program_, "wavelet_chroma")
     {
     }
@@ -132,7 +123,7 @@ const StageType& wavelet_stage()
              "The same for colour. Higher removes more blotches, and lets colour bleed.",
              {},
              "levels"},
-            {"levels", ParamType::Integer, 1, kMaxLevels, 4, "",
+            {"levels", ParamType::Integer, 1, int{kWaveletLevels}, 4, "",
              "Each level reaches noise twice as coarse as the last, and adds time."},
             {"keep", ParamType::Real, 0, 1, Amount{0}, "",
              "The share of small detail that stays. A little keeps surfaces from looking waxy."},

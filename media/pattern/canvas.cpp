@@ -1,5 +1,6 @@
 #include "media/pattern/canvas.h"
 
+#include "isp/coefficients.h"
 #include "media/pattern/random.h"
 
 namespace ungrain::pattern {
@@ -132,9 +133,13 @@ void Canvas::text(std::string_view words, float x, float y, float height, Color 
 
 std::array<float, 3> to_yuv(Color color)
 {
-    const float luma = 0.299F * color.r + 0.587F * color.g + 0.114F * color.b;
-    return {16 * color.a + 219 * luma, 128 * color.a + 224 / 1.772F * (color.b - luma),
-            128 * color.a + 224 / 1.402F * (color.r - luma)};
+    constexpr Coefficients<float> kBt601(ColorSpace{});
+    // Worked out in floats, its last bit would differ, and with it the picture.
+    constexpr auto kGreen = static_cast<float>(Coefficients<double>(ColorSpace{}).kg);
+    const float luma = kBt601.kr * color.r + kGreen * color.g + kBt601.kb * color.b;
+    return {kBt601.black * color.a + kBt601.luma_range * luma,
+            128 * color.a + kBt601.chroma_range / kBt601.u_to_blue * (color.b - luma),
+            128 * color.a + kBt601.chroma_range / kBt601.v_to_red * (color.r - luma)};
 }
 
 Layer paint_layer(Size size, float scale, float left, float top, bool opaque,

@@ -45,7 +45,7 @@ void expect_maps_match(Size size, Content content, unsigned seed)
     NoiseModel model(device().queue(), profile_of(uneven_noise()), size);
     const Noise noise = model.describe(device().queue(), frame.frame());
     const auto expect_map = [&](const Buffer& map, Size plane, const Samples& wanted) {
-        const MapLayout layout(plane);
+        const MapLayout layout = map_layout(plane);
         const Samples got = read_shorts(map, {layout.cols, layout.rows}, layout.pitch);
         for (int y = 0; y < layout.rows; ++y)
             for (int x = 0; x < layout.cols; ++x)
@@ -91,8 +91,7 @@ TEST_P(NoiseKernels, SmallAndLargeReductionsArePassedOnInTurn)
     FrameNoise wanted = uneven_noise();
     for (const Amount& strength : {sigmas(0.2), Amount{6}, Amount{0}, sigmas(1), Amount{255}}) {
         SCOPED_TRACE(strength.value);
-        const NoiseEffect effect{Reduction::of_mean(strength, 1.2F, 3),
-                                 Reduction::of_mean(strength, 0.6F, 7)};
+        const NoiseEffect effect{reduction_of_mean(strength, 1.2F, 3), reduction_of_mean(strength, 0.6F, 7)};
         noise = model.pass_on(device().queue(), noise, effect);
         wanted = {reference::pass_on(wanted.luma, effect.luma),
                   reference::pass_on(wanted.chroma, effect.chroma)};

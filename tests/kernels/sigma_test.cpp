@@ -127,7 +127,7 @@ double claimed(const Noise& noise, bool chroma)
 {
     FrameNoise bands;
     noise.bands->read({reinterpret_cast<uint8_t*>(&bands), sizeof bands});
-    const MapLayout layout(chroma ? noise.size.half() : noise.size);
+    const MapLayout layout = map_layout(chroma ? noise.size.half() : noise.size);
     const Samples map =
         read_shorts(chroma ? *noise.chroma_map : *noise.luma_map, {layout.cols, layout.rows}, layout.pitch);
     return mean(map) / 64 * reference::Field{chroma ? bands.chroma : bands.luma, {}}.overall();

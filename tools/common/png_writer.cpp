@@ -7,6 +7,7 @@
 #include <png.h>
 
 #include "base/system_error.h"
+#include "isp/coefficients.h"
 
 namespace ungrain::tool {
 
@@ -36,13 +37,10 @@ png_image describe(Size size)
 
 std::vector<uint8_t> to_rgb(const Layout& layout, ColorSpace color, std::span<const uint8_t> frame)
 {
-    const bool limited = color.range == Range::Limited;
-    const double black = limited ? 16 : 0;
-    const double luma_gain = limited ? 255.0 / 219 : 1;
-    const double chroma_gain = limited ? 255.0 / 224 : 1;
-    const double kr = color.kr();
-    const double kb = color.kb();
-    const double per_kg = 1 / (1 - kr - kb);
+    const Coefficients<double> k(color);
+    const double luma_gain = 255 / k.luma_range;
+    const double chroma_gain = 255 / k.chroma_range;
+    const double per_kg = 1 / k.kg;
 
     const Size half = layout.size.half();
     const bool interleaved = layout.format == PixelFormat::Nv12;
@@ -61,11 +59,11 @@ std::vector<uint8_t> to_rgb(const Layout& layout, ColorSpace color, std::span<co
                 const int sum = 9 * near_row[near] + 3 * (near_row[far] + far_row[near]) + far_row[far];
                 return (sum / 16.0 - 128) * chroma_gain;
             };
-            const double luma = (frame[y * layout.luma_stride + x] - black) * luma_gain;
-            const double blue = luma + 2 * (1 - kb) * chroma(0);
-            const double red = luma + 2 * (1 - kr) * chroma(u_to_v);
+            const double luma = (frame[y * layout.luma_stride + x] - k.black) * luma_gain;
+            const double blue = luma + k.u_to_blue * chroma(0);
+            const double red = luma + k.v_to_red * chroma(u_to_v);
             *to++ = to_byte(red);
-            *to++ = to_byte((luma - kr * red - kb * blue) * per_kg);
+            *to++ = to_byte((luma - k.kr * red - k.kb * blue) * per_kg);
             *to++ = to_byte(blue);
         }
     }

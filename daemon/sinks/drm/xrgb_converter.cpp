@@ -4,18 +4,13 @@
 #include <cmath>
 
 #include "daemon/sinks/drm/fit.h"
-#include "isp/code_range.h"
+#include "isp/coefficients.h"
 #include "isp/opencl/buffer.h"
 #include "isp/opencl/device.h"
+#include "kernels/sizes.h"
 
 namespace ungrain {
 namespace {
-
-/// The local arrays of to_xrgb.cl.
-size_t scratch(Size tile)
-{
-    return sizeof(int16_t) * (6 * tile.area() + size_t{5} * tile.width + size_t{4} * tile.height);
-}
 
 /// A coefficient as the kernel wants it: a quarter of it, in Q15.
 int fixed(double coefficient)
@@ -23,19 +18,12 @@ int fixed(double coefficient)
     return static_cast<int>(std::lround(coefficient * 8192));
 }
 
-std::array<int, 2> luma_terms(ColorSpace color)
+std::array<int, 4> chroma_terms(const Coefficients<double>& k)
 {
-    const CodeRange range = code_range(color.range);
-    return {fixed(255.0 / range.luma), static_cast<int>(range.black)};
-}
-
-std::array<int, 4> chroma_terms(ColorSpace color)
-{
-    const double gain = 255.0 / code_range(color.range).chroma;
-    const double kg = 1 - color.kr() - color.kb();
-    const double rv = 2 * (1 - color.kr()) * gain;
-    const double bu = 2 * (1 - color.kb()) * gain;
-    return {fixed(rv), fixed(bu * color.kb() / kg), fixed(rv * color.kr() / kg), fixed(bu)};
+    const double gain = 255 / k.chroma_range;
+    const double rv = k.v_to_red * gain;
+    const double bu = k.u_to_blue * gain;
+    return {fixed(rv), fixed(bu * k.kb / k.kg), fixed(rv * k.kr / k.kg), fixed(bu)};
 }
 
 /// Screen pixel i shows the source position origin + i * step.
@@ -64,7 +52,8 @@ Frame transposed(Frame frame)
 } // namespace
 
 XrgbConverter::XrgbConverter(Device& device)
-    : device_(device), program_(device, "to_xrgb.cl", {}, scratch), kernel_(program_, "to_xrgb")
+    : device_(device), program_(device, "to_xrgb.cl", {}, SCRATCH_OF(XRGB_ARRAYS)),
+      kernel_(program_, "to_xrgb")
 {
 }
 
@@ -84,10 +73,12 @@ void XrgbConverter::enqueue(const Frame& in, const XrgbImage& out, int rotation)
     const Rect area = fit(from.size, out.size);
     const Axis x = map_axis(from.size.width, area.x, area.size.width, rotation == 90 || rotation == 180);
     const Axis y = map_axis(from.size.height, area.y, area.size.height, rotation == 180 || rotation == 270);
+    const Coefficients<double> k(in.color);
     kernel_.run(device_.queue(), out.size, in.size.area() * 3 / 2 + 4 * out.size.area(), from.y, from.u,
                 from.v, from.size, *out.buffer, static_cast<int>(out.stride / 4), out.size,
                 std::array{area.x, area.y, area.x + area.size.width, area.y + area.size.height},
-                std::array{x.origin, y.origin, x.step, y.step}, luma_terms(in.color), chroma_terms(in.color));
+                std::array{x.origin, y.origin, x.step, y.step},
+                std::array{fixed(255 / k.luma_range), static_cast<int>(k.black)}, chroma_terms(k));
 }
 
 } // namespace ungrain
