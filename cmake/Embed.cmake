@@ -9,8 +9,8 @@ if(CMAKE_SCRIPT_MODE_FILE)
         string(APPEND entries "    {\"${name}\", R\"embedded(${text})embedded\"},\n")
     endforeach()
     file(WRITE ${OUTPUT} "#include \"base/embedded.h\"\nnamespace ungrain {\n"
-        "static constexpr EmbeddedFile kFiles[] = {\n${entries}};\n"
-        "std::span<const EmbeddedFile> ${FUNCTION}() { return kFiles; }\n}\n")
+        "static constexpr EmbeddedFile ${FUNCTION}_table[] = {\n${entries}};\n"
+        "std::span<const EmbeddedFile> ${FUNCTION}() { return ${FUNCTION}_table; }\n}\n")
     return()
 endif()
 

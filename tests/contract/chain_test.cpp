@@ -176,8 +176,9 @@ TEST(Contract, AFrameThatDoesNotFitIsRefusedWithItsFigures)
 
 TEST(Contract, EachShippedStageIsWhatItSays)
 {
-    const Picture first = make_picture(kInput, Content::Scene, 1);
     const Picture second = make_picture(kInput, Content::Scene, 2);
+    Picture first = second;
+    first[0] = generate(kInput, [&](int x, int y) { return std::max(second[0](x, y) - 3, 0.0); });
     Picture touched = second;
     touched[0].at(30, 30) += touched[0](30, 30) < 128 ? 12 : -12;
     for (const StageType* type : stage_types()) {

@@ -56,10 +56,10 @@ need_opencl_device() {
   need_packages pocl-opencl-icd
 }
 
-# usage: configure PRESET
+# usage: configure PRESET [CMAKE_OPTION...]
 configure() {
   need_build_packages
-  cmake --preset "$1" --log-level=WARNING >/dev/null
+  cmake --preset "$@" --log-level=WARNING >/dev/null
 }
 
 # usage: build PRESET DIRECTORY [TARGET...]

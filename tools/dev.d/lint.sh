@@ -9,8 +9,9 @@ project_files() {
 
 # Headers are checked through the sources that include them.
 tidy() {
-  configure "$UNGRAIN_PRESET"
-  printf '%s\n' "$@" | xargs -d '\n' -n 1 -P "$JOBS" clang-tidy -p build --quiet 2>&1 |
+  # Each file by itself, which also shows that it includes what it needs.
+  configure "$UNGRAIN_PRESET" -B build/lint -DCMAKE_UNITY_BUILD=OFF -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON
+  printf '%s\n' "$@" | xargs -d '\n' -n 1 -P "$JOBS" clang-tidy -p build/lint --quiet 2>&1 |
     sed -E '/^[0-9]+ warnings? generated\.$/d'
 }
 
