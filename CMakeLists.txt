@@ -24,8 +24,11 @@ add_compile_definitions(_FILE_OFFSET_BITS=64)
 include_directories(${PROJECT_SOURCE_DIR})
 
 include(cmake/Embed.cmake)
+find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(OpenCL REQUIRED)
+find_package(PNG REQUIRED)
 find_package(Threads REQUIRED)
 
 add_subdirectory(base)

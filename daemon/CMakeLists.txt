@@ -1,4 +1,3 @@
-find_package(CLI11 REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(libcamera REQUIRED IMPORTED_TARGET libcamera)
 pkg_check_modules(libdrm REQUIRED IMPORTED_TARGET libdrm>=2.4.113)
@@ -13,7 +12,7 @@ add_library(daemon_core STATIC
     control/server.cpp
     pipeline/pipeline.cpp
     pipeline/processor.cpp
-    pipeline/stage_timer.cpp
+    pipeline/profile.cpp
     service/changes.cpp
     service/late_gpu.cpp
     service/precompile.cpp

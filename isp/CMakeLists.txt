@@ -1,4 +1,3 @@
-find_package(OpenCL REQUIRED)
 find_package(yaml-cpp REQUIRED)
 # Its target has a namespace from version 0.8 on.
 if(NOT TARGET yaml-cpp::yaml-cpp)

@@ -9,7 +9,7 @@
 #include "isp/config/chain.h"
 #include "isp/config/presets.h"
 #include "isp/config/yaml.h"
-#include "isp/opencl/route_names.h"
+#include "isp/opencl/route.h"
 #include "settings/control_socket.h"
 #include "settings/endpoints.h"
 

@@ -3,7 +3,7 @@
 #include "isp/config/noise.h"
 #include "isp/config/stages.h"
 #include "isp/config/yaml.h"
-#include "isp/opencl/route_names.h"
+#include "isp/opencl/route.h"
 #include "settings/config.h"
 #include "settings/endpoints.h"
 

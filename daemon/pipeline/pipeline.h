@@ -11,7 +11,6 @@
 #include "daemon/pipeline/profile.h"
 #include "daemon/pipeline/sink.h"
 #include "daemon/pipeline/source.h"
-#include "daemon/pipeline/stage_timer.h"
 #include "daemon/pipeline/tap.h"
 #include "isp/chain.h"
 #include "media/preview.h"

@@ -7,7 +7,7 @@
 #include "daemon/pipeline/format.h"
 #include "daemon/pipeline/lease.h"
 #include "daemon/pipeline/recent_times.h"
-#include "isp/opencl/hop.h"
+#include "isp/opencl/route.h"
 
 namespace ungrain {
 

@@ -48,7 +48,7 @@ Buffer::Buffer(Device& device, size_t size)
     : device_(device), size_(size),
       handle_(create(device, device.info().is_cpu ? CL_MEM_ALLOC_HOST_PTR : CL_MEM_READ_WRITE, size))
 {
-    device_.impl().buffer_bytes += size_;
+    device_.buffer_bytes_ += size_;
 }
 
 Buffer::Buffer(Device& device, std::span<uint8_t> memory, bool writable)
@@ -56,19 +56,19 @@ Buffer::Buffer(Device& device, std::span<uint8_t> memory, bool writable)
       handle_(create(device, CL_MEM_USE_HOST_PTR | (writable ? CL_MEM_READ_WRITE : CL_MEM_READ_ONLY), size_,
                      memory.data()))
 {
-    device_.impl().buffer_bytes += size_;
+    device_.buffer_bytes_ += size_;
 }
 
 Buffer::Buffer(Device& device, int fd, size_t size, Route route, bool writable)
     : device_(device), size_(size), needs_acquiring_(route == Route::Khronos),
       handle_(device.impl().import_dma_buf(fd, size, route, writable))
 {
-    device_.impl().buffer_bytes += size_;
+    device_.buffer_bytes_ += size_;
 }
 
 Buffer::~Buffer()
 {
-    device_.impl().buffer_bytes -= size_;
+    device_.buffer_bytes_ -= size_;
 }
 
 void Buffer::write(std::span<const uint8_t> from, size_t offset)

@@ -8,7 +8,6 @@
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/opencl.hpp>
 
-#include <atomic>
 #include <map>
 #include <mutex>
 
@@ -76,13 +75,9 @@ struct Device::Impl {
     cl::Context context;
     Imports imports;
     DeviceInfo info;
-    Schedule schedule;
-    std::optional<Route> forced_route;
     /// By file and build options, so that a rebuilt chain compiles only what is new.
     std::map<std::string, cl::Program> programs;
     std::mutex programs_mutex; ///< Never held while compiling.
-    std::function<void(const std::string&)> warn = [](const std::string&) {};
-    std::atomic<size_t> buffer_bytes = 0;
 };
 
 } // namespace ungrain

@@ -1,14 +1,13 @@
 #include "isp/opencl/device.h"
 
 #include <algorithm>
-#include <utility>
 
 #include <fmt/core.h>
 
 #include "base/error.h"
 #include "isp/opencl/cl.h"
 #include "isp/opencl/kernel_cache.h"
-#include "isp/opencl/route_names.h"
+#include "isp/opencl/route.h"
 
 namespace ungrain {
 namespace {
@@ -50,7 +49,7 @@ Device::Device(std::string_view selector) : impl_(std::make_unique<Impl>())
     impl_->info = describe(impl_->device);
     impl_->info.copies_host_pointers = impl_->info.shares_host_memory && copies_host_pointers(impl_->device);
     impl_->imports = Imports(impl_->device);
-    impl_->schedule = suitable_schedule(impl_->info);
+    schedule_ = suitable_schedule(impl_->info);
     impl_->context = cl::Context(impl_->device, nullptr, nullptr, nullptr, &status);
     check(status, "opening", impl_->info.name);
     queue_ = std::make_unique<Queue>(*this);
@@ -67,21 +66,6 @@ const DeviceInfo& Device::info() const
     return impl_->info;
 }
 
-const Schedule& Device::schedule() const
-{
-    return impl_->schedule;
-}
-
-void Device::set_schedule(const Schedule& schedule)
-{
-    impl_->schedule = schedule;
-}
-
-std::optional<Route> Device::forced_route() const
-{
-    return impl_->forced_route;
-}
-
 void Device::force_route(std::optional<Route> route)
 {
     if (route && std::ranges::count(info().routes, *route) == 0) {
@@ -91,17 +75,7 @@ void Device::force_route(std::optional<Route> route)
         throw ConfigError(fmt::format("{} does not offer the route '{}'. Set 'route' to one of: auto{}",
                                       info().name, route_name(route), names));
     }
-    impl_->forced_route = route;
-}
-
-void Device::on_warning(std::function<void(const std::string&)> warn)
-{
-    impl_->warn = std::move(warn);
-}
-
-size_t Device::buffer_bytes() const
-{
-    return impl_->buffer_bytes;
+    forced_route_ = route;
 }
 
 } // namespace ungrain

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -52,19 +53,19 @@ public:
     const DeviceInfo& info() const;
 
     /// The schedule for programs built from now on. At first, the one that suits the device's properties.
-    const Schedule& schedule() const;
-    void set_schedule(const Schedule& schedule);
+    const Schedule& schedule() const { return schedule_; }
+    void set_schedule(const Schedule& schedule) { schedule_ = schedule; }
 
     /// The only route for the buffers of cameras and displays, if one is forced.
-    std::optional<Route> forced_route() const;
+    std::optional<Route> forced_route() const { return forced_route_; }
     /// Throws a ConfigError if the device does not offer it.
     void force_route(std::optional<Route> route);
 
     /// Hears of what the driver has refused and was worked around. Any thread that enqueues may call it.
-    void on_warning(std::function<void(const std::string&)> warn);
+    void on_warning(std::function<void(const std::string&)> warn) { warn_ = std::move(warn); }
 
     /// The total size of the Buffers that exist now.
-    size_t buffer_bytes() const;
+    size_t buffer_bytes() const { return buffer_bytes_; }
 
     /// For frames, and for all transfers between the host and the device.
     Queue& queue() const { return *queue_; }
@@ -74,6 +75,13 @@ public:
     Impl& impl() const { return *impl_; }
 
 private:
+    friend class Buffer;
+    friend class Kernel;
+
+    Schedule schedule_;
+    std::optional<Route> forced_route_;
+    std::function<void(const std::string&)> warn_ = [](const std::string&) {};
+    std::atomic<size_t> buffer_bytes_ = 0;
     std::unique_ptr<Impl> impl_;
     std::unique_ptr<Queue> queue_;
 };

@@ -23,14 +23,6 @@ void sync_reads(int fd, uint64_t phase)
     }
 }
 
-UniqueFd duplicate(int fd)
-{
-    UniqueFd copy(fcntl(fd, F_DUPFD_CLOEXEC, 0));
-    if (!copy)
-        throw SystemError("cannot keep a camera buffer");
-    return copy;
-}
-
 size_t size_of(int fd)
 {
     const off_t size = lseek(fd, 0, SEEK_END);
@@ -40,6 +32,14 @@ size_t size_of(int fd)
 }
 
 } // namespace
+
+UniqueFd duplicate(int fd)
+{
+    UniqueFd copy(::fcntl(fd, F_DUPFD_CLOEXEC, 0));
+    if (!copy)
+        throw SystemError("cannot duplicate a dma-buf's descriptor", errno, "raise the limit on open files");
+    return copy;
+}
 
 ReadAccess::ReadAccess(int fd) : fd_(fd)
 {

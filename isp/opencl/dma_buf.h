@@ -8,6 +8,9 @@
 
 namespace ungrain {
 
+/// Another descriptor of a dma-buf. Throws an Error.
+UniqueFd duplicate(int fd);
+
 /// Brackets the CPU's reads of a dma-buf, so that it sees no stale cache lines.
 class ReadAccess {
 public:

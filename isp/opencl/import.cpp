@@ -2,18 +2,16 @@
 // link and start with an OpenCL 1.2 loader.
 
 #include <dlfcn.h>
-#include <fcntl.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <iterator>
 #include <sstream>
 
 #include <fmt/core.h>
 
-#include "base/system_error.h"
-#include "base/unique_fd.h"
+#include "base/error.h"
 #include "isp/opencl/cl.h"
+#include "isp/opencl/dma_buf.h"
 
 namespace ungrain {
 namespace {
@@ -49,14 +47,6 @@ void look_up(Function*& function, const cl::Device& device, const char* name)
 {
     const cl::Platform platform(device.getInfo<CL_DEVICE_PLATFORM>());
     function = reinterpret_cast<Function*>(clGetExtensionFunctionAddressForPlatform(platform(), name));
-}
-
-UniqueFd duplicate(int fd)
-{
-    UniqueFd copy(::fcntl(fd, F_DUPFD_CLOEXEC, 0));
-    if (!copy)
-        throw SystemError("cannot duplicate a dma-buf's descriptor", errno, "raise the limit on open files");
-    return copy;
 }
 
 std::shared_ptr<_cl_mem> import_khronos(const Device::Impl& device, int fd, size_t size, cl_mem_flags flags)

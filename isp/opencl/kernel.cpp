@@ -100,9 +100,9 @@ _cl_event* Kernel::start(Size area)
         return event;
     }
     if (refusals_++ == 0)
-        device_.impl().warn(fmt::format("{} refused the kernel {} in groups of {} (OpenCL error {}), so it "
-                                        "runs in groups of {}, which may be slower",
-                                        device_.info().name, name_, group_, refusal, group));
+        device_.warn_(fmt::format("{} refused the kernel {} in groups of {} (OpenCL error {}), so it "
+                                  "runs in groups of {}, which may be slower",
+                                  device_.info().name, name_, group_, refusal, group));
     if (refusal == CL_INVALID_WORK_GROUP_SIZE || (!has_started_ && refusals_ >= kRefusalsToSettle))
         group_ = group;
     return event;

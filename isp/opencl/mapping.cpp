@@ -11,7 +11,7 @@
 
 #include "base/system_error.h"
 #include "isp/opencl/device.h"
-#include "isp/opencl/route_names.h"
+#include "isp/opencl/route.h"
 
 namespace ungrain {
 namespace {

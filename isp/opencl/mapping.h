@@ -8,7 +8,7 @@
 #include <sys/types.h>
 
 #include "isp/opencl/buffer.h"
-#include "isp/opencl/hop.h"
+#include "isp/opencl/route.h"
 
 namespace ungrain {
 

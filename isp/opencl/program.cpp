@@ -14,8 +14,6 @@ std::span<const EmbeddedFile> kernel_files();
 
 namespace {
 
-constexpr int kTileMultiple = 16;
-
 /// Appends a kernel file, with each file that it includes put in place once: drivers cannot see ours.
 void append_source(std::string& source, std::string_view name, std::set<std::string_view>& seen)
 {

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <optional>
+#include <string>
 #include <string_view>
+#include <vector>
 
 namespace ungrain {
 
@@ -13,5 +16,25 @@ enum class Route {
 };
 
 std::string_view to_string(Route route);
+
+/// The values of the key `route`: "auto", and then each Route in order.
+inline std::vector<std::string_view> route_names()
+{
+    return {"auto", "khronos", "arm", "host_pointer", "copy"};
+}
+
+inline std::string_view route_name(std::optional<Route> route)
+{
+    return route_names()[route ? static_cast<size_t>(*route) + 1 : 0];
+}
+
+/// How frames get from a source to the device, or from there to a sink.
+struct Hop {
+    std::string route; ///< Empty while there are no buffers.
+    int copies = 0;
+    std::string reason;
+
+    std::string describe() const { return route + " (" + reason + ")"; }
+};
 
 } // namespace ungrain

@@ -12,7 +12,6 @@
 namespace ungrain {
 namespace {
 
-constexpr int kTileMultiple = 16;
 constexpr int kMaxTileSide = 1024;
 constexpr int kMinGroup = 16;
 constexpr int kMaxGroup = 1024;

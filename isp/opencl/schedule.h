@@ -9,6 +9,8 @@
 
 namespace ungrain {
 
+inline constexpr int kTileMultiple = 16;
+
 /// How the kernels' arithmetic is laid out on a device. It changes their speed, not their picture.
 struct Schedule {
     std::string name;

@@ -49,7 +49,7 @@ const float* stretch(const std::vector<float>& strip, uint64_t frame, int stream
     return strip.data() + hash(hash(static_cast<uint32_t>(frame), stream), row) % kStarts;
 }
 
-uint8_t to_byte(float value)
+uint8_t nearest_byte(float value)
 {
     return static_cast<uint8_t>(std::clamp(static_cast<int>(value + 0.5F), 0, 255));
 }
@@ -75,7 +75,7 @@ void Grain::add_to_luma(std::span<uint8_t> row, uint64_t frame, int y, float sig
     for (size_t x = 0; x < row.size(); ++x) {
         const float value = row[x];
         const float noise = level[x] + kNeighbour * (above[x] + below[x]);
-        row[x] = to_byte(value + noise * (constant + value * (linear + value * square)));
+        row[x] = nearest_byte(value + noise * (constant + value * (linear + value * square)));
     }
 }
 
@@ -92,8 +92,8 @@ void Grain::add_to_chroma(std::span<uint8_t> row, uint64_t frame, int plane, int
     const float above_weight = sigma * kChromaCoarse * std::cos(turn);
     const float below_weight = sigma * kChromaCoarse * std::sin(turn);
     for (size_t x = 0; x < row.size(); ++x)
-        row[x] = to_byte(static_cast<float>(row[x]) + fine_weight * fine[x] + above_weight * above[x] +
-                         below_weight * below[x]);
+        row[x] = nearest_byte(static_cast<float>(row[x]) + fine_weight * fine[x] + above_weight * above[x] +
+                              below_weight * below[x]);
 }
 
 } // namespace ungrain::pattern

@@ -9,7 +9,7 @@
 #include "isp/config/presets.h"
 #include "isp/config/stages.h"
 #include "isp/config/yaml.h"
-#include "isp/opencl/route_names.h"
+#include "isp/opencl/route.h"
 #include "media/recording/reader.h"
 #include "settings/endpoints.h"
 #include "tests/media/clips.h"

@@ -1,5 +1,3 @@
-find_package(OpenCL REQUIRED)
-
 add_library(opencl_shim MODULE driver.cpp imports.cpp)
 target_include_directories(opencl_shim PRIVATE ${OpenCL_INCLUDE_DIRS})
 target_link_libraries(opencl_shim PRIVATE ${CMAKE_DL_LIBS})

@@ -1,5 +1,3 @@
-find_package(PNG REQUIRED)
-
 ungrain_test(tool_test
     SOURCES bench_tune_test.cpp compare_test.cpp layouts_test.cpp replay_recording_test.cpp ungrain_test.cpp
     LIBRARIES bench media nlohmann_json::nlohmann_json PNG::PNG)

@@ -1,6 +1,3 @@
-find_package(CLI11 REQUIRED)
-find_package(PNG REQUIRED)
-
 # What ungrain and ungrainctl share.
 add_library(tool_common STATIC png_writer.cpp print.cpp program.cpp)
 target_link_libraries(tool_common PUBLIC isp nlohmann_json::nlohmann_json PRIVATE CLI11::CLI11 PNG::PNG)

@@ -1,5 +1,3 @@
-find_package(CLI11 REQUIRED)
-
 add_library(ungrain_objects OBJECT
     commands/autotune.cpp
     commands/bench.cpp

@@ -13,7 +13,7 @@
 #include "base/unique_fd.h"
 #include "isp/opencl/buffer.h"
 #include "isp/opencl/device.h"
-#include "isp/opencl/route_names.h"
+#include "isp/opencl/route.h"
 #include "tools/common/print.h"
 #include "tools/ungrain/commands.h"
 

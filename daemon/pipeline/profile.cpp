@@ -1,4 +1,4 @@
-#include "daemon/pipeline/stage_timer.h"
+#include "daemon/pipeline/profile.h"
 
 #include <algorithm>
 #include <utility>
