@@ -23,6 +23,11 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${UNG
 add_compile_definitions(_FILE_OFFSET_BITS=64)
 include_directories(${PROJECT_SOURCE_DIR})
 
+# For code that touches no pixel, where optimising the header-only libraries would double the compile time.
+function(ungrain_off_the_hot_path target)
+    target_compile_options(${target} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-Og>)
+endfunction()
+
 include(cmake/Embed.cmake)
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)

@@ -61,5 +61,4 @@ add_library(ungraind_objects OBJECT main.cpp service/probe.cpp)
 target_link_libraries(ungraind_objects PRIVATE daemon_core out_of_memory CLI11::CLI11 nlohmann_json::nlohmann_json)
 add_executable(ungraind)
 target_link_libraries(ungraind PRIVATE ungraind_objects)
-# These run once, and optimising their header-only libraries would double the daemon's build time.
-set_source_files_properties(main.cpp service/probe.cpp PROPERTIES COMPILE_OPTIONS -O0)
+ungrain_off_the_hot_path(ungraind_objects)

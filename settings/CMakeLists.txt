@@ -12,3 +12,4 @@ add_library(settings STATIC
     tuning.cpp
 )
 target_link_libraries(settings PUBLIC media PRIVATE nlohmann_json::nlohmann_json)
+ungrain_off_the_hot_path(settings)

@@ -17,3 +17,4 @@ target_link_libraries(tune_server
 
 file(GLOB page CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/page/*)
 ungrain_embed(tune_server page_files ${page})
+ungrain_off_the_hot_path(tune_server)

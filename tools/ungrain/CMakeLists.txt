@@ -26,5 +26,4 @@ else()
 endif()
 add_executable(ungrain)
 target_link_libraries(ungrain PRIVATE ungrain_objects)
-# Parsing a command line takes no time, but optimising the parser takes most of the build's.
-set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+ungrain_off_the_hot_path(ungrain_objects)
