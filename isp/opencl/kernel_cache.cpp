@@ -44,14 +44,17 @@ fs::path usual_folder()
     return {};
 }
 
-std::string read_file(const fs::path& path)
-{
-    return read_whole_file(path, kRoomBytes).text;
-}
-
 std::string checksum(const fs::path& file)
 {
-    return fmt::format("{:x}\n", std::hash<std::string>()(read_file(file)));
+    return fmt::format("{:x} ", std::hash<std::string>()(read_whole_file(file, kRoomBytes).text));
+}
+
+/// Changes when the file is replaced, and not when it is damaged. Inodes alone are soon used again.
+std::string identity(const fs::path& file)
+{
+    struct statx status {};
+    ::statx(AT_FDCWD, file.c_str(), 0, STATX_INO | STATX_BTIME, &status);
+    return fmt::format(" {}.{}\n", status.stx_ino, status.stx_btime.tv_nsec);
 }
 
 fs::path seal_of(fs::path file)
@@ -79,17 +82,17 @@ std::vector<fs::path> files_in(const fs::path& folder, std::error_code& error)
          each.increment(error)) {
         if (each.depth() == 0 && each->path().filename().native().size() != 2)
             each.disable_recursion_pending();
-        if (!each->is_directory(ignored) && is_pocls(each->path().lexically_relative(folder)))
+        if (each->is_regular_file(ignored) && is_pocls(each->path().lexically_relative(folder)))
             files.push_back(each->path());
     }
     return files;
 }
 
-bool is_sound(const fs::path& file)
+/// A file's checksum and identity. Processes that compile the same program at once each put a file of their
+/// own in place, which is no damage.
+std::string read_seal(const fs::path& file)
 {
-    std::error_code error;
-    return fs::is_regular_file(file, error) && fs::is_regular_file(seal_of(file), error) &&
-           read_file(seal_of(file)) == checksum(file);
+    return read_whole_file(seal_of(file), kRoomBytes).text;
 }
 
 /// Why PoCL could not work in this folder, which is made if need be. Empty if it can.
@@ -123,8 +126,9 @@ int clean(const fs::path& folder)
         if (file.extension() == kSealSuffix) {
             if (!fs::exists(fs::path(file).replace_extension(), ignored))
                 fs::remove(file, ignored);
-        } else if (const bool sealed = fs::exists(seal_of(file), ignored); sealed ? !is_sound(file) : alone) {
-            damaged += sealed ? 1 : 0;
+        } else if (const std::string seal = read_seal(file);
+                   !seal.starts_with(checksum(file)) && (alone || seal.ends_with(identity(file)))) {
+            damaged += fs::exists(seal_of(file), ignored) ? 1 : 0;
             if (!fs::remove(file, ignored) && ignored)
                 error = ignored;
             fs::remove(seal_of(file), ignored);
@@ -152,7 +156,7 @@ void copy_sound_files(const fs::path& from, const fs::path& to)
     std::error_code error;
     for (const fs::path& file : files_in(from, error)) {
         const fs::path copy = to / file.lexically_relative(from);
-        if (fs::exists(copy, error) || !is_sound(file))
+        if (fs::exists(copy, error) || !read_seal(file).starts_with(checksum(file)))
             continue;
         fs::create_directories(copy.parent_path(), error);
         const fs::path partial = fmt::format("{}.{}", copy.string(), ::getpid());
@@ -206,11 +210,12 @@ void seal_kernel_cache()
         // PoCL gives its files these names only once they are whole.
         const bool finished =
             file.filename() == "program.bc" || (file.extension() == ".so" && file.parent_path() != folder);
-        if (!finished || fs::exists(seal_of(file), error))
+        const std::string which = identity(file);
+        if (!finished || read_seal(file).ends_with(which))
             continue;
         // Another process must not find half a seal.
         const fs::path partial = fmt::format("{}.{}", file.string(), ::gettid());
-        if (std::ofstream(partial) << checksum(file) << std::flush)
+        if (std::ofstream(partial) << checksum(file) << which << std::flush)
             fs::rename(partial, seal_of(file), error);
     }
 }

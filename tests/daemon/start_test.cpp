@@ -69,6 +69,20 @@ TEST_F(Start, KeepsASoundCacheAndOthersFiles)
     EXPECT_EQ(out, before);
 }
 
+TEST_F(Start, TellsDamageFromAFileThatAnotherProcessHasJustCompiled)
+{
+    // The lock stands for that process. What it has put in place may be in use, though no seal fits it yet.
+    const std::string beside = "flock -s cache/ungrain-kernels ";
+    ASSERT_EQ(
+        run(R"(find cache -name '*.so' -exec sh -c '{ cat "$0"; echo new; } >new; mv new "$0"' {} ';')"), 0);
+    expect_a_start(beside + kDaemon, "processed");
+    EXPECT_THAT(err, Not(HasSubstr("damaged")));
+    expect_a_start(kDaemon, "processed");
+    EXPECT_THAT(err, Not(HasSubstr("damaged"))) << "it is sealed now";
+    ASSERT_EQ(run("find cache -name '*.so' -exec truncate -s 0 {} +"), 0);
+    expect_a_start(beside + kDaemon, "damaged");
+}
+
 TEST_F(Start, DoesWithoutACacheThatCannotBeMade)
 {
     // Not even root can make a folder under a file.
