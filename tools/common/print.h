@@ -13,7 +13,7 @@ using Json = nlohmann::ordered_json;
 std::string json_text(const Json& json);
 
 /// Writes a command's result to standard output, or throws an Error. A reader that has left is no failure.
-void print(std::string_view text);
+void print(std::string_view raw);
 
 /// Writes a message to standard error, with any control characters in names spelt out.
 void tell(std::string_view program, std::string_view message);
