@@ -46,6 +46,6 @@ target_link_libraries(isp PUBLIC base PRIVATE OpenCL::OpenCL yaml-cpp::yaml-cpp 
 file(GLOB kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/*.cl ${PROJECT_SOURCE_DIR}/kernels/*.h)
 ungrain_embed(isp kernel_files ${kernels})
 
-set(presets fast.yaml default.yaml quality.yaml)
+set(presets fast.yaml default.yaml quality.yaml classic.yaml)
 list(TRANSFORM presets PREPEND ${PROJECT_SOURCE_DIR}/configs/)
 ungrain_embed(isp preset_files ${presets})

@@ -58,9 +58,10 @@ const StageType& bilateral_stage()
         "bilateral",
         "Averages neighbours of similar value. Keeps edges sharp at little cost, but flattens fine texture.",
         {
-            {"luma", ParamType::Strength, 0, 255, Amount{12}, "code values",
-             "Differences up to about this size are averaged away. 0 leaves luma alone."},
-            {"chroma", ParamType::Strength, 0, 255, Amount{16}, "code values", "The same for colour."},
+            {"luma", ParamType::Strength, 0, 255, Amount{0.8, true}, "code values",
+             "Differences up to about this size are averaged away. The default suits a chain of denoisers; "
+             "alone, try 1.8 sigma. 0 leaves luma alone."},
+            {"chroma", ParamType::Strength, 0, 255, Amount{1.8, true}, "code values", "The same for colour."},
             {"radius", ParamType::Integer, 1, 4, 2, "samples",
              "A wider window smooths more. Time grows with its area."},
             {"sigma_space", ParamType::Real, 0.3, 20, Amount{3}, "samples",

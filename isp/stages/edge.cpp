@@ -42,9 +42,10 @@ const StageType& edge_stage()
         {
             {"gain", ParamType::Real, 0, 8, Amount{0.3}, "",
              "Sharpening. Over about 0.5 it draws halos. With 0, and no smoothing, the stage costs nothing."},
-            {"threshold", ParamType::Strength, 0, 5000, Amount{60}, "code values",
-             "Local activity at or under which a sample is left alone. Raise it until noise is not "
-             "sharpened."},
+            {"threshold", ParamType::Strength, 0, 5000, Amount{60, true}, "code values",
+             "Local activity at or under which a sample is left alone. Noise alone passes 60 sigma in one "
+             "sample "
+             "of a thousand."},
             {"smooth", ParamType::Real, 0, 2, Amount{0}, "",
              "Smoothing along edges. It calms ragged ones, and rounds corners."},
             {"limit", ParamType::Real, 0, 255, Amount{255}, "code values",

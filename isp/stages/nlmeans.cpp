@@ -96,10 +96,10 @@ const StageType& nlmeans_stage()
         "nlmeans",
         "Averages samples whose surroundings look alike. Keeps edges and repeated patterns, at a high cost.",
         {
-            {"luma", ParamType::Strength, 0, 255, Amount{8}, "code values",
+            {"luma", ParamType::Strength, 0, 255, Amount{0.9, true}, "code values",
              "Patches that differ by about this much still count as alike. Higher removes more noise, then "
              "texture. 0 leaves luma alone."},
-            {"chroma", ParamType::Strength, 0, 255, Amount{8}, "code values", "The same for colour."},
+            {"chroma", ParamType::Strength, 0, 255, Amount{1.4, true}, "code values", "The same for colour."},
             {"patch", ParamType::Integer, 1, 4, 2, "samples",
              "Radius of the patches. Larger suits heavy noise, but leaves a noisy rim along edges."},
             {"search", ParamType::Integer, 1, 10, 5, "samples",

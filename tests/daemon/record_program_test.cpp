@@ -198,7 +198,7 @@ TEST_F(Record, ASnapshotIsTheFrameBeforeOrAfterTheChainInItsColours)
 {
     scratch.write("in.y4m", "YUV4MPEG2 W64 H48 F100:1 XCOLORRANGE=FULL XMATRIX=BT709\nFRAME\n" +
                                 random_bytes(kBytes, 1));
-    configure("[edge]", "type: file, path: in.y4m, loop: true, fps: 100");
+    configure("[edge: {threshold: 60}]", "type: file, path: in.y4m, loop: true, fps: 100");
     start();
     ASSERT_EQ(ctl("snapshot s.png"), 0) << err;
     ASSERT_EQ(ctl("snapshot s.png --input"), 0) << err;

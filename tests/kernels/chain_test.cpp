@@ -24,9 +24,12 @@ INSTANTIATE_FOR_EVERY_SCHEDULE(Copy);
 
 TEST(Chain, EqualsItsStagesRunOneByOne)
 {
-    const std::vector stages{stage("wavelet", {{"luma", Amount{0}}}), stage("edge"), stage("bilateral"),
-                             stage("wavelet", {{"chroma", Amount{0}}}),
-                             stage("bilateral", {{"luma", Amount{0}}})};
+    // In code values, since a stage by itself would measure the noise anew.
+    const auto fixed = [](const char* name, double luma, double chroma) {
+        return stage(name, {{"luma", Amount{luma}}, {"chroma", Amount{chroma}}});
+    };
+    const std::vector stages{fixed("wavelet", 0, 10), stage("edge", {{"threshold", Amount{60}}}),
+                             fixed("bilateral", 12, 16), fixed("wavelet", 6, 0), fixed("bilateral", 0, 16)};
     const Picture picture = make_picture({75, 41}, Content::Scene, 1);
     ChainConfig config;
     Picture wanted = picture;
@@ -41,7 +44,8 @@ TEST(Chain, SpendsNothingOnAPlaneThatAStageLeavesAlone)
 {
     const Picture picture = make_picture({64, 32}, Content::Scene, 1);
     Chain chain(device(),
-                {{stage("wavelet", {{"luma", Amount{0}}}), stage("bilateral", {{"chroma", Amount{0}}}),
+                {{stage("wavelet", {{"luma", Amount{0}}, {"chroma", Amount{10}}}),
+                  stage("bilateral", {{"luma", Amount{12}}, {"chroma", Amount{0}}}),
                   stage("edge", {{"gain", Amount{0}}})}},
                 picture[0].size);
     chain.warm_up();

@@ -209,6 +209,46 @@ TEST_P(Preset, GivesTheSameBytesRunAfterRun)
     EXPECT_TRUE(run(first) == usual) << "after reset()";
 }
 
+/// Luma and chroma of a few frames of the pattern, after a chain.
+std::array<double, 2> score(const std::string& chain, double sigma)
+{
+    const Pattern pattern(kSize);
+    const std::vector<std::string> settings(chain == "classic" ? 1 : 0, "edge.gain=0");
+    Chain built(device(), parse_config("chain: " + chain, "test", settings).chain, kSize);
+    Picture out;
+    for (int frame = 0; frame < 3; ++frame)
+        out = process(built, render(pattern, frame, sigma));
+    const Picture clean = render(pattern, 2, 0);
+    return {psnr(out[0], clean[0]), (psnr(out[1], clean[1]) + psnr(out[2], clean[2])) / 2};
+}
+
+TEST(OmittedStrengths, ImproveThePictureFromLightToHeavyNoise)
+{
+    for (const double sigma : {4.0, 10.0, 20.0}) {
+        const auto input = score("[]", sigma);
+        for (const char* chain :
+             {"[wavelet]", "[bilateral]", "[nlmeans]", "[wavelet, bilateral, nlmeans]", "classic"}) {
+            const auto result = score(chain, sigma);
+            EXPECT_GT(result[0], input[0] + 0.3) << chain << " at sigma " << sigma;
+            EXPECT_GT(result[1], input[1] + 0.3) << chain << " at sigma " << sigma;
+        }
+    }
+}
+
+TEST(OmittedStrengths, LeaveACleanPictureAlone)
+{
+    for (const char* chain : {"[wavelet, bilateral, nlmeans]", "classic"})
+        EXPECT_GT(score(chain, 0)[0], 45) << chain;
+}
+
+TEST(OmittedStrengths, SharpenNoGrainAtAnyLevel)
+{
+    for (const double sigma : {2.0, 8.0, 20.0}) {
+        const Picture in = noisy(flat_picture(kSize, 128), {sigma}, 1);
+        EXPECT_LT(rms_difference(process({{stage("edge")}}, in)[0], in[0]), 0.1 * sigma) << sigma;
+    }
+}
+
 INSTANTIATE_TEST_SUITE_P(, Preset, testing::Values("fast", "default", "quality"),
                          [](const auto& test) { return std::string(test.param); });
 

@@ -93,6 +93,11 @@ void expect_keys_stored(const Facts& facts, const Facts& written)
             expect_stored(facts, fact);
 }
 
+TEST(StoredConfigurations, NameTheClassicPreset)
+{
+    EXPECT_TRUE(stored("classic").chain == preset("classic"));
+}
+
 TEST(StoredConfigurations, UseEveryKeyAndChoice)
 {
     const Facts facts = stored_facts("configuration-", ".yaml");

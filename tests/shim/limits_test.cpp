@@ -28,7 +28,12 @@ protected:
     static Result process(Device& device, std::string_view stage = "edge")
     {
         const StageType* type = find_stage_type(stage);
-        Chain chain(device, {{{type, "it", Params(type->table)}}}, kSize);
+        // In code values, so that the stage's own kernels are the only ones.
+        Params params(type->table);
+        for (const ParamSpec& spec : type->table)
+            if (const auto* amount = std::get_if<Amount>(&spec.initial); amount && amount->in_sigma)
+                params.set(spec.name, Amount{10});
+        Chain chain(device, {{{type, "it", params}}}, kSize);
         const Layout layout = Layout::packed(PixelFormat::I420, kSize);
         SharedBuffer in(device, layout.bytes());
         SharedBuffer out(device, layout.bytes());

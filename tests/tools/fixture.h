@@ -30,7 +30,7 @@ protected:
         const char* selector = std::getenv("UNGRAIN_TEST_DEVICE");
         const std::string device = std::string("device: ") + (selector ? selector : "auto") + "\n";
         scratch.write("copy.yaml", device + "chain: []");
-        scratch.write("edge.yaml", device + "chain: [edge]");
+        scratch.write("edge.yaml", device + "chain: [edge: {threshold: 60}]");
     }
 
     /// Runs a shell command in the scratch folder. Returns its exit status.

@@ -20,7 +20,7 @@ protected:
         header.format.layout = Layout::packed(PixelFormat::Nv12, kSize);
         recording::Writer writer(scratch.path("r"), {});
         writer.write(header);
-        const std::string curve = "chain: [edge: {gain: {by_gain: {1: 0, 8: 1}}}]";
+        const std::string curve = "chain: [edge: {threshold: 60, gain: {by_gain: {1: 0, 8: 1}}}]";
         const std::pair<recording::ChainState, double> steps[] = {
             {{curve}, 8}, {{curve}, 1}, {{curve, Preview::Bypass}, 8}, {{"chain: []"}, 8}};
         for (unsigned i = 0; i < 4; ++i) {

@@ -303,7 +303,7 @@ class Page(Case):
             "name.textContent === 'night.y4m' && name.scrollWidth <= name.clientWidth &&"
             "box.right <= $('#clip').getBoundingClientRect().right + 1"))
         labels = "[...$('#times').querySelectorAll('text[text-anchor=start]')].map((x) => x.textContent)"
-        self.assertEqual([label for label in page.eval(labels) if label != "copy"], ids)
+        self.assertEqual([label for label in page.eval(labels) if label not in ("noise", "copy")], ids)
 
         # The times are the whole chain's, whichever stage is shown.
         page.choose("#tap", ids[0])

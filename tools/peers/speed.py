@@ -36,9 +36,11 @@ BENCH_FRAMES = 6  # As many as `ungrain bench` reads.
 REPLAY_FRAMES = 60
 HQDN3D = FILTERS["hqdn3d"]["g10"]
 
-NLMEANS_5 = "nlmeans: {chroma: 0, patch: 2, search: 5}"
-NLMEANS_7 = "nlmeans: {chroma: 0, patch: 3, search: 7}"
-BILATERAL = "bilateral: {chroma: 0, radius: 2}"
+NLMEANS_5 = "nlmeans: {luma: 8, chroma: 0, patch: 2, search: 5}"
+NLMEANS_7 = "nlmeans: {luma: 8, chroma: 0, patch: 3, search: 7}"
+BILATERAL = "bilateral: {luma: 12, chroma: 0, radius: 2}"
+WAVELET = "wavelet: {luma: 6, chroma: 10}"
+EDGE = "edge: {threshold: 60}"
 
 Timer = Callable[[], Optional[float]]  # Milliseconds, or None for a peer that is not installed.
 
@@ -157,9 +159,9 @@ def cpu_rows(rig: Rig) -> list[Row]:
             "OpenCV `fastNlMeansDenoising`", lambda: rig.opencv.nlmeans(5, 11) if rig.opencv else None),
         Row("bilateral", "bilateral, luma, 5x5", "ratio 2", lambda: rig.stage(BILATERAL),
             "OpenCV `bilateralFilter`, d=5", lambda: rig.opencv.bilateral() if rig.opencv else None),
-        Row("wavelet", "wavelet, all planes, 4 levels", "ratio 30", lambda: rig.stage("wavelet: {levels: 4}"),
+        Row("wavelet", "wavelet, all planes, 4 levels", "ratio 30", lambda: rig.stage(WAVELET),
             "FFmpeg `vaguedenoiser=nsteps=4`", lambda: rig.ffmpeg_filter("vaguedenoiser=nsteps=4", 8)),
-        Row("edge", "edge", "ratio 4", lambda: rig.stage("edge:"),
+        Row("edge", "edge", "ratio 4", lambda: rig.stage(EDGE),
             "FFmpeg `unsharp=5:5:0.5`", lambda: rig.ffmpeg_filter("unsharp=5:5:0.5", REPLAY_FRAMES)),
         preset("fast", "ratio 1"),
         preset("default", "ratio 0.33"),
@@ -176,8 +178,8 @@ def gpu_rows(rig: Rig) -> list[Row]:
         Row("bilateral", "bilateral, luma, 5x5", "0.03 ms", lambda: rig.stage(BILATERAL),
             "OpenCV `bilateralFilter`, d=5", lambda: rig.opencv.bilateral() if rig.opencv else None),
         Row("wavelet", "wavelet, luma, 4 levels", "0.04 ms",
-            lambda: rig.stage("wavelet: {chroma: 0, levels: 4}")),
-        Row("edge", "edge", "0.02 ms", lambda: rig.stage("edge:")),
+            lambda: rig.stage("wavelet: {luma: 6, chroma: 0}")),
+        Row("edge", "edge", "0.02 ms", lambda: rig.stage(EDGE)),
         Row("fast", "preset `fast`", "", lambda: rig.chain("fast")),
         Row("default", "preset `default`", "0.4 ms", lambda: rig.chain("default")),
         Row("transfers", "preset `default`, with transfers", "1 ms",

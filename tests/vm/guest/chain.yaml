@@ -3,4 +3,4 @@
 chain:
   - wavelet: {luma: 3, chroma: 8}
   - nlmeans: {luma: 8, chroma: 0, patch: 1, search: 1}
-  - edge: {gain: 0.2}
+  - edge: {gain: 0.2, threshold: 60}
