@@ -111,8 +111,7 @@ std::string_view to_string(Route route)
 }
 
 SharedBuffer::SharedBuffer(Device& device, size_t size)
-    : route_(device.info().shares_host_memory ? Route::HostPointer : Route::Copy),
-      copied_unasked_(route_ == Route::HostPointer && device.info().copies_host_pointers)
+    : route_(device.info().shares_host_memory ? Route::HostPointer : Route::Copy)
 {
     if (route_ == Route::HostPointer) {
         const size_t whole_pages = (size + kPage - 1) / kPage * kPage;
@@ -126,8 +125,7 @@ SharedBuffer::SharedBuffer(Device& device, size_t size)
 }
 
 SharedBuffer::SharedBuffer(Device& device, std::span<uint8_t> memory, Route route, bool writable, int fd)
-    : memory_(memory), route_(route),
-      copied_unasked_(route == Route::HostPointer && device.info().copies_host_pointers)
+    : memory_(memory), route_(route)
 {
     if (imported())
         buffer_ = std::make_unique<Buffer>(device, fd, memory.size(), route, writable);

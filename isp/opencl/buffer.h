@@ -26,6 +26,7 @@ public:
     Buffer(const Buffer&) = delete;
     Buffer& operator=(const Buffer&) = delete;
 
+    Device& device() const { return device_; }
     size_t size() const { return size_; }
     _cl_mem* handle() const { return handle_.get(); }
     bool needs_acquiring() const { return needs_acquiring_; }
@@ -57,8 +58,6 @@ public:
     std::span<uint8_t> memory() const { return memory_; }
     Buffer& buffer() const { return *buffer_; }
     Route route() const { return route_; }
-    /// Whether the driver copies although the route does not ask it to.
-    bool copied_unasked() const { return copied_unasked_; }
     bool imported() const { return route_ == Route::Khronos || route_ == Route::Arm; }
 
     /// Queue these after the host has written, and before it reads. A copy into a mapping waits for the
@@ -73,7 +72,6 @@ private:
     std::shared_ptr<uint8_t> staging_;
     std::span<uint8_t> memory_;
     Route route_;
-    bool copied_unasked_;
     std::unique_ptr<Buffer> buffer_;
 };
 

@@ -150,10 +150,11 @@ Hop Importer::hop() const
 
 Hop hop_of(const SharedBuffer& buffer)
 {
-    if (buffer.route() == Route::Copy)
-        return make_hop(Route::Copy, 1, kSeparate);
-    return buffer.copied_unasked() ? make_hop(buffer.route(), 1, kShadowed)
-                                   : make_hop(buffer.route(), 0, kShared);
+    const int copies = copies_on(buffer.buffer().device().info(), buffer.route(), false);
+    return make_hop(buffer.route(), copies,
+                    buffer.route() == Route::Copy ? kSeparate
+                    : copies                      ? kShadowed
+                                                  : kShared);
 }
 
 } // namespace ungrain

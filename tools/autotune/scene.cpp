@@ -1,7 +1,7 @@
 // The pattern as it is would teach a search that most things are smooth and still, and so to blur and to
 // average for ever. Here it gets texture, and most of it drifts, in a way that no block follows exactly.
 
-#include "tools/autotune/scene.h"
+#include "tools/autotune/material.h"
 
 #include <algorithm>
 #include <cmath>

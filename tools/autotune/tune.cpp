@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "tools/autotune/grain.h"
-#include "tools/autotune/scene.h"
+#include "tools/autotune/material.h"
 #include "tools/autotune/scorer.h"
 
 namespace ungrain::autotune {
