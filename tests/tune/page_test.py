@@ -308,7 +308,8 @@ class Page(Case):
         # The times are the whole chain's, whichever stage is shown.
         page.choose("#tap", ids[0])
         page.click(f'[aria-label="Remove: {ids.pop()}"]')
-        page.wait_for(lambda: [label for label in page.eval(labels) if label != "copy"] == ids)
+        page.wait_for(lambda: [label for label in page.eval(labels) if label not in ("noise", "copy")]
+                      == ids)
 
     def test_editing_the_chain(self) -> None:
         page = self.open()
