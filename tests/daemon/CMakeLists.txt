@@ -1,5 +1,5 @@
 ungrain_test(daemon_test
-    SOURCES file_sink_test.cpp file_source_test.cpp notify_test.cpp program_test.cpp
+    SOURCES fifo_sink_test.cpp file_sink_test.cpp file_source_test.cpp notify_test.cpp program_test.cpp
     LIBRARIES daemon_core)
 add_dependencies(daemon_test ungraind ungrain)
 

@@ -1,30 +1,11 @@
-#include "daemon/sinks/file_sink.h"
-
 #include <csignal>
 
-#include <fcntl.h>
-#include <fmt/core.h>
-#include <gmock/gmock.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 
-#include "isp/opencl/buffer.h"
-#include "media/clip/y4m.h"
-#include "tests/support/eventually.h"
-#include "tests/support/scratch.h"
-#include "tests/support/test_device.h"
+#include "tests/daemon/file_sink_fixture.h"
 
 namespace ungrain::test {
 namespace {
-
-namespace fs = std::filesystem;
-using namespace std::chrono_literals;
-using testing::HasSubstr;
-using Timing = FileSink::Timing;
-
-constexpr Format kFormat{.size = {34, 18}, .rate = Ratio{10, 1}};
-constexpr Format kOther{.size = {16, 8}, .rate = Ratio{5, 1}};
-constexpr size_t kFrameBytes = kFormat.size.area() * 3 / 2;
 
 /// Stands in for a full disk.
 class FileSizeLimit {
@@ -41,80 +22,6 @@ public:
 
 private:
     rlimit usual_{};
-};
-
-/// Plays the worker's part.
-class FileSinkAlone : public testing::Test {
-protected:
-    void open(const std::string& name, bool lossless, const SeriesLimits& limits = {},
-              Timing timing = Timing::Queued)
-    {
-        // The writer inherits this, as it does in the daemon.
-        sigset_t signals;
-        sigemptyset(&signals);
-        sigaddset(&signals, SIGPIPE);
-        sigaddset(&signals, SIGXFSZ);
-        pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-        offered_ = 0;
-        sink_.emplace(device(), scratch_ / name, lossless, limits, timing).start(kFormat);
-    }
-
-    void offer(char value, Clock::time_point captured = Clock::now())
-    {
-        ++offered_;
-        Lease<OutputBuffer> output = sink_->acquire();
-        if (!output)
-            return;
-        Buffer& buffer = *output->frame()->y.buffer;
-        const std::vector<uint8_t> pixels(buffer.size(), value);
-        buffer.write(pixels);
-        output->enqueue_finish(*output->frame());
-        device().finish();
-        output->captured = captured;
-        sink_->submit(std::move(output));
-    }
-    bool all_counted() const
-    {
-        const SinkStatus status = sink_->status();
-        return status.delivered + status.too_slow + status.unavailable == offered_;
-    }
-    /// Offers a frame for each letter, and waits for its fate.
-    void send(std::string_view values, Clock::time_point captured = Clock::now())
-    {
-        for (const char value : values) {
-            offer(value, captured);
-            ASSERT_TRUE(eventually([&] { return all_counted(); }));
-        }
-    }
-
-    std::string make_fifo() const
-    {
-        EXPECT_EQ(mkfifo((scratch_ / "fifo").c_str(), 0600), 0);
-        return "fifo";
-    }
-    UniqueFd open_reader() const
-    {
-        return UniqueFd(::open((scratch_ / "fifo").c_str(), O_RDONLY | O_NONBLOCK));
-    }
-    static std::string read_some(const UniqueFd& reader)
-    {
-        std::string text(1 << 20, 0);
-        text.resize(std::max<ssize_t>(0, read(reader.get(), text.data(), text.size())));
-        return text;
-    }
-    ptrdiff_t count_files() const { return std::distance(fs::directory_iterator(scratch_ / ""), {}); }
-
-    static std::string y4m(std::string_view values, const Format& format = kFormat)
-    {
-        std::string text = y4m_header(format.packed(PixelFormat::I420));
-        for (const char value : values)
-            text += "FRAME\n" + std::string(format.size.area() * 3 / 2, value);
-        return text;
-    }
-
-    Scratch scratch_;
-    std::optional<FileSink> sink_;
-    uint64_t offered_ = 0;
 };
 
 TEST_F(FileSinkAlone, NeverOverwritesAndGivesANewSizeANewFile)
@@ -261,76 +168,6 @@ TEST_F(FileSinkAlone, GoesOnInANewFileWhenItsOwnIsDeleted)
     EXPECT_EQ(scratch_.read("out-1.y4m"), y4m("b"));
 }
 
-TEST_F(FileSinkAlone, EachReaderOfAFifoGetsAStreamOfItsOwnEvenBetweenTwoFrames)
-{
-    open(make_fifo(), false);
-    for (const std::string_view unheard : {"x", "", "x", ""}) {
-        send(unheard);
-        UniqueFd reader = open_reader();
-        send("ab");
-        EXPECT_EQ(read_some(reader), y4m("ab"));
-        send("c"); // It stays in the pipe.
-        reader.reset();
-        ASSERT_TRUE(eventually([&] { return sink_->status().trouble == "waiting for a reader"; }));
-    }
-    EXPECT_EQ(sink_->status().unavailable, 2);
-    EXPECT_FALSE(sink_->status().failed);
-}
-
-TEST_F(FileSinkAlone, ANewFormatEndsTheStreamOfAFifoAndTheNextReaderGetsAHeader)
-{
-    for (const bool gap : {false, true}) {
-        fs::remove(scratch_ / "fifo");
-        open(make_fifo(), false);
-        EXPECT_EQ(sink_->status().trouble, "waiting for a reader");
-        UniqueFd reader = open_reader();
-        send("a");
-        EXPECT_EQ(sink_->status().trouble, "");
-        sink_->start(kOther);
-        send("bc");
-        EXPECT_EQ(read_some(reader), y4m("a"));
-        char byte = 0;
-        EXPECT_EQ(read(reader.get(), &byte, 1), 0);
-
-        reader.reset();
-        send(gap ? "x" : "");
-        reader = open_reader();
-        send("de");
-        EXPECT_EQ(read_some(reader), y4m("de", kOther));
-    }
-}
-
-TEST_F(FileSinkAlone, DoesNotWriteOverAFileThatTookTheFifosPlace)
-{
-    open(make_fifo(), false);
-    fs::remove(scratch_ / "fifo");
-    scratch_.write("fifo", "notes");
-    send("a");
-    EXPECT_EQ(scratch_.read("fifo"), "notes");
-    EXPECT_THAT(sink_->status().trouble, HasSubstr("no longer a FIFO"));
-}
-
-TEST_F(FileSinkAlone, ABlockedWriteDropsWholeFramesAndCountsThem)
-{
-    constexpr Format kLarge{.size = {1024, 768}, .rate = Ratio{10, 1}}; // More than a pipe holds.
-    open(make_fifo(), false);
-    const UniqueFd reader = open_reader();
-    sink_->start(kLarge);
-    const std::string values = "abcdefghijklmnopqrst";
-    for (const char value : values)
-        offer(value);
-    EXPECT_EQ(sink_->status().too_slow, 4);
-    ASSERT_TRUE(eventually([&] { return sink_->status().trouble == "the reader is not taking frames"; }));
-
-    std::string stream;
-    ASSERT_TRUE(eventually([&] {
-        stream += read_some(reader);
-        return all_counted();
-    }));
-    EXPECT_TRUE(stream + read_some(reader) == y4m(values.substr(0, 16), kLarge));
-    EXPECT_EQ(sink_->status().trouble, "");
-}
-
 TEST_F(FileSinkAlone, ALiveSinkStartsOnceItsFolderIsThere)
 {
     EXPECT_THROW(open("disk/out", true), Error);
@@ -370,69 +207,6 @@ TEST_F(FileSinkAlone, RealTimeFillsGapsSkipsEarlyFramesAndIgnoresJitter)
     EXPECT_EQ(scratch_.read("out-1.y4m"), y4m("cdfggh"));
     EXPECT_EQ(sink_->status().repeated, 5);
     EXPECT_EQ(sink_->status().too_slow, 1);
-}
-
-TEST_F(FileSinkAlone, ASlowReaderGetsTheNewestFrame)
-{
-    for (const bool lossless : {false, true}) {
-        fs::remove(scratch_ / "fifo");
-        make_fifo();
-        const UniqueFd reader = open_reader();
-        open("fifo", lossless, {}, Timing::Newest);
-        send("a");
-        for (const char value : std::string_view("bcdefghijklmnopqrstuvwxyz")) {
-            sink_->wait_for_room({});
-            offer(value);
-        }
-        std::string stream;
-        ASSERT_TRUE(eventually([&] {
-            stream += read_some(reader);
-            return all_counted();
-        }));
-        EXPECT_EQ(stream + read_some(reader), y4m("az"));
-        EXPECT_EQ(sink_->status().too_slow, 24);
-    }
-}
-
-TEST_F(FileSinkAlone, AReaderThatOverlapsTheLastGetsAStreamOfItsOwn)
-{
-    open(make_fifo(), false);
-    fs::create_hard_link(scratch_ / "fifo", scratch_ / "original");
-    UniqueFd reader = open_reader();
-    for (int i = 0; i < 3; ++i) {
-        send("a");
-        UniqueFd next = open_reader();
-        send("b");
-        EXPECT_EQ(read_some(next), "");
-        EXPECT_EQ(read_some(reader), y4m("ab"));
-        send("c"); // It stays in the pipe.
-        reader = std::move(next);
-        ASSERT_TRUE(eventually([&] { return sink_->status().trouble == "waiting for a reader"; }));
-    }
-    sink_.reset();
-    EXPECT_EQ(fs::hard_link_count(scratch_ / "fifo"), 2);
-    EXPECT_EQ(count_files(), 2);
-}
-
-TEST_F(FileSinkAlone, AStalledReaderGivesWayToTheNext)
-{
-    constexpr Format kLarge{.size = {1024, 768}, .rate = Ratio{10, 1}}; // More than a pipe holds.
-    for (const auto& [timing, format] : {std::pair{Timing::Queued, kLarge}, {Timing::Newest, kFormat}}) {
-        fs::remove(scratch_ / "fifo");
-        make_fifo();
-        const UniqueFd stalled = open_reader();
-        open("fifo", false, {}, timing);
-        sink_->start(format);
-        const UniqueFd next = open_reader();
-        const std::string wanted = y4m("a", format);
-        std::string stream;
-        ASSERT_TRUE(eventually([&] {
-            offer('a');
-            stream += read_some(next);
-            return stream.size() >= wanted.size();
-        }));
-        EXPECT_TRUE(stream.starts_with(wanted));
-    }
 }
 
 TEST_F(FileSinkAlone, MeasuresARateThatTheCameraDoesNotState)
