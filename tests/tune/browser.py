@@ -92,8 +92,10 @@ class Browser:
         self.send("Page.navigate", url=address)
         self.settle()
 
-    def reload(self) -> None:
+    def reload(self, prelude: str = "") -> None:
+        """`prelude` runs before the page's own scripts, from now on."""
         self.send("Page.enable")
+        self.send("Page.addScriptToEvaluateOnNewDocument", source=prelude)
         self.eval("window.old = true; setTimeout(() => location.reload())")
         self.wait_for(self._has_left)
         self.settle()
@@ -111,6 +113,7 @@ class Browser:
     def resize(self, width: int, height: int) -> None:
         self.send("Emulation.setDeviceMetricsOverride", width=width, height=height, deviceScaleFactor=1,
                   mobile=False)
+        self.wait(f"innerWidth === {width} && innerHeight === {height}")
 
     def eval(self, expression: str) -> Any:
         """In it, $ is querySelector."""
@@ -122,19 +125,26 @@ class Browser:
     def get(self, selector: str, member: str = "textContent") -> Any:
         return self.eval(f"$({json.dumps(selector)})?.{member}")
 
-    def wait(self, expression: str) -> None:
-        self.wait_for(lambda: self.eval(expression))
+    def wait(self, expression: str) -> Any:
+        return self.wait_for(lambda: self.eval(expression))
 
-    def wait_for(self, condition: Callable[[], Any]) -> None:
+    def wait_for(self, condition: Callable[[], Any]) -> Any:
+        """Returns the value that ended the wait. By a second look the page may have moved on."""
         deadline = time.monotonic() + PATIENCE
-        while not condition():
+        while not (value := condition()):
             assert time.monotonic() < deadline, self.problems
             assert not [problem for problem in self.problems if "exceptionDetails" in problem], self.problems
             time.sleep(0.03)
+        return value
 
-    def settle(self) -> None:
-        self.wait("['exact', 'failed'].includes($('#status')?.dataset.state)")
-        assert self.get("#status", "dataset.state") == "exact", self.get("#alert")
+    def settle(self, expression: str = "null") -> Any:
+        """Waits for the exact picture, and returns the value that `expression` has at that moment."""
+        seen = self.wait(f"""
+            const state = $('#status')?.dataset.state;
+            state === 'exact' ? {{value: {expression}}}
+                              : state === 'failed' && {{alert: $('#alert').textContent}}""")
+        assert "alert" not in seen, seen["alert"]
+        return seen["value"]
 
     def place(self, selector: str, across: float = 0.5) -> Point:
         self.get(selector, "scrollIntoView({block: 'nearest'})")

@@ -11,6 +11,16 @@ from session import CONFIG, DEVICE, STAGED, Case
 WIDTH, HEIGHT = 66, 48
 AREA = WIDTH * HEIGHT
 GAIN = '[id="edge.gain"]'
+# Notes the gain of each render, and whether the stages could be edited during each check.
+SPY = """
+const [gains, editable] = [window.gains = [], window.editable = []];
+const send = fetch;
+window.fetch = (address, options) => {
+    if (address === 'api/render') gains.push(JSON.parse(options.body).stages[1].params.gain);
+    if (address === 'api/check') editable.push(!document.getElementById('stages').inert);
+    return send(address, options);
+};
+"""
 
 
 class Page(Case):
@@ -34,12 +44,18 @@ class Page(Case):
 
     def pixels(self) -> bytes:
         """The RGBA in the middle of the canvas, as large as a frame."""
-        self.browser.settle()
-        return base64.b64decode(self.browser.eval(f"""
+        return base64.b64decode(self.browser.settle(f"""(() => {{
             const canvas = $('#canvas');
             const [x, y] = [canvas.width - {WIDTH}, canvas.height - {HEIGHT}].map((n) => Math.round(n / 2));
-            btoa(String.fromCharCode(...canvas.getContext('2d').getImageData(x, y, {WIDTH}, {HEIGHT}).data))
-            """))
+            const {{data}} = canvas.getContext('2d').getImageData(x, y, {WIDTH}, {HEIGHT});
+            return btoa(String.fromCharCode(...data));
+        }})()"""))
+
+    def rewrite_config(self, text: str) -> None:
+        """An open page has the file read every second, and must not find it empty in between."""
+        new = self.folder / "rewritten.yaml"
+        new.write_text(text)
+        new.replace(self.config)
 
     def keys(self, keys: str) -> None:
         for key in keys:
@@ -164,13 +180,14 @@ class Page(Case):
         page.key("a", CTRL)
         page.key("2")
         page.key("s", CTRL)
-        page.wait_for(lambda: "gain: 2 " in self.config.read_text())
+        page.wait("$('#dirty').textContent === 'saved'")
+        self.assertIn("gain: 2 ", self.config.read_text())
         page.click("#show-yaml")
         page.wait("$('#yaml').open")
         self.assertEqual(page.get("#yaml textarea", "value"), CONFIG.replace("gain: 0.3", "gain: 2"))
         page.key("Escape")
 
-        self.config.write_text("chain: []")
+        self.rewrite_config("chain: []")
         page.click("#save")
         page.wait("$('#alert').textContent.includes('changed by another program')")
 
@@ -245,7 +262,31 @@ class Page(Case):
         questions = page.questions
         page.reload()
         self.assertEqual(page.questions, questions + 1)
-        page.wait(f"$('#dirty').textContent === 'edited' && $('{GAIN}').value === '1.5'")
+        self.assertEqual((page.get("#dirty"), page.get(GAIN, "value")), ("edited", "1.5"))
+
+    def test_a_draft_is_back_before_the_first_picture_or_edit(self) -> None:
+        page = self.open()
+        page.enter(GAIN, "2")
+        self.wait_until_entered()
+        page.reload(SPY)
+        self.assertEqual((set(page.eval("gains")), set(page.eval("editable"))), ({"2"}, {False}))
+        page.type(GAIN, "1.5")
+        page.reload()
+        self.assertEqual((set(page.eval("gains")), set(page.eval("editable"))), ({"1.5"}, {False}))
+        self.keys("2zy")
+        self.assert_luma(self.result("edge.gain=1.5")[15])
+
+    def test_a_draft_that_is_refused_leaves_the_saved_chain(self) -> None:
+        page = self.open()
+        page.enter(GAIN, "2")
+        self.wait_until_entered()
+        page.eval("const [[key, draft]] = Object.entries(sessionStorage);"
+                  "sessionStorage.setItem(key, draft.replaceAll('\"edge\"', '\"retired\"'))")
+        page.reload()
+        self.assertIn("retired", page.get("#alert"))
+        self.assertEqual((self.order(), page.get(GAIN, "value")), ("temporal edge", "0.3"))
+        page.enter(GAIN, "1")
+        page.wait("$('#dirty').textContent === 'edited'")
 
     def test_edits_outlast_the_server_and_the_tab(self) -> None:
         page = self.open()
@@ -271,9 +312,9 @@ class Page(Case):
     def test_the_picture_follows_the_noise_in_the_file(self) -> None:
         page = self.open()
         self.keys("2zy")
-        self.config.write_text("noise: [half typed")
+        self.rewrite_config("noise: [half typed")
         page.wait("$('#status').dataset.state === 'failed'")
-        self.config.write_text(CONFIG + "noise: 1\n")
+        self.rewrite_config(CONFIG + "noise: 1\n")
         page.wait("$('#status').dataset.state === 'exact'")
         self.assert_luma(self.result()[15])
 

@@ -72,11 +72,11 @@ export class Control {
     }
 
     /** Enters what was typed before the page was loaded. `typed` is by "stage.parameter". */
-    restore(typed) {
+    async restore(typed) {
         if (!(this.#key in typed)) return;
         this.#field.value = typed[this.#key];
         this.#type();
-        this.#enter(this.#typed());
+        await this.#enter(this.#typed());
     }
 
     /** Enters what is still typed. If that is refused, it brings the field into view and throws. */

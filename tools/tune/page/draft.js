@@ -3,8 +3,11 @@
 import {call} from './api.js';
 import {same, showAlert} from './dom.js';
 
-/** A tab takes its own draft back by itself. One that another tab left is only offered. */
-export function bindDraft(session, chain, list) {
+/**
+ * A tab takes its own draft back by itself, and the promise resolves when it is back. One that another tab
+ * left is only offered.
+ */
+export async function bindDraft(session, chain, list) {
     const key = `draft ${session.subject}`;
 
     function keep() {
@@ -25,7 +28,7 @@ export function bindDraft(session, chain, list) {
         // Another release may have written it.
         const check = async (stages) => (await call('check', {stages})).stages;
         chain.load(await check(draft.saved), await check(draft.stages));
-        for (const control of list.controls) control.restore(draft.typed);
+        await Promise.all(list.controls.map((control) => control.restore(draft.typed)));
         if (!chain.unsaved && localStorage.getItem(key) === text) localStorage.removeItem(key);
     }
 
@@ -42,7 +45,8 @@ export function bindDraft(session, chain, list) {
             chain.load(session.saved, session.stages);
             for (const control of list.controls) control.discard();
         };
-        restore(own).then(() => showAlert('Your unsaved edits are back.', {'Delete them': discard}));
+        await restore(own);
+        showAlert('Your unsaved edits are back.', {'Delete them': discard});
     } else if (left && !isSaved(JSON.parse(left))) {
         showAlert('This browser holds edits to this chain that were not saved.',
             {Restore: () => restore(left), 'Delete them': () => localStorage.removeItem(key)});

@@ -94,7 +94,16 @@ function updateTap(chain) {
     return chosen;
 }
 
-function start([session, noise]) {
+/** Nothing is rendered or edited before this ends, since the draft would replace both picture and edit. */
+async function showStages(session, chain, list) {
+    chain.addEventListener('change', () => list.update());
+    list.update();
+    byId('stages').inert = true;
+    await bindDraft(session, chain, list).catch((error) => showAlert(error.message));
+    byId('stages').inert = false;
+}
+
+async function start([session, noise]) {
     const chain = new Chain(session);
     const viewer = new Viewer(session);
     const plots = new Plots(session);
@@ -125,13 +134,13 @@ function start([session, noise]) {
         const tap = updateTap(chain);
         player.show(chain.active(tap), chain.active());
         if (tap !== shownTap) viewer.set({tap: shownTap = tap});
-        list.update();
         byId('undo').disabled = !chain.canUndo;
         byId('redo').disabled = !chain.canRedo;
     }
 
     setPath(byId('clip'), session.clip);
     showFormat(session);
+    await showStages(session, chain, list);
     bindViewer(viewer);
     bindPlayer(session, player);
     bindChain(session, chain);
@@ -139,7 +148,6 @@ function start([session, noise]) {
     byId('tap').onchange = update;
     chain.addEventListener('change', update);
     update();
-    bindDraft(session, chain, list);
     list.statedSigma = noise.sigma;
     watchNoise(noise, (next) => {
         noise = next;
