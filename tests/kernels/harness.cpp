@@ -63,6 +63,42 @@ Picture process(const ChainConfig& config, const Picture& picture, const Storage
     return process(chain, picture, storage);
 }
 
+void process_stream(Chain& chain, int count, const std::function<Picture(int)>& source,
+                    const std::function<void(int, Picture)>& sink, const std::vector<FrameInfo>& infos)
+{
+    DeviceFrame in(chain.size());
+    DeviceFrame out(chain.output_size());
+    int taken = 0;
+    const auto take_ready = [&] {
+        while (chain.ready()) {
+            chain.take(out.frame());
+            sink(taken++, out.read());
+        }
+    };
+    for (int frame = 0; frame < count; ++frame) {
+        const Picture picture = source(frame);
+        in.frame().info = infos.empty() ? FrameInfo{} : infos.at(frame);
+        in.write(picture);
+        chain.feed(in.frame());
+        take_ready();
+        // This also waits for the device, so that the buffer is free for the next frame.
+        EXPECT_TRUE(in.read() == picture) << "input " << frame << " was written to";
+    }
+    chain.drain();
+    take_ready();
+    EXPECT_EQ(taken, count);
+}
+
+std::vector<Picture> process_clip(Chain& chain, const std::vector<Picture>& clip,
+                                  const std::vector<FrameInfo>& infos)
+{
+    std::vector<Picture> result(clip.size());
+    process_stream(
+        chain, static_cast<int>(clip.size()), [&](int frame) { return clip[frame]; },
+        [&](int frame, Picture picture) { result.at(frame) = std::move(picture); }, infos);
+    return result;
+}
+
 double mid_grey_sigma(const PlaneNoise& noise)
 {
     return (noise.sigma[3] + noise.sigma[4]) / 2 * reference::Field{noise, {}}.overall();

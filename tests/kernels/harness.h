@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -40,9 +41,18 @@ struct Storage {
 /// Goes through the formats, paddings and colour spaces as the seed counts up.
 Storage storage_for(unsigned seed);
 
+/// For a chain that does not delay, and keeps the size.
 Picture process(Chain& chain, const Picture& picture, const Storage& storage = {},
                 const FrameInfo& info = {});
 Picture process(const ChainConfig& config, const Picture& picture, const Storage& storage = {});
+
+/// Runs `count` frames through any chain, and drains it. `sink` gets each result with its frame's number, as
+/// soon as it is ready. `infos` is empty, or has an entry for each frame.
+void process_stream(Chain& chain, int count, const std::function<Picture(int)>& source,
+                    const std::function<void(int, Picture)>& sink, const std::vector<FrameInfo>& infos = {});
+/// The same for a clip that is short enough to be held in memory.
+std::vector<Picture> process_clip(Chain& chain, const std::vector<Picture>& clip,
+                                  const std::vector<FrameInfo>& infos = {});
 
 /// The RMS of a plane's noise where luma is mid-grey.
 double mid_grey_sigma(const PlaneNoise& noise);

@@ -5,26 +5,24 @@
 
 #include <fmt/core.h>
 
-#include "media/metrics/samples.h"
-#include "media/pattern/pattern.h"
 #include "settings/config.h"
 #include "tests/kernels/harness.h"
+#include "tests/kernels/pattern_clip.h"
 
 namespace ungrain::test {
 namespace {
 
 constexpr Size kSize{320, 192};
 
-Picture render(const Pattern& pattern, int frame, double sigma)
+/// `before` noisy frames of `old`, and then five of `now`.
+std::vector<Picture> cut(int before, const Picture& old, double old_sigma, const Picture& now, double sigma)
 {
-    const Layout layout = Layout::packed(PixelFormat::I420, kSize);
-    std::vector<uint8_t> bytes(layout.bytes());
-    pattern.render(frame, sigma, layout, bytes);
-    const HostPicture planes = host_picture(layout, bytes);
-    Picture picture;
-    for (int i = 0; i < 3; ++i)
-        picture[i] = generate(planes[i].size, [&](int x, int y) { return planes[i].at(x, y); });
-    return picture;
+    std::vector<Picture> clip(before + 5);
+    for (int frame = 0; frame < before; ++frame)
+        clip[frame] = noisy(old, {old_sigma}, frame);
+    for (int frame = 0; frame < 5; ++frame)
+        clip[before + frame] = noisy(now, {sigma}, 10 + frame);
+    return clip;
 }
 
 Picture scaled(Picture picture, double factor)
@@ -63,16 +61,16 @@ TEST_P(Preset, ReachesItsFloorsOnThePattern)
         {"quality", {{4, 42.3, 47.6}, {10, 36.1, 41.5}, {20, 31.3, 36.6}}},
     };
     constexpr int kFrames = 12;
-    const Pattern pattern(kSize);
+    const std::vector clean = pattern_clip(kSize, kFrames);
     for (const Floor& floor : floors.at(GetParam())) {
         Chain chain = unsharpened();
+        const std::vector out = process_clip(chain, pattern_clip(kSize, kFrames, floor.sigma));
         double luma = 0;
         double chroma = 0;
         for (int frame = 0; frame < kFrames; ++frame) {
-            const Picture clean = render(pattern, frame, 0);
-            const Picture out = process(chain, render(pattern, frame, floor.sigma));
-            luma += psnr(out[0], clean[0]) / kFrames;
-            chroma += (psnr(out[1], clean[1]) + psnr(out[2], clean[2])) / (2 * kFrames);
+            const auto score = [&](int i) { return psnr(out[frame][i], clean[frame][i]) / kFrames; };
+            luma += score(0);
+            chroma += (score(1) + score(2)) / 2;
         }
         EXPECT_GT(luma, floor.luma) << "sigma " << floor.sigma;
         EXPECT_GT(chroma, floor.chroma) << "sigma " << floor.sigma;
@@ -89,19 +87,22 @@ TEST_P(Preset, AFaintMovingSquareLeavesNoTrail)
     Chain chain = shipped();
     Samples trails({20, 1});
     Samples contrasts = trails;
+    std::vector<Picture> clip;
     for (int frame = 0; frame < kRest + 2 + trails.size.width; ++frame) {
         Picture clean = flat_picture(kSize, 100);
         for (int y = kTop; y < kTop + kSide; ++y)
             std::fill_n(&clean[0].at(left(frame), y), kSide, 120);
-        const Samples out = process(chain, noisy(clean, {8}, frame))[0];
+        clip.push_back(noisy(clean, {8}, frame));
+    }
+    const std::vector out = process_clip(chain, clip);
+    for (int i = 0; i < trails.size.width; ++i) {
+        const int frame = kRest + 2 + i;
         const auto excess = [&](int from, int width) {
-            return mean(
-                generate({width, kSide}, [&](int x, int y) { return out(from + x, kTop + y) - 100; }));
+            return mean(generate({width, kSide},
+                                 [&](int x, int y) { return out[frame][0](from + x, kTop + y) - 100; }));
         };
-        if (frame >= kRest + 2) {
-            trails.at(frame - kRest - 2, 0) = excess(left(frame - 2), kSpeed);
-            contrasts.at(frame - kRest - 2, 0) = excess(left(frame), kSide);
-        }
+        trails.at(i, 0) = excess(left(frame - 2), kSpeed);
+        contrasts.at(i, 0) = excess(left(frame), kSide);
     }
     EXPECT_LT(mean(trails), 2);
     EXPECT_GT(mean(contrasts), 18);
@@ -115,14 +116,14 @@ TEST_P(Preset, NothingShowsThroughACut)
     // Smoothing by itself moves a picture towards any other, which is no ghost, so a twin cuts from a third
     // scene.
     Chain twin = shipped();
-    for (int frame = 0; frame < 8; ++frame) {
-        process(chain, noisy(old, {8}, frame));
-        process(twin, noisy(landscape(kSize, 3), {8}, frame));
-    }
-    for (int frame = 0; frame < 5; ++frame) {
-        const Picture in = noisy(now, {8}, 10 + frame);
-        const Picture out = process(chain, in);
-        const Picture innocent = process(twin, in);
+    constexpr int kBefore = 8;
+    const std::vector clip = cut(kBefore, old, 8, now, 8);
+    const std::vector result = process_clip(chain, clip);
+    const std::vector twins = process_clip(twin, cut(kBefore, landscape(kSize, 3), 8, now, 8));
+    for (size_t frame = kBefore; frame < clip.size(); ++frame) {
+        const Picture& in = clip[frame];
+        const Picture& out = result[frame];
+        const Picture& innocent = twins[frame];
         for (int i = 0; i < 3; ++i)
             EXPECT_LT(ghost_share(out[i], now[i], old[i]) - ghost_share(innocent[i], now[i], old[i]), 0.01)
                 << "YUV"[i] << " of frame " << frame;
@@ -140,16 +141,17 @@ TEST_P(Preset, SettlesAfterAFourfoldStepInGainWhetherReportedOrNot)
             SCOPED_TRACE(fmt::format("from gain {} to {}, reported: {}", from, to, reported));
             const Picture old = scaled(landscape(kSize, 1), from / 4);
             const Picture now = scaled(landscape(kSize, 1), to / 4);
-            const auto info = [&](double gain) {
-                return FrameInfo{.gain = reported ? std::optional(gain) : std::nullopt};
-            };
-            Chain chain = shipped();
-            for (int frame = 0; frame < 6; ++frame)
-                process(chain, noisy(old, {2.5 * from}, frame), {}, info(from));
-            for (int frame = 0; frame < 5; ++frame) {
-                const Picture out = process(chain, noisy(now, {2.5 * to}, 10 + frame), {}, info(to));
-                EXPECT_LT(ghost_share(out[0], now[0], old[0]), 0.005) << "frame " << frame;
+            constexpr int kBefore = 6;
+            const std::vector clip = cut(kBefore, old, 2.5 * from, now, 2.5 * to);
+            std::vector<FrameInfo> infos;
+            if (reported) {
+                infos.resize(kBefore, {.gain = from});
+                infos.resize(clip.size(), {.gain = to});
             }
+            Chain chain = shipped();
+            const std::vector out = process_clip(chain, clip, infos);
+            for (size_t frame = kBefore; frame < clip.size(); ++frame)
+                EXPECT_LT(ghost_share(out[frame][0], now[0], old[0]), 0.005) << "frame " << frame;
             const auto bin = static_cast<size_t>(mean(now[0]) / 32);
             EXPECT_NEAR(chain.noise().luma.sigma[bin], 2.5 * to, 0.25 * to);
             EXPECT_NEAR(chain.noise().chroma.sigma[bin], 2.5 * to, 0.25 * to);
@@ -161,14 +163,15 @@ TEST_P(Preset, AStillSceneDoesNotFlicker)
     const Picture clean = landscape(kSize, 1);
     Chain chain = shipped();
     std::vector<double> estimates;
-    for (int frame = 0; frame < 40; ++frame) {
-        const Picture out = process(chain, noisy(clean, {8}, frame));
+    const auto check = [&](int frame, const Picture& out) {
         if (frame < 5)
-            continue;
+            return;
         estimates.push_back(mid_grey_sigma(chain.noise().luma));
         for (int i = 0; i < 3; ++i)
-            ASSERT_NEAR(mean(out[i]), mean(clean[i]), 0.15) << "YUV"[i] << " of frame " << frame;
-    }
+            EXPECT_NEAR(mean(out[i]), mean(clean[i]), 0.15) << "YUV"[i] << " of frame " << frame;
+    };
+    const auto source = [&](int frame) { return noisy(clean, {8}, frame); };
+    process_stream(chain, 40, source, check);
     const auto [least, most] = std::minmax_element(estimates.begin(), estimates.end());
     EXPECT_LT(*most / *least, 1.03);
 }
@@ -177,27 +180,25 @@ TEST_P(Preset, CleanFootageKeepsItsTexture)
 {
     // In one frame this texture cannot be told from noise.
     const Picture cloth = noisy(landscape(kSize, 1), {6}, 1);
-    const Pattern pattern(kSize);
-    Chain still = unsharpened();
-    Chain moving = unsharpened();
-    process(still, cloth);
-    for (int frame = 0; frame < 6; ++frame) {
-        EXPECT_GT(psnr(process(still, noisy(cloth, {0.5}, 10 + frame))[0], cloth[0]), 48)
-            << "frame " << frame;
-        const Picture clean = render(pattern, frame, 0);
-        EXPECT_GT(psnr(process(moving, clean)[0], clean[0]), 48) << "frame " << frame;
+    constexpr int kFrames = 6;
+    std::vector<Picture> clip{cloth};
+    for (int frame = 0; frame < kFrames; ++frame)
+        clip.push_back(noisy(cloth, {0.5}, 10 + frame));
+    const std::vector clean = pattern_clip(kSize, kFrames);
+    Chain first = unsharpened();
+    Chain second = unsharpened();
+    const std::vector still = process_clip(first, clip);
+    const std::vector moving = process_clip(second, clean);
+    for (int frame = 0; frame < kFrames; ++frame) {
+        EXPECT_GT(psnr(still[frame + 1][0], cloth[0]), 48) << "frame " << frame;
+        EXPECT_GT(psnr(moving[frame][0], clean[frame][0]), 48) << "frame " << frame;
     }
 }
 
 TEST_P(Preset, GivesTheSameBytesRunAfterRun)
 {
-    const Pattern pattern(kSize);
-    const auto run = [&](Chain& chain) {
-        std::vector<Picture> frames;
-        for (int frame = 0; frame < 5; ++frame)
-            frames.push_back(process(chain, render(pattern, frame, 8)));
-        return frames;
-    };
+    const std::vector clip = pattern_clip(kSize, 5, 8);
+    const auto run = [&](Chain& chain) { return process_clip(chain, clip); };
     Chain first = shipped();
     Chain second = shipped();
     Chain warm = shipped();
@@ -212,13 +213,10 @@ TEST_P(Preset, GivesTheSameBytesRunAfterRun)
 /// Luma and chroma of a few frames of the pattern, after a chain.
 std::array<double, 2> score(const std::string& chain, double sigma)
 {
-    const Pattern pattern(kSize);
     const std::vector<std::string> settings(chain == "classic" ? 1 : 0, "edge.gain=0");
     Chain built(device(), parse_config("chain: " + chain, "test", settings).chain, kSize);
-    Picture out;
-    for (int frame = 0; frame < 3; ++frame)
-        out = process(built, render(pattern, frame, sigma));
-    const Picture clean = render(pattern, 2, 0);
+    const Picture out = process_clip(built, pattern_clip(kSize, 3, sigma)).back();
+    const Picture clean = pattern_clip(kSize, 3).back();
     return {psnr(out[0], clean[0]), (psnr(out[1], clean[1]) + psnr(out[2], clean[2])) / 2};
 }
 
