@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import signal
 import subprocess
 import sys
@@ -111,9 +112,12 @@ class Compiler:
             text, status = self.mesa(ROOT)
             if status:
                 raise Failure(f"Mesa does not start for the {self.gpu.title}:\n{text}")
-            return "".join(f"{line}\n" for line in text.splitlines() if not line.startswith(("MESA", "@")))
+            return text
 
-        return N100_PROPERTIES if self.gpu.driver == "igc" else str(cache.cached(self.gpu.key, ask))
+        if self.gpu.driver == "igc":
+            return N100_PROPERTIES
+        # The drivers' own warnings come between the answers.
+        return "".join(re.findall(r"(?m)^[0-9a-f]{4} [0-9a-f]+\n", cache.cached(self.gpu.key, ask)))
 
     def key(self, launches: list[Launch]) -> str:
         kernels = sorted((launch.kernel, launch.group) for launch in launches)
@@ -136,7 +140,8 @@ class Compiler:
                     lines = (launch.line for launch in launches)
                     text, status = self.mesa(folder, "program.cl", f"{program.options} -Iinclude", *lines)
             if status not in (0, -signal.SIGKILL):
-                return text, f"failed with status {status}:\n" + "\n".join(text.splitlines()[-20:])
+                said = [line for line in text.splitlines() if not line.startswith(("@mapped", "@memory"))]
+                return text, "\n".join([f"failed with status {status}:", *said[-20:]])
             kept = {"text": text, "stopped_after": self.limit if status else 0}
             cache.store(self.key(launches), kept)
         seconds = kept["stopped_after"]
