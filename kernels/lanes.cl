@@ -205,6 +205,26 @@ INLINE int total(Squares sum)
 #endif
 }
 
+// Sums of products, for loops that keep many. A GPU adds up the lanes at once, which saves registers.
+#if NATIVE
+typedef Squares Products;
+#define total_products total
+#else
+typedef int Products;
+#define total_products(sum) (sum)
+#endif
+
+INLINE Products add_products(Products sum, vshort a, vshort b)
+{
+#if AVX2
+    return sum + __builtin_ia32_pmaddwd256(a, b);
+#elif NATIVE
+    return sum + CONVERT(int, a) * CONVERT(int, b);
+#else
+    return sum + total(CONVERT(int, a) * CONVERT(int, b));
+#endif
+}
+
 // unzip() parts the even lanes of two vectors from the odd ones, and zip() undoes that.
 INLINE void unzip(vshort first, vshort second, vshort* even, vshort* odd)
 {

@@ -3,17 +3,34 @@
 //   vector(p) = the v with the least sum of (in(q) - history(q + v))^2 over the window of q around p
 //
 // The search runs on a thumbnail of a quarter the size, and then on the picture against its history. A window
-// starts from the best of some predictions, by the sum of squared differences, and moves to the best of
-// the eight places around it, in shrinking steps. A quadratic through the last nine sums gives the fraction.
+// starts from the best of some guesses. On the thumbnail it also tries the eight places around that, 6 and
+// then 2 samples away. Newton steps along the history's gradient (Lucas and Kanade 1981) do the rest. Unlike
+// a choice among places, they hardly follow noise. consensus.cl then decides between the result and no
+// motion.
 
+#include "consensus.cl"
 #include "history.cl"
 
 #define HALO (WINDOW / 2)
 #define STRIDE PITCH(HALO)
-#define CENTRE 4
-#define UNTRIED INT_MAX
-#define DAMPING 0.1f     // of the fit, which keeps noise from moving a flat window
-#define STANDSTILL 1.05f // no motion wins if it matches within this factor
+#define MATCH_BITS 3 // samples are compared in eighths
+#define CENTRE 4     // of the nine places that surround() makes
+#define HINT (PLACES - 1)
+#define SKIPPED INT_MAX
+#define UNMATCHED (-1)
+#define FITS 3
+#define FAR_STEP 0.55f        // in samples; a longer step is repeated from the nearest whole place
+#define DAMPING 0.02f         // of the fit, which keeps noise from moving a flat window
+#define ROUNDING_COST 1365.0f // what 8-bit samples alone add to a window's cost: 256 * 8^2 / 12
+#define FULL_PULL 0.05f       // these two limit what one window can add to the evidence of an area
+#define FULL_SUPPORT 0.2f
+// A whole sample away, the history's noise is new, and the best of several places gains by luck. So such a
+// gain is reduced by LUCK and then halved. The thumbnail tries more places, and so has more luck.
+#define LUCK 0.1f
+#define THUMB_LUCK 0.25f
+
+// Sums over a window, of products of the difference and the history's first and second differences.
+enum { COST, SLOPE_X, SLOPE_Y, CURVE_XX, CURVE_XY, CURVE_YY, BEND_X, BEND_Y };
 
 // The area of this kernel includes the margins.
 kernel void thumbnail(SOURCE(in), int2 size, global short* thumb)
@@ -37,29 +54,132 @@ kernel void thumbnail(SOURCE(in), int2 size, global short* thumb)
     }
 }
 
+INLINE vshort read_eighths(global const short* p) { return read_history(p) >> (HISTORY_BITS - MATCH_BITS); }
+
+INLINE int strip_column(History before, int x, int strip)
+{
+    return CLAMP(x, -WINDOW - 1, before.width + 1) + strip * LANES;
+}
+
 // One strip of the window whose first sample is at `now`, against the one at `from`.
 INLINE int match(local const short* now, History before, int2 from, int strip)
 {
-    int x = CLAMP(from.x, -WINDOW, before.width) + strip * LANES;
+    int x = strip_column(before, from.x, strip);
     now += strip * LANES;
     Squares sum = (Squares)0;
     if (from.y >= 0 && from.y + WINDOW <= before.height) {
         global const short* p = before.data + from.y * before.pitch + x;
         UNROLL
         for (int y = 0; y < WINDOW; ++y)
-            sum = add_squares(sum, (get(now + y * STRIDE) - read_history(p + y * before.pitch)) >> 4);
+            sum = add_squares(sum, get(now + y * STRIDE) - read_eighths(p + y * before.pitch));
     } else {
         for (int y = 0; y < WINDOW; ++y)
-            sum = add_squares(
-                sum, (get(now + y * STRIDE) - read_history(history_row(before, from.y + y) + x)) >> 4);
+            sum = add_squares(sum, get(now + y * STRIDE) - read_eighths(history_row(before, from.y + y) + x));
     }
     return total(sum);
 }
 
-// Ties, and with a `margin` near ties, go to `favourite`.
-INLINE int best_place(local const WindowSearch* s, int favourite, int margin)
+INLINE Products add_bend(Products sum, vshort second_difference, vshort rest)
 {
-    int best = favourite, least = s->cost[favourite] - (margin ? s->cost[favourite] / 16 : 0);
+    return add_products(sum, second_difference >> 1, (second_difference >> 2) - rest);
+}
+
+// The same strip's moments.
+INLINE void take_moments(local const short* now, History before, int2 from, int strip, local int* moment)
+{
+    int x = strip_column(before, from.x, strip);
+    now += strip * LANES;
+    Products cost = (Products)0, slope_x = cost, slope_y = cost, xx = cost, xy = cost, yy = cost,
+             bend_x = cost, bend_y = cost;
+    global const short* row = history_row(before, from.y) + x;
+    vshort above = read_eighths(history_row(before, from.y - 1) + x), here = read_eighths(row);
+    for (int y = 0; y < WINDOW; ++y) {
+        vshort left = read_eighths(row - 1), right = read_eighths(row + 1);
+        row = history_row(before, from.y + y + 1) + x;
+        vshort below = read_eighths(row), rest = get(now + y * STRIDE) - here;
+        vshort across = right - left, down = below - above;
+        cost = add_products(cost, rest, rest);
+        slope_x = add_products(slope_x, rest, across);
+        slope_y = add_products(slope_y, rest, down);
+        xx = add_products(xx, across, across);
+        xy = add_products(xy, across, down);
+        yy = add_products(yy, down, down);
+        bend_x = add_bend(bend_x, left + right - here - here, rest);
+        bend_y = add_bend(bend_y, above + below - here - here, rest);
+        above = here;
+        here = below;
+    }
+    moment[COST] = total_products(cost);
+    moment[SLOPE_X] = total_products(slope_x);
+    moment[SLOPE_Y] = total_products(slope_y);
+    moment[CURVE_XX] = total_products(xx);
+    moment[CURVE_XY] = total_products(xy);
+    moment[CURVE_YY] = total_products(yy);
+    moment[BEND_X] = total_products(bend_x);
+    moment[BEND_Y] = total_products(bend_y);
+}
+
+INLINE int add_strips(local const int* first, int step)
+{
+    int sum = 0;
+    for (int i = 0; i < STRIPS; ++i)
+        sum += first[i * step];
+    return sum;
+}
+
+// In the next two functions, `now` points at where the plane's sample `origin` is in the tile.
+#define WINDOW_OF(s) (now + ((s)->corner.y - origin.y) * STRIDE + (s)->corner.x - origin.x)
+
+INLINE void match_places(local WindowSearch* searches, int windows, local const short* now, int2 origin,
+                         History before, local int* strips)
+{
+#if SOLO
+    FOR_ITEMS (w, windows) {
+        local WindowSearch* s = searches + w;
+        for (int i = 0; i < PLACES; ++i)
+            if (s->cost[i] == UNMATCHED)
+                s->cost[i] = match(WINDOW_OF(s), before, s->corner + s->place[i], 0);
+    }
+#else
+    FOR_ITEMS (i, windows * PLACES * STRIPS) {
+        local WindowSearch* s = searches + i / STRIPS / PLACES;
+        int place = i / STRIPS % PLACES;
+        if (s->cost[place] == UNMATCHED)
+            strips[i] = match(WINDOW_OF(s), before, s->corner + s->place[place], i % STRIPS);
+    }
+    sync();
+    FOR_ITEMS (i, windows * PLACES)
+        if (searches[i / PLACES].cost[i % PLACES] == UNMATCHED)
+            searches[i / PLACES].cost[i % PLACES] = add_strips(strips + i * STRIPS, 1);
+    sync();
+#endif
+}
+
+// At the first place of each window that is not done.
+INLINE void measure_windows(local WindowSearch* searches, int windows, local const short* now, int2 origin,
+                            History before, local int* strips)
+{
+    FOR_ITEMS (i, windows * STRIPS) {
+        local WindowSearch* s = searches + i / STRIPS;
+        if (!s->is_done)
+            take_moments(WINDOW_OF(s), before, s->corner + s->place[0], i % STRIPS,
+                         SOLO ? s->moment : strips + i * MOMENTS);
+    }
+#if !SOLO
+    sync();
+    FOR_ITEMS (i, windows * MOMENTS) {
+        int w = i / MOMENTS, moment = i % MOMENTS;
+        if (!searches[w].is_done)
+            searches[w].moment[moment] = add_strips(strips + w * STRIPS * MOMENTS + moment, MOMENTS);
+    }
+    sync();
+#endif
+}
+
+// Near ties go to `favourite`.
+INLINE int best_place(local const WindowSearch* s, int favourite)
+{
+    int best = favourite, least = s->cost[favourite] - s->cost[favourite] / 16;
     for (int i = 0; i < PLACES; ++i)
         if (s->cost[i] < least) {
             least = s->cost[i];
@@ -68,25 +188,52 @@ INLINE int best_place(local const WindowSearch* s, int favourite, int margin)
     return best;
 }
 
-INLINE void predict(local WindowSearch* s, Vectors last, Vectors coarse, int2 point, int spacing,
-                    int is_thumb)
+// Adds a place to the `count` that there are, unless it is among them. Returns the new count.
+INLINE int add_guess(local WindowSearch* s, int count, int2 place)
+{
+    for (int i = 0; i < count; ++i)
+        if (s->place[i].x == place.x && s->place[i].y == place.y)
+            return count;
+    s->place[count] = place;
+    return count + 1;
+}
+
+// No motion, the window's last vector, the thumbnail's vectors around it, and its neighbours' last vectors.
+INLINE void guess(local WindowSearch* s, Vectors last, Vectors coarse, int2 point, int spacing, int is_thumb)
 {
     s->place[0] = (int2)0;
-    s->place[1] = whole(vector_at(last, point.x, point.y), SUBPEL_BITS);
+    int count = add_guess(s, 1, whole(vector_at(last, point.x, point.y), SUBPEL_BITS));
     int2 parent = point * spacing / (THUMB_SCALE * THUMB_SPACING);
+    for (int i = 0; i < 4 && !is_thumb; ++i)
+        count = add_guess(s, count,
+                          whole(vector_at(coarse, parent.x + i % 2, parent.y + i / 2), SUBPEL_BITS - 2));
     for (int i = 0; i < 4; ++i) {
-        int2 corner = (int2)(i % 2, i / 2),
-             beside = point + (int2)(corner.x - corner.y, corner.x + corner.y - 1);
-        s->place[2 + i] =
-            is_thumb ? whole(vector_at(last, beside.x, beside.y), SUBPEL_BITS)
-                     : whole(vector_at(coarse, parent.x + corner.x, parent.y + corner.y), SUBPEL_BITS - 2);
+        int2 beside = point + (int2)(i % 2 - i / 2, i % 2 + i / 2 - 1);
+        count = add_guess(s, count, whole(vector_at(last, beside.x, beside.y), SUBPEL_BITS));
     }
-    for (int i = 0; i < PLACES; ++i) {
-        int skip = i >= 6;
-        for (int k = 0; k < i && !skip; ++k)
-            skip = s->place[k].x == s->place[i].x && s->place[k].y == s->place[i].y;
-        s->cost[i] = skip ? UNTRIED : -1;
-    }
+    for (int i = 0; i < PLACES; ++i)
+        s->cost[i] = i < count ? UNMATCHED : SKIPPED;
+}
+
+// The hint is what the nearest window of the thumbnail found by itself. A small thing may be too faint there
+// to be believed, and plain in the picture. Most hints are noise, so a hint's cost counts double.
+INLINE void add_hint(local WindowSearch* s, global const float* findings, int2 grid, int2 sample)
+{
+    int2 point = (sample + THUMB_SCALE * THUMB_SPACING / 2) / (THUMB_SCALE * THUMB_SPACING);
+    global const float* p =
+        findings + finding_index(grid, MIN(point.x, grid.x - 1), MIN(point.y, grid.y - 1));
+    int area = FINDING_AREA(grid.x, grid.y);
+    int x = (int)(p[VECTOR_X * area] * THUMB_SCALE + 2048.5f) - 2048,
+        y = (int)(p[VECTOR_Y * area] * THUMB_SCALE + 2048.5f) - 2048;
+    s->place[HINT] = (int2)(x, y);
+    s->cost[HINT] = x || y ? UNMATCHED : SKIPPED;
+}
+
+// How much better than no motion the first guess is. The best guess would be better by luck too.
+INLINE float support_of(local const WindowSearch* s)
+{
+    int still = s->cost[0], moved = s->cost[1] == SKIPPED ? still : s->cost[1];
+    return CLAMP((still - moved) / (MIN(still, moved) + ROUNDING_COST), -FULL_SUPPORT, FULL_SUPPORT);
 }
 
 INLINE void surround(local WindowSearch* s, int best, int step)
@@ -95,33 +242,57 @@ INLINE void surround(local WindowSearch* s, int best, int step)
     int cost = s->cost[best];
     for (int i = 0; i < PLACES; ++i) {
         s->place[i] = centre + step * (int2)(i % 3 - 1, i / 3 - 1);
-        s->cost[i] = i == CENTRE ? cost : -1;
+        s->cost[i] = i == CENTRE ? cost : i < 9 ? UNMATCHED : SKIPPED;
     }
 }
 
-// One Newton step from the centre of the nine places.
-INLINE int2 fit(local const WindowSearch* s)
+// The curvature of the cost along one axis. That of the gradient alone overshoots on fine texture and is held
+// back by noise in the history; that of a parabola through three costs errs the other way. This is their
+// mean.
+INLINE float curvature(int curve, int bend, float damping)
 {
-    local const int* c = s->cost;
-    float centre = c[CENTRE], damping = DAMPING * centre + 1;
-    float gx = (c[5] - c[3]) / 2.0f, gy = (c[7] - c[1]) / 2.0f;
-    float xx = MAX((float)c[5] + c[3] - 2 * centre, 0.0f) + damping,
-          yy = MAX((float)c[7] + c[1] - 2 * centre, 0.0f) + damping;
-    float most = 0.9f * native_sqrt(xx * yy),
-          xy = CLAMP(((float)(c[8] - c[6]) - (c[2] - c[0])) / 4, -most, most);
-    float determinant = xx * yy - xy * xy;
-    float dx = CLAMP((xy * gy - yy * gx) / determinant, -1.0f, 1.0f),
-          dy = CLAMP((xy * gx - xx * gy) / determinant, -1.0f, 1.0f);
-    if (s->standstill <= STANDSTILL * (centre + (gx * dx + gy * dy) / 2))
-        return (int2)0;
-    int2 vector = s->place[CENTRE] * 16 + (int2)((int)(dx * 16 + 16.5f), (int)(dy * 16 + 16.5f)) - 16;
-    return (int2)(CLAMP(vector.x, -4096, 4096), CLAMP(vector.y, -4096, 4096));
+    float of_gradient = curve / 4.0f + damping;
+    return MAX(of_gradient + bend, of_gradient / 2);
 }
 
-// On the thumbnail, `thumb` is the picture and `coarse` is unused; otherwise `in` is.
+// One Newton step from the first place. It either moves that place, or writes the window's findings.
+INLINE void fit(local WindowSearch* s, int may_move, float luck, global float* found, int area)
+{
+    float cost = s->moment[COST], damping = DAMPING * cost + 1;
+    float gx = s->moment[SLOPE_X] / 2.0f, gy = s->moment[SLOPE_Y] / 2.0f;
+    float xx = curvature(s->moment[CURVE_XX], s->moment[BEND_X], damping),
+          yy = curvature(s->moment[CURVE_YY], s->moment[BEND_Y], damping);
+    float most = 0.95f * native_sqrt(xx * yy), xy = CLAMP(s->moment[CURVE_XY] / 4.0f, -most, most);
+    float determinant = xx * yy - xy * xy;
+    float dx = CLAMP((yy * gx - xy * gy) / determinant, -2.0f, 2.0f),
+          dy = CLAMP((xx * gy - xy * gx) / determinant, -2.0f, 2.0f);
+    if (may_move && MAX(dx * dx, dy * dy) > FAR_STEP * FAR_STEP) {
+        s->place[0] += (int2)((int)(dx + 2.5f), (int)(dy + 2.5f)) - 2;
+        return;
+    }
+    s->is_done = 1;
+
+    int2 place = s->place[0];
+    float x = place.x + dx, y = place.y + dy;
+    float least = MAX(cost - gx * dx - gy * dy, 0.0f), unit = 1 / (least + ROUNDING_COST);
+    float gain = (s->standstill - least) * unit;
+    float pull_x = (xx * x + xy * y) * unit, pull_y = (xy * x + yy * y) * unit;
+    float scale = s->votes / native_sqrt(FULL_PULL * FULL_PULL + pull_x * pull_x + pull_y * pull_y);
+    found[VECTOR_X * area] = x;
+    found[VECTOR_Y * area] = y;
+    found[FIRM_XX * area] = xx * unit;
+    found[FIRM_XY * area] = xy * unit;
+    found[FIRM_YY * area] = yy * unit;
+    found[GAIN * area] = place.x || place.y ? (gain - luck) / 2 : gain;
+    found[PULL_X * area] = pull_x * scale;
+    found[PULL_Y * area] = pull_y * scale;
+}
+
+// On the thumbnail, `thumb` is the picture and the coarse buffers are unused; otherwise `in` is.
 kernel void search(SOURCE(in), global const short* thumb, global const short* history, int2 size,
                    int is_thumb, int spacing, global const short2* coarse_vectors,
-                   global const short2* last_vectors, global short2* vectors)
+                   global const float* coarse_findings, global const short2* last_vectors,
+                   global float* findings)
 {
     MOTION_ARRAYS;
     local short* now = ORIGIN(tile, HALO);
@@ -130,68 +301,63 @@ kernel void search(SOURCE(in), global const short* thumb, global const short* hi
     Vectors last = vectors_of(last_vectors, size, spacing);
     Vectors coarse = vectors_of(coarse_vectors, (size + THUMB_SCALE - 1) / THUMB_SCALE, THUMB_SPACING);
     Tile t = this_tile(size);
+    int2 grid = (int2)(last.cols, last.rows), first = (int2)(t.x, t.y) / spacing;
+    // Windows at the borders are moved inside, since repeated samples would repeat their noise.
+    int2 last_corner = (int2)(MAX(size.x - WINDOW, 0), MAX(size.y - WINDOW, 0));
+    t.x = MIN(t.x, last_corner.x + HALO);
+    t.y = MIN(t.y, last_corner.y + HALO);
     t.cols = TILE_W;
-    t.rows = TILE_H - spacing;
+    t.rows = MAX(TILE_H - spacing, HALO);
     if (is_thumb) {
         History own = history_of(thumb, size, 1);
         FOR_VECTORS (x, y, t, HALO)
-            put(now + y * STRIDE + x, read_history(history_row(own, t.y + y) + MIN(t.x + x, size.x)));
+            put(now + y * STRIDE + x, read_eighths(history_row(own, t.y + y) + MIN(t.x + x, size.x)));
     } else {
-        load_tile(now, source(in), t, HALO, HISTORY_BITS);
+        load_tile(now, source(in), t, HALO, MATCH_BITS);
     }
 
-    int2 first = (int2)(t.x, t.y) / spacing;
-    int cols = MIN(TILE_W / spacing, last.cols - first.x);
-    int windows = cols * MIN(TILE_H / spacing, last.rows - first.y);
-#define POINT(w) ((int2)((w) % cols, (w) / cols))
-    FOR_ITEMS (w, windows)
-        predict(searches + w, last, coarse, first + POINT(w), spacing, is_thumb);
+    int cols = MIN(TILE_W / spacing, grid.x - first.x), area = FINDING_AREA(grid.x, grid.y);
+    int windows = cols * MIN(TILE_H / spacing, grid.y - first.y);
+#define FINDINGS_OF(w) (findings + finding_index(grid, first.x + (w) % cols, first.y + (w) / cols))
+    FOR_ITEMS (w, windows) {
+        int2 point = first + (int2)(w % cols, w / cols), corner = point * spacing - HALO;
+        searches[w].corner = (int2)(CLAMP(corner.x, 0, last_corner.x), CLAMP(corner.y, 0, last_corner.y));
+        // One that has moved by half its size mostly repeats its neighbour.
+        searches[w].votes =
+            point.x > 0 && point.y > 0 && corner.x < last_corner.x + HALO && corner.y < last_corner.y + HALO;
+        searches[w].is_done = 0;
+        guess(searches + w, last, coarse, point, spacing, is_thumb);
+        if (!is_thumb)
+            add_hint(searches + w, coarse_findings, (int2)(coarse.cols, coarse.rows), point * spacing);
+    }
     sync();
 
-    // Round 0 tries the predictions. The steps that follow are 6 and 2 on the thumbnail, and then 1, twice.
-    for (int step = is_thumb ? 6 : 1, round = 0, rounds = is_thumb ? 5 : 3; round < rounds; ++round) {
-#if SOLO
-        FOR_ITEMS (w, windows) {
-            int2 corner = POINT(w) * spacing - HALO;
-            for (int i = 0; i < PLACES; ++i)
-                if (searches[w].cost[i] < 0)
-                    searches[w].cost[i] = match(now + corner.y * STRIDE + corner.x, before,
-                                                (int2)(t.x, t.y) + corner + searches[w].place[i], 0);
-        }
-#else
-        FOR_ITEMS (i, windows * PLACES * STRIPS) {
-            int w = i / STRIPS / PLACES, place = i / STRIPS % PLACES;
-            int2 corner = POINT(w) * spacing - HALO;
-            if (searches[w].cost[place] < 0)
-                strips[i] = match(now + corner.y * STRIDE + corner.x, before,
-                                  (int2)(t.x, t.y) + corner + searches[w].place[place], i % STRIPS);
-        }
-        sync();
-        FOR_ITEMS (i, windows * PLACES) {
-            local int* cost = &searches[i / PLACES].cost[i % PLACES];
-            if (*cost < 0) {
-                int sum = 0;
-                for (int k = 0; k < STRIPS; ++k)
-                    sum += strips[i * STRIPS + k];
-                *cost = sum;
-            }
-        }
-        sync();
-#endif
+    for (int round = 0, rounds = is_thumb ? 3 : 1; round < rounds; ++round) {
+        match_places(searches, windows, now, (int2)(t.x, t.y), before, strips);
         FOR_ITEMS (w, windows) {
             local WindowSearch* s = searches + w;
-            if (round == 0)
+            if (s->cost[HINT] != SKIPPED)
+                s->cost[HINT] *= 2;
+            int best = best_place(s, round ? CENTRE : 0);
+            if (round == 0) {
                 s->standstill = s->cost[0];
-            int best = best_place(s, round ? CENTRE : 0, round < rounds - 2);
-            int2 point = first + POINT(w);
-            if (round == rounds - 1) {
-                int2 vector = fit(s);
-                vectors[point.y * last.cols + point.x] = (short2)(vector.x, vector.y);
-            } else if (round < rounds - 2 || best != CENTRE) {
-                surround(s, best, step);
+                FINDINGS_OF(w)[SUPPORT * area] = s->votes ? support_of(s) : 0;
+                // Neighbours share their guesses, so windows that follow one would pull together even on
+                // noise.
+                s->votes &= best == 0;
             }
+            if (round < rounds - 1)
+                surround(s, best, round ? 2 : 6);
+            else
+                s->place[0] = s->place[best];
         }
-        step = MAX(step / 3, 1);
+        sync();
+    }
+    for (int round = 0; round < FITS; ++round) {
+        measure_windows(searches, windows, now, (int2)(t.x, t.y), before, strips);
+        FOR_ITEMS (w, windows)
+            if (!searches[w].is_done)
+                fit(searches + w, round < FITS - 1, is_thumb ? THUMB_LUCK : LUCK, FINDINGS_OF(w), area);
         sync();
     }
 }

@@ -116,20 +116,33 @@ typedef float8 Float8;
 // motion.cl
 #define THUMB_SCALE 4
 #define THUMB_SPACING 8
-#define PLACES 9
+#define PLACES 11
+#define MOMENTS 8 // no more than PLACES, since they take turns in `strips`
 #define STRIPS (WINDOW / LANES)
 #define MOST_WINDOWS (TILE_W / 8 * (TILE_H / 8))
 
 typedef struct {
+    Int2 corner; // the window's first sample in the plane
     Int2 place[PLACES];
-    int cost[PLACES]; // UNTRIED for a place to skip; -1 for one to match
-    int standstill;   // the cost of no motion
+    int cost[PLACES]; // SKIPPED, or UNMATCHED, until it is known
+    int moment[MOMENTS];
+    int standstill; // the cost of no motion
+    int votes;      // whether it counts as independent evidence of motion
+    int is_done;
 } WindowSearch;
 
 #define MOTION_ARRAYS                                                                                        \
     LOCAL(short, tile, TILE_AREA(WINDOW / 2));                                                               \
     LOCAL(WindowSearch, searches, MOST_WINDOWS);                                                             \
     LOCAL(int, strips, SOLO ? 1 : MOST_WINDOWS* PLACES* STRIPS)
+
+// consensus.cl
+#define NEIGHBOURS 2 // each way
+#define FINDING_PLANES 14
+#define FINDING_MARGIN (2 * NEIGHBOURS)
+#define FINDING_PITCH(cols) (ROUND_UP(cols, 16) + 2 * FINDING_MARGIN)
+#define FINDING_AREA(cols, rows) (FINDING_PITCH(cols) * ((rows) + 2 * FINDING_MARGIN))
+#define SETTLE_STRETCH 4 // the grid is small, so its launch is made taller to give more groups
 
 // noise.cl
 #define MEASURED_SIDE 8

@@ -20,20 +20,31 @@ public:
     void enqueue(Queue& queue, const Plane& luma, const Buffer* history);
 
     /// Pairs of 16-bit integers, in sixteenths of a sample, for grid() points.
-    const Buffer& vectors() const { return vectors_[now_]; }
+    const Buffer& vectors() const { return fine_.vectors; }
     Size grid() const;
 
 private:
-    Size size_;
-    Size thumb_size_;
-    int spacing_;
+    /// The search at one size. Both buffers are kept from frame to frame.
+    struct Level {
+        Level(Device& device, Size of, int vector_spacing);
+
+        Size size;
+        int spacing;
+        Size grid;
+        Buffer findings; ///< See kernels/consensus.cl.
+        Buffer vectors;
+    };
+
+    void search(Queue& queue, Level& level, const Plane& luma, const Buffer& before);
+
     Program program_;
     Kernel thumbnail_;
     Kernel search_;
+    Kernel settle_;
+    Level coarse_;
+    Level fine_;
     /// Of this frame and of the last.
     std::array<Buffer, 2> thumbs_;
-    std::array<Buffer, 2> thumb_vectors_;
-    std::array<Buffer, 2> vectors_;
     int now_ = 0;
 };
 

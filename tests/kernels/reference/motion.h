@@ -10,6 +10,14 @@ struct Vectors {
     Samples y{{1, 1}};
 };
 
+/// What the search at one size keeps from frame to frame.
+struct MotionLevel {
+    Vectors vectors;
+    Vectors unsettled; ///< What each window found by itself.
+    Vectors pulls;
+    Samples pulls_squared{{1, 1}};
+};
+
 /// Follows the motion of a sequence of frames.
 class MotionFinder {
 public:
@@ -21,8 +29,8 @@ public:
 private:
     int spacing_;
     Signal thumbnail_;
-    Vectors coarse_;
-    Vectors fine_;
+    MotionLevel coarse_;
+    MotionLevel fine_;
 };
 
 /// Rounds halves up.
