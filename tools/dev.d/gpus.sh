@@ -1,4 +1,4 @@
-# tools/dev gpus: the kernels through the compilers of embedded GPUs. tools/gpus/README.md has the method.
+# tools/dev gpus: the kernels through the compilers of embedded GPUs. docs/gpus.md has the method.
 
 # usage: need_compilers DIRECTORY
 need_compilers() {

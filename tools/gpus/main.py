@@ -1,6 +1,6 @@
 """Puts the kernels through the compilers of embedded GPUs, and fails past the budgets.
 
-tools/gpus/README.md has the method. Nothing runs on a GPU: the figures are counts, not times.
+docs/gpus.md has the method. Nothing runs on a GPU: the figures are counts, not times.
 """
 
 from __future__ import annotations
