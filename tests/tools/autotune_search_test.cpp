@@ -86,9 +86,23 @@ TEST(AutotuneKnobs, KeepUnitsShapesAndWhatIsOff)
                       "{dct: {luma: 2.2 sigma, chroma: 0}}, bilateral, edge, color_map]"));
 }
 
+TEST(AutotuneKnobs, LeaveTheDelayAsItIs)
+{
+    for (const char* chain : {"[temporal]", "[temporal: {delay: 1}]"}) {
+        const Knobs knobs(parse(chain), 1, {});
+        for (const double steps : {-1, 1}) {
+            Setting setting = knobs.start();
+            for (size_t i = 0; i < knobs.size(); ++i)
+                setting[i] = knobs[i].moved(setting[i], steps);
+            const Params moved = knobs.stages(setting)[0].params;
+            EXPECT_NE(moved.integer("effort"), 2);
+            EXPECT_EQ(moved.integer("delay"), parse(chain)[0].params.integer("delay"));
+        }
+    }
+}
+
 TEST(AutotuneGrain, MeasuresBackAsAsked)
 {
-    // The meter believes no steeper rise with brightness.
     const FrameNoise wanted{{{5, 5.5F, 6, 6.5F, 7, 7.5F, 8, 8}},
                             {{5, 5, 5, 5, 5, 5, 5, 5}, {1.7F, 1.2F, 0.85F, 0.5F, 2.3F, 1.95F, 1.65F, 1.3F}}};
     const Layout layout = Layout::packed(PixelFormat::I420, {320, 256});

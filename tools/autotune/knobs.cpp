@@ -121,6 +121,18 @@ std::string key_of(const StageConfig& stage, const ParamSpec& spec)
     return fmt::format("{}.{}", stage.id, spec.name);
 }
 
+/// A later picture is a price that no score shows.
+bool sets_the_delay(const StageConfig& stage, const ParamSpec& spec)
+{
+    if (spec.type != ParamType::Integer || spec.unit != "frames")
+        return false;
+    Params least = stage.params;
+    Params most = stage.params;
+    least.set(spec.name, static_cast<int>(spec.min));
+    most.set(spec.name, static_cast<int>(spec.max));
+    return stage.type->traits.delay(least) != stage.type->traits.delay(most);
+}
+
 void check_kept(const Stages& stages, const std::string& key)
 {
     std::string ids;
@@ -173,7 +185,8 @@ Knobs::Knobs(Stages stages, double gain, std::span<const std::string> kept) : st
         for (const ParamSpec& spec : params.table()) {
             const Knob knob = describe(i, params, spec);
             if (!is_kept(key_of(stage, spec)) && !is_off(params, knob.affects) &&
-                !is_length_of_a_list(params, spec.name) && !(knob.logarithmic && knob.start == 0))
+                !is_length_of_a_list(params, spec.name) && !sets_the_delay(stage, spec) &&
+                !(knob.logarithmic && knob.start == 0))
                 add(knob);
         }
     }
