@@ -20,7 +20,7 @@ source:
 # a number is the sigma of white noise, and a path names a profile by analogue gain.
 noise: auto
 
-# The stages in order, or a preset: fast, default, quality or classic. Try values on a recording:
+# The stages in order, or a preset: fast, default, quality, best or classic. Try values on a recording:
 #   ungrain replay night.y4m -c FILE --set dct.luma="1.4 sigma" --side-by-side -o - | ffplay -
 chain:
   # Averages frames along motion. Lower `tolerance` if moving things leave a trail.
@@ -29,8 +29,8 @@ chain:
       motion: blocks # `none` is quicker, and enough for a fixed camera
   # Takes out the grain that is left. A strength in sigma follows the noise; a plain number is in code values.
   - dct:
-      luma: 1.1 sigma
-      chroma: 1.1 sigma
+      luma: 1 sigma
+      chroma: 1 sigma
   # Sharpens clear edges a little. `gain: 0` turns it off.
   - edge: {gain: 0.05, threshold: 120 sigma, limit: 2}
 

@@ -19,6 +19,7 @@ add_library(isp STATIC
     config/stages.cpp
     config/values.cpp
     config/yaml.cpp
+    noise/meter.cpp
     noise/model.cpp
     opencl/buffer.cpp
     opencl/device.cpp
@@ -32,6 +33,7 @@ add_library(isp STATIC
     opencl/queue.cpp
     opencl/schedule.cpp
     stages/bilateral.cpp
+    stages/changes.cpp
     stages/color_map.cpp
     stages/dct.cpp
     stages/edge.cpp
@@ -46,6 +48,6 @@ target_link_libraries(isp PUBLIC base PRIVATE OpenCL::OpenCL yaml-cpp::yaml-cpp 
 file(GLOB kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/*.cl ${PROJECT_SOURCE_DIR}/kernels/*.h)
 ungrain_embed(isp kernel_files ${kernels})
 
-set(presets fast.yaml default.yaml quality.yaml classic.yaml)
+set(presets fast.yaml default.yaml quality.yaml best.yaml classic.yaml)
 list(TRANSFORM presets PREPEND ${PROJECT_SOURCE_DIR}/configs/)
 ungrain_embed(isp preset_files ${presets})

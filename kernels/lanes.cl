@@ -8,6 +8,9 @@
 #define INLINE static inline __attribute__((always_inline))
 // Only for a literal bound: Clang spends the pragma before it inlines a function.
 #define UNROLL _Pragma("unroll")
+#define NO_UNROLL _Pragma("unroll 1")
+// A private array. Mesa keeps one in memory, and not in registers, once its first element is pointed at.
+#define ARRAY(type, name, count) type name##_[(count) + 1], *name = &name##_[1]
 // A loop of at most `most` rounds, whose count is known once its function is inlined.
 #define FOR_UNROLLED(i, count, most)                                                                         \
     UNROLL                                                                                                   \
@@ -18,6 +21,14 @@
 #define VECTOR(type) type
 #else
 #define VECTOR(type) JOIN(type, LANES)
+#endif
+
+#if LANES == 1
+#define LANE_INDEX 0.0f
+#elif LANES == 4
+#define LANE_INDEX ((float4)(0, 1, 2, 3))
+#else
+#define LANE_INDEX ((float16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15))
 #endif
 
 #if LANE_BITS == 16
@@ -36,6 +47,7 @@ typedef VECTOR(float) vfloat;
 
 #define as_vshort JOIN(as_, VECTOR(SHORT))
 #define as_vushort JOIN(as_, VECTOR(USHORT))
+#define as_vint JOIN(as_, VECTOR(int))
 #define as_vfloat JOIN(as_, VECTOR(float))
 
 #if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__) || defined(__arm__))
@@ -80,6 +92,14 @@ typedef signed char __attribute__((vector_size(16))) neon_register;
 #define PREFETCH(p)
 #endif
 
+// Makes a pointer look new, so that what it points to is loaded where it is used. A CPU's compiler would
+// load a network's weights before the loop, and keep a vector's worth of each on the stack.
+#if NATIVE
+#define RENEW(p) __asm__ volatile("" : "+r"(p))
+#else
+#define RENEW(p)
+#endif
+
 // For rare paths, whose copies would double a CPU's compile time.
 #if NATIVE
 #define NOINLINE __attribute__((noinline))
@@ -117,10 +137,12 @@ typedef VECTOR(uint) __attribute__((aligned(1))) unaligned_uint;
 typedef float8 __attribute__((aligned(4))) unaligned_float8;
 #define LOAD_FLOAT8(p) (*(local const unaligned_float8*)(p))
 #define TO_FLOAT8(v) __builtin_convertvector(v, float8)
+#define TO_FLOAT16(v) __builtin_convertvector(v, float16)
 #define TO_INT8(v) __builtin_convertvector(v, int8)
 #else
 #define LOAD_FLOAT8(p) vload8(0, p)
 #define TO_FLOAT8(v) convert_float8(v)
+#define TO_FLOAT16(v) convert_float16(v)
 #define TO_INT8(v) convert_int8(v)
 #endif
 
@@ -258,11 +280,11 @@ INLINE void unzip_four(const vshort* v, vshort* parts)
         parts[i + 1] = as_vshort(as_int8(both.s1537).s04152637);
     }
 #else
-    vshort even[2], odd[2];
-    unzip(v[0], v[1], even, odd);
-    unzip(v[2], v[3], even + 1, odd + 1);
-    unzip(even[0], even[1], parts, parts + 2);
-    unzip(odd[0], odd[1], parts + 1, parts + 3);
+    vshort even_low, even_high, odd_low, odd_high;
+    unzip(v[0], v[1], &even_low, &odd_low);
+    unzip(v[2], v[3], &even_high, &odd_high);
+    unzip(even_low, even_high, parts, parts + 2);
+    unzip(odd_low, odd_high, parts + 1, parts + 3);
 #endif
 }
 
@@ -326,8 +348,26 @@ INLINE vfloat root(vfloat v)
 #endif
 }
 
+INLINE vfloat reciprocal(vfloat v)
+{
+#if NATIVE
+    return 1 / v;
+#else
+    return native_recip(v);
+#endif
+}
+
+// Exact at the powers of two, and straight between them: a float's bits, read as an integer.
+INLINE vfloat quick_log2(vfloat v) { return CONVERT(float, as_vint(v) - (127 << 23)) * (1.0f / (1 << 23)); }
+
 // v / 2^bits, rounded to nearest.
 INLINE vshort shift_round(vshort v, int bits) { return (v + splat(1 << bits >> 1)) >> splat(bits); }
+
+// The same with ties to even, for a recursion that would add up a bias.
+INLINE vshort shift_even(vshort v, int bits)
+{
+    return (v + splat((1 << bits >> 1) - 1) + (v >> splat(bits) & splat(1))) >> splat(bits);
+}
 
 INLINE vfloat to_float(vshort v) { return CONVERT(float, v); }
 // For values from 0 up. They stop at the type's largest.

@@ -10,6 +10,7 @@
 #define TILE_H (plan.tile.height)
 #define LANES (plan.lanes)
 #define SOLO (plan.group == 1)
+#define WIDE (plan.wide)
 #define LOCAL(type, name, count) bytes += ROUND_UP(sizeof(type) * (count), ALIGNMENT)
 #define LOCAL_ROWS(type, name, rows, count) LOCAL(type, name, (rows) * (count))
 #define SCRATCH_OF(arrays)                                                                                   \
@@ -24,6 +25,12 @@ namespace ungrain {
 struct alignas(8) Int2 {
     int lanes[2];
 };
+struct alignas(8) Float2 {
+    float lanes[2];
+};
+struct alignas(64) Float16 {
+    float lanes[16];
+};
 struct alignas(32) Float8 {
     float lanes[8];
 };
@@ -33,7 +40,9 @@ struct alignas(32) Float8 {
 #define LOCAL_ROWS(type, name, rows, count) local type name[rows][count] ALIGNED
 
 typedef int2 Int2;
+typedef float2 Float2;
 typedef float8 Float8;
+typedef float16 Float16;
 #endif
 
 #define ALIGNMENT 64
@@ -78,20 +87,26 @@ typedef float8 Float8;
     LOCAL(unsigned short, scales, scales_area);                                                              \
     LOCAL(Float8, sums, ((planes) + 1) * TILE_W * TILE_H / 8)
 
-// lapped.cl: a plane in four phases, and one value for each cell with a ring of cells around the tile.
-#define ABOVE 3                                  // rows that blocks reach beyond the tile, each way
-#define SPAN ROUND_UP(TILE_W + 16, CELL * LANES) // samples from x = -8
-#define CELLS (SPAN / CELL + (SOLO ? 0 : 4))
-#define PHASED_ROW (CELL * CELLS)
-#define PHASED_AREA (PHASED_ROW * (TILE_H + 2 * ABOVE) + 2 * LANES)
-#define CELL_AREA (CELLS * (TILE_H / CELL + 2))
+// blocks.cl. With WIDE, the noise is in floats, and a cell has room for all channels.
+#define REACH 8 // samples beyond the tile, each way
+#define SPAN ROUND_UP(TILE_W + 2 * REACH, CELL * LANES)
+#define CELLS (SPAN / CELL)
+#define SIGNAL_ROW SPAN
+#define SIGNAL_AREA (SIGNAL_ROW * (TILE_H + 2 * REACH) + ROUND_UP(2 * LANES, 8))
+#define NOISE_ROW (TILE_W + 2 * CELL)
+#define NOISE_AREA (WIDE ? NOISE_ROW * (TILE_H + 2 * CELL - 1) : SIGNAL_AREA)
+#define NOISE_SHORTS(planes) ((planes)*NOISE_AREA * (WIDE ? 2 : 1))
+#define MOST_CHANNELS 12
+#define CELL_AREA (CELLS * (TILE_H + 2 * REACH) / CELL + (WIDE ? 0 : 2 * LANES))
+#define CELL_SHORTS(channels) (CELL_AREA * (WIDE ? MOST_CHANNELS : (channels)))
 
-// dct.cl. Half-size samples are dealt into two phases, and reach one cell further than the blocks' own.
+// dct.cl. The rules take the place of the cells' sums.
 #define COARSE_ROW (2 * CELLS)
-#define DCT_ARRAYS                                                                                           \
-    LOCAL(short, signal_tile, PHASED_AREA);                                                                  \
-    LOCAL_ROWS(short, noise_tiles, 2, PHASED_AREA);                                                          \
-    LOCAL(short, slopes, CELL_AREA);                                                                         \
+#define DCT_ARRAYS(planes)                                                                                   \
+    LOCAL(short, signal_tiles, (planes)*SIGNAL_AREA);                                                        \
+    LOCAL(short, noise_tiles, NOISE_SHORTS(planes));                                                         \
+    LOCAL(short, rule_cells, CELL_SHORTS(9));                                                                \
+    LOCAL(short, near_cells, CELL_SHORTS(8));                                                                \
     LOCAL(short, coarse, COARSE_ROW*(TILE_H / 2 + 4) + 2 * LANES)
 // A plane of noise at one level, for each of the planes in turn.
 #define LEVEL_PITCH(width) ROUND_UP(width, 64)
@@ -104,14 +119,26 @@ typedef float8 Float8;
 #define GRID_POINTS(samples, spacing) (((samples) + (spacing)-1) / (spacing) + 1)
 
 // temporal.cl. The prediction, if there is motion, and then the noise take turns in `work`.
-#define PREDICTION_ROW(planes) ((planes) * (SPAN + 32))
-#define PREDICTION_AREA(planes) (PREDICTION_ROW(planes) * (TILE_H + 2 * ABOVE) + 4 * LANES)
-#define TEMPORAL_ARRAYS(spacing, planes)                                                                     \
-    LOCAL(short, signal, (planes)*PHASED_AREA);                                                              \
+#define MEMORIES 2
+#define PREDICTION_ROW(planes) ((planes) * (SPAN + 16))
+#define PREDICTION_AREA(planes) (PREDICTION_ROW(planes) * (TILE_H + 2 * REACH) + ROUND_UP(4 * LANES, 8))
+#define TEMPORAL_ARRAYS(spacing, planes, thorough)                                                           \
+    LOCAL(short, signal_tiles, (planes)*SIGNAL_AREA);                                                        \
     LOCAL(short, work,                                                                                       \
-          (spacing) > 0 && PREDICTION_AREA(planes) > (planes)*PHASED_AREA ? PREDICTION_AREA(planes)          \
-                                                                          : (planes)*PHASED_AREA);           \
-    LOCAL(short, cells, 3 * CELL_AREA)
+          (spacing) > 0 && PREDICTION_AREA(planes) > NOISE_SHORTS(planes) ? PREDICTION_AREA(planes)          \
+                                                                          : NOISE_SHORTS(planes));           \
+    LOCAL(short, rule_cells, CELL_SHORTS(10));                                                               \
+    LOCAL(short, near_cells, CELL_SHORTS((8 + (planes))));                                                   \
+    LOCAL(short, texture_cells, (thorough) ? CELL_SHORTS(8) : CELL_SHORTS(1) / 4)
+
+// changes.cl
+#define CHECKED_ROWS 16
+
+typedef struct {
+    int differs; // from the last frame, as far as the comparison has come
+    int repeats; // in a row
+    int repeated, cut;
+} Changes;
 
 // motion.cl
 #define THUMB_SCALE 4
@@ -144,14 +171,28 @@ typedef struct {
 #define FINDING_AREA(cols, rows) (FINDING_PITCH(cols) * ((rows) + 2 * FINDING_MARGIN))
 #define SETTLE_STRETCH 4 // the grid is small, so its launch is made taller to give more groups
 
-// noise.cl
+// meter.cl
 #define MEASURED_SIDE 8
 
 typedef struct {
-    Float8 energy; // for a coefficient of each band
-    int bin;
-    int unchanged;
+    Float16 hidden;         // the networks' scratch
+    Float8 terms[4];        // for the sums over the plane
+    Float8 slow, next_slow; // the levels of its change, averaged over time
+    float features[36];
+    float level; // as the first network has it
+    float brightness;
+    // Each is a value times its weight, and the weight:
+    Float2 estimate; // the first network's level
+    Float2 evidence; // how far the second's is above the curve, summed over time
+    Float2 detail;   // how far its own level is above the noise's
 } MeasuredBlock;
+
+typedef struct {
+    Float8 curve;
+    Float8 means; // of the first network's answers, and then of the second's for the bands
+    int frames;   // that differed, up to 3
+    int is_new;
+} MeterState;
 
 // to_xrgb.cl
 #define XRGB_ARRAYS                                                                                          \

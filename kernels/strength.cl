@@ -110,10 +110,10 @@ INLINE vshort read_shorts(global const short* plane, int pitch, int2 size, int x
 
 INLINE void write_shorts(global short* p, vshort v) { STORE(global, short, p, CONVERT(short, v)); }
 
-// The first `count` lanes at most.
+// The first `count` lanes, of which there is at least one.
 INLINE void write_some_shorts(global short* p, int count, vshort v)
 {
-    if (count >= LANES) {
+    if (LANES == 1 || count >= LANES) {
         write_shorts(p, v);
         return;
     }

@@ -119,6 +119,19 @@ INLINE void read_four(Source in, Tile t, int x, int y, vshort* v)
 {
     global const uchar* p = row_of(in, t.y + y, t.height) + (t.x + x) * in.step;
     PREFETCH(p + TILE_W * in.step);
+#if WIDE
+    // Interleaved chroma is read from the pair's first byte.
+    int within = (size_t)p & 3;
+    if (t.x + x >= 0 && t.x + x + 3 + in.step <= t.width && within < in.step) {
+        uchar4 four = in.step == 1 ? *(global const uchar4*)p : (uchar4)0;
+        if (in.step == 2) {
+            global const uint* words = (global const uint*)(p - within);
+            four = as_uchar8((uint2)(words[0], words[1]) >> 8 * within).even;
+        }
+        v[0] = four.x, v[1] = four.y, v[2] = four.z, v[3] = four.w;
+        return;
+    }
+#endif
     if (LANES == 1 || t.x + x < 0 || t.x + x + 4 * LANES + in.step - 1 > t.width) {
         UNROLL_ON_GPU(4)
         for (int k = 0; k < 4; ++k)
@@ -245,6 +258,22 @@ INLINE void write_four(Target first, Target second, int planes, Tile t, int x, i
 {
     int at = (t.y + y) * first.stride + (t.x + x) * first.step;
     PREFETCH(first.data + at + TILE_W * first.step);
+#if WIDE
+    global uchar *p = first.data + at, *q = second.data + (t.y + y) * second.stride + t.x + x;
+    int apart = planes == 2 && first.step == 1;
+    if (t.x + x + 4 <= t.width && (((size_t)p | (apart ? (size_t)q : 0)) & 3) == 0) {
+#define PACKED(a, b, c, d) (saturate(a) | saturate(b) << 8 | saturate(c) << 16 | (uint)saturate(d) << 24)
+        if (planes == 2 && !apart) {
+            ((global uint*)p)[0] = PACKED(a[0], b[0], a[1], b[1]);
+            ((global uint*)p)[1] = PACKED(a[2], b[2], a[3], b[3]);
+            return;
+        }
+        *(global uint*)p = PACKED(a[0], a[1], a[2], a[3]);
+        if (apart)
+            *(global uint*)q = PACKED(b[0], b[1], b[2], b[3]);
+        return;
+    }
+#endif
     if (first.step == 1 && x + 4 * LANES <= MIN(t.cols, t.width - t.x)) {
         store_bytes(first.data + at, a[0], a[1]);
         store_bytes(first.data + at + 2 * LANES, a[2], a[3]);

@@ -7,7 +7,8 @@ include(GoogleTest)
 # Tests reuse short names from file to file, so they share a precompiled header instead.
 set(CMAKE_UNITY_BUILD OFF)
 
-add_library(test_support STATIC support/footage.cpp support/picture.cpp support/test_device.cpp)
+add_library(test_support STATIC
+    support/clips.cpp support/codec.cpp support/footage.cpp support/picture.cpp support/test_device.cpp)
 target_link_libraries(test_support PUBLIC isp GTest::gmock GTest::gtest_main)
 target_compile_definitions(test_support PUBLIC
     UNGRAIN_SOURCE_DIR="${PROJECT_SOURCE_DIR}" UNGRAIN_BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "isp/gain_curve.h"
 #include "isp/opencl/device.h"
@@ -10,30 +11,11 @@
 namespace ungrain {
 namespace {
 
-// Enough for an estimate within a few per cent, whatever the frame's size.
-constexpr double kLumaBlocks = 1600;
-constexpr double kChromaBlocks = 400;
-
-/// These kernels work through lists, which are tiles of one row.
-Schedule list_schedule(Schedule schedule)
+FrameNoise white_noise(double sigma)
 {
-    schedule.tile = {256, 1};
-    return schedule;
-}
-
-Size choose_grid(Size plane, double most)
-{
-    const Size all{plane.width / MEASURED_SIDE, plane.height / MEASURED_SIDE};
-    if (all.area() == 0)
-        return {};
-    const double thinning = std::max(std::sqrt(static_cast<double>(all.area()) / most), 1.0);
-    return {static_cast<int>(std::ceil(all.width / thinning)),
-            static_cast<int>(std::ceil(all.height / thinning))};
-}
-
-size_t block_count(Size luma_grid, Size chroma_grid)
-{
-    return std::max<size_t>(luma_grid.area() + 2 * chroma_grid.area(), 1);
+    PlaneNoise white;
+    white.sigma.fill(static_cast<float>(sigma));
+    return {white, white};
 }
 
 PlaneNoise blend(const PlaneNoise& from, const PlaneNoise& to, double fraction)
@@ -90,18 +72,14 @@ void StoredNoise::store(Queue& queue, const Noise& noise)
 }
 
 NoiseModel::Kernels::Kernels(Device& device)
-    : program(device, "noise.cl", {}, {}, list_schedule(device.schedule())), measure(program, "measure"),
-      fit(program, "fit"), assume(program, "assume"), draw_maps(program, "draw_maps"),
-      pass_on(program, "pass_on")
+    : program(device, "noise.cl", {}, {}, list_schedule(device.schedule())), assume(program, "assume"),
+      draw_maps(program, "draw_maps"), pass_on(program, "pass_on")
 {
 }
 
 NoiseModel::NoiseModel(Queue& queue, NoiseConfig config, Size size)
-    : device_(queue.device()), config_(std::move(config)), size_(size),
-      luma_grid_(choose_grid(size, kLumaBlocks)), chroma_grid_(choose_grid(size.half(), kChromaBlocks)),
-      samples_(device_, block_count(luma_grid_, chroma_grid_) * MEASURED_SIDE * MEASURED_SIDE),
-      blocks_(device_, block_count(luma_grid_, chroma_grid_) * sizeof(MeasuredBlock)),
-      bands_(device_, sizeof(FrameNoise)), luma_map_(device_, map_bytes(size)),
+    : device_(queue.device()), config_(std::move(config)), size_(size), bands_(device_, sizeof(FrameNoise)),
+      luma_map_(device_, map_bytes(size)),
       chroma_map_(device_, map_bytes(size.half())), passed_on_{Buffer(device_, sizeof(FrameNoise)),
                                                                Buffer(device_, sizeof(FrameNoise))}
 {
@@ -111,44 +89,35 @@ NoiseModel::NoiseModel(Queue& queue, NoiseConfig config, Size size)
 
 FrameNoise NoiseModel::configured(double gain) const
 {
-    if (config_.sigma) {
-        PlaneNoise white;
-        white.sigma.fill(static_cast<float>(*config_.sigma));
-        return {white, white};
-    }
+    if (config_.sigma)
+        return white_noise(*config_.sigma);
     const Between at = locate(config_.profile, gain);
     const FrameNoise& from = config_.profile[at.below].noise;
     const FrameNoise& to = config_.profile[at.above].noise;
     return {blend(from.luma, to.luma, at.fraction), blend(from.chroma, to.chroma, at.fraction)};
 }
 
-void NoiseModel::measure(Queue& queue, const Frame& frame)
-{
-    const size_t blocks = block_count(luma_grid_, chroma_grid_);
-    kernels_->measure.run(queue, {static_cast<int>(blocks), 1},
-                          blocks * (size_t{3} * MEASURED_SIDE * MEASURED_SIDE + sizeof(MeasuredBlock)),
-                          frame.y, frame.u, frame.v, size_, luma_grid_, chroma_grid_, frames_, samples_,
-                          blocks_);
-    kernels_->fit.run(queue, {1, 2}, blocks * sizeof(MeasuredBlock), blocks_,
-                      static_cast<int>(luma_grid_.area()), static_cast<int>(2 * chroma_grid_.area()), frames_,
-                      bands_);
-    frames_ = std::min(frames_ + 1, 2);
-}
-
 Noise NoiseModel::describe(Queue& queue, const Frame& frame)
 {
     if (!kernels_)
         kernels_.emplace(device_);
-    if (config_.sigma || !config_.profile.empty())
+    if (config_.sigma || !config_.profile.empty()) {
         kernels_->assume.run(queue, {1, 1}, 0, configured(frame.info.gain.value_or(1)), bands_);
-    else
-        measure(queue, frame);
+    } else {
+        if (!meter_)
+            meter_.emplace(queue, size_);
+        // A plane too small to measure has the noise of rounding.
+        if (fresh_)
+            kernels_->assume.run(queue, {1, 1}, 0, white_noise(std::sqrt(1.0 / 12)), bands_);
+        meter_->enqueue(queue, frame, std::exchange(fresh_, false), bands_);
+    }
 
     const MapLayout luma = map_layout(size_);
     const MapLayout chroma = map_layout(size_.half());
     kernels_->draw_maps.run(queue, {chroma.cols, chroma.rows},
                             size_.area() / 4 + map_bytes(size_) + map_bytes(size_.half()), frame.y, size_,
-                            bands_, luma_map_, luma.pitch, chroma_map_, chroma.pitch);
+                            bands_, meter_ ? meter_->factors() : NoiseMeter::Factors{bands_, {}, {}},
+                            luma_map_, luma.pitch, chroma_map_, chroma.pitch);
     return unused();
 }
 

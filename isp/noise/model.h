@@ -3,6 +3,7 @@
 #include <array>
 #include <optional>
 
+#include "isp/noise/meter.h"
 #include "isp/noise/noise.h"
 #include "isp/noise/profile.h"
 #include "isp/opencl/buffer.h"
@@ -36,7 +37,7 @@ public:
     Noise unused() const { return {size_, &bands_, &luma_map_, &chroma_map_}; }
 
     Noise warm_up(Queue& queue, const Frame& frame);
-    void reset() { frames_ = 0; }
+    void reset() { fresh_ = true; }
     /// Waits for the last description.
     FrameNoise read() const;
 
@@ -45,21 +46,17 @@ private:
         explicit Kernels(Device& device);
 
         Program program;
-        Kernel measure, fit, assume, draw_maps, pass_on;
+        Kernel assume, draw_maps, pass_on;
     };
 
-    void measure(Queue& queue, const Frame& frame);
     FrameNoise configured(double gain) const;
 
     Device& device_;
     NoiseConfig config_;
     Size size_;
-    Size luma_grid_;
-    Size chroma_grid_;
-    int frames_ = 0; ///< Measured since the last reset, up to 2.
+    bool fresh_ = true; ///< Nothing has been measured since the last reset.
     std::optional<Kernels> kernels_;
-    Buffer samples_;
-    Buffer blocks_;
+    std::optional<NoiseMeter> meter_;
     Buffer bands_;
     Buffer luma_map_;
     Buffer chroma_map_;

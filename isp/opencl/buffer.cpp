@@ -15,7 +15,7 @@ std::shared_ptr<_cl_mem> create(Device& device, cl_mem_flags flags, size_t size,
 {
     cl_int status = CL_SUCCESS;
     cl_mem handle = clCreateBuffer(device.impl().context(), flags, size, memory, &status);
-    check(status, memory ? "sharing memory with the device" : "allocating a buffer");
+    check(status, flags & CL_MEM_USE_HOST_PTR ? "sharing memory with the device" : "allocating a buffer");
     return {handle, clReleaseMemObject};
 }
 
@@ -47,6 +47,13 @@ Buffer::Buffer(Device& device, size_t size)
     // Otherwise PoCL allocates at the first use, and aborts if it cannot.
     : device_(device), size_(size),
       handle_(create(device, device.info().is_cpu ? CL_MEM_ALLOC_HOST_PTR : CL_MEM_READ_WRITE, size))
+{
+    device_.buffer_bytes_ += size_;
+}
+
+Buffer::Buffer(Device& device, std::span<const std::byte> table)
+    : device_(device), size_(table.size()), handle_(create(device, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR,
+                                                           size_, const_cast<std::byte*>(table.data())))
 {
     device_.buffer_bytes_ += size_;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -17,6 +18,8 @@ class Queue;
 class Buffer {
 public:
     Buffer(Device& device, size_t size);
+    /// A copy of a table, which kernels only read.
+    Buffer(Device& device, std::span<const std::byte> table);
     /// Lets the device work on `memory` itself, which must outlive this.
     Buffer(Device& device, std::span<uint8_t> memory, bool writable);
     /// Imports a dma-buf by Route::Khronos or Route::Arm, for kernels only. `fd` is only borrowed.

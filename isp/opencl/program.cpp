@@ -89,10 +89,10 @@ Program::Program(Device& device, std::string_view file, std::initializer_list<De
     : device_(device), schedule_(schedule.value_or(device.schedule()))
 {
     schedule_.tile = fit_tile(schedule_, scratch, device.info(), file);
-    std::string options = fmt::format(
-        "-cl-std=CL1.2 -cl-denorms-are-zero -w -DLANES={} -DLANE_BITS={} -DSOLO={:d} -DTILE_W={} -DTILE_H={}",
-        schedule_.lanes, schedule_.lane_bits, schedule_.group == 1, schedule_.tile.width,
-        schedule_.tile.height);
+    std::string options = fmt::format("-cl-std=CL1.2 -cl-denorms-are-zero -w -DLANES={} -DLANE_BITS={} "
+                                      "-DSOLO={:d} -DWIDE={:d} -DTILE_W={} -DTILE_H={}",
+                                      schedule_.lanes, schedule_.lane_bits, schedule_.group == 1,
+                                      schedule_.wide, schedule_.tile.width, schedule_.tile.height);
     for (const Define& define : defines)
         options += fmt::format(" -D{}={}", define.name, define.value);
 

@@ -101,6 +101,16 @@ Schedule find_schedule(std::string_view name)
     throw UsageError(fmt::format("there is no schedule '{}'. Choose one of: {}", name, names));
 }
 
+Schedule wide_schedule(Schedule schedule)
+{
+    if (schedule.lanes == 4) {
+        schedule.lanes = 1;
+        schedule.lane_bits = 32;
+        schedule.wide = true;
+    }
+    return schedule;
+}
+
 std::vector<Schedule> variants_of(const Schedule& schedule)
 {
     const Schedule base = find_schedule(family(schedule.name));

@@ -18,12 +18,17 @@ struct Schedule {
     int lane_bits; ///< 16, or 32 where narrower arithmetic is no faster.
     int group;     ///< Work-items that share a tile, if the device allows as many.
     Size tile;     ///< Samples that a work-group writes, if its local memory allows as many.
+    /// With one lane: four neighbours are read or written in one access, where a kernel can.
+    bool wide = false;
 };
 
 std::span<const Schedule> schedules();
 /// One of schedules(), or a variant of one with another tile and group, as "gpu:128x32:256". Throws a
 /// UsageError that says what is allowed.
 Schedule find_schedule(std::string_view name);
+/// For kernels that take four vectors at a time: an embedded GPU then gets four single samples, in one
+/// access.
+Schedule wide_schedule(Schedule schedule);
 /// The variants that halve or double one side of the tile, or the group.
 std::vector<Schedule> variants_of(const Schedule& schedule);
 

@@ -6,6 +6,9 @@
 #include "isp/stage.h"
 #include "isp/stages/lapped.h"
 #include "kernels/sizes.h"
+#include "kernels/weights/large.h"
+#include "kernels/weights/medium.h"
+#include "kernels/weights/small.h"
 
 namespace ungrain {
 namespace {
@@ -25,12 +28,29 @@ size_t level_bytes(Size size, int level)
     return std::max(bytes(size), 2 * bytes(size.half()));
 }
 
+/// The kernel for luma or for chroma, and its networks: one for the picture, and one for its coarser levels.
+struct Shrinker {
+    Shrinker(Device& device, int model, int planes)
+        : planes(planes), kernel(Program(device, "dct.cl", {{"PLANES", planes}, {"MODEL", model}},
+                                         SCRATCH_OF(DCT_ARRAYS(planes)), lapped_schedule(device.schedule())),
+                                 "dct"),
+          fine(device,
+               choose_weights(model, planes, weights::kFineSmall, weights::kFineMedium, weights::kFineLarge)),
+          coarse(device, choose_weights(model, planes, weights::kCoarseSmall, weights::kCoarseMedium,
+                                        weights::kCoarseLarge))
+    {
+    }
+
+    int planes;
+    Kernel kernel;
+    Buffer fine, coarse;
+};
+
 class Dct : public Stage {
 public:
-    Dct(Device& device, const Params& /*params*/, Size size)
-        : program_(device, "dct.cl", {}, SCRATCH_OF(DCT_ARRAYS), lapped_schedule(device.schedule())),
-          kernel_(program_, "dct"), half_(device, level_bytes(size, 1)),
-          quarter_(device, level_bytes(size, 2))
+    Dct(Device& device, const Params& params, Size size)
+        : luma_(device, model_of(params), 1), chroma_(device, model_of(params), 2),
+          half_(device, level_bytes(size, 1)), quarter_(device, level_bytes(size, 2))
     {
     }
 
@@ -43,42 +63,48 @@ public:
     {
         const Params& params = job.params;
         if (job.planes.luma)
-            run(job.queue, {job.in.y, job.in.y, job.out.y, job.out.y}, job.in.size, 1,
+            run(job.queue, {job.in.y, job.in.y, job.out.y, job.out.y}, job.in.size, luma_,
                 job.noise.luma(params.amount("luma")), params.integer("effort"),
                 params.integer("luma_levels"));
         if (job.planes.chroma)
-            run(job.queue, {job.in.u, job.in.v, job.out.u, job.out.v}, job.in.size.half(), 2,
+            run(job.queue, {job.in.u, job.in.v, job.out.u, job.out.v}, job.in.size.half(), chroma_,
                 job.noise.chroma(params.amount("chroma")), params.integer("effort"),
                 params.integer("chroma_levels"));
     }
 
     NoiseEffect effect(const Params& params) const override
     {
-        const auto reduction = [&](std::string_view strength, std::string_view levels) {
+        // `least` is what stays of each fine band in a flat area.
+        const auto reduction = [&](std::string_view strength, std::string_view levels, float least) {
             const bool coarse = params.integer(levels) > 1;
-            return reduction_at(params.amount(strength), 0.57F,
-                                {coarse ? 0.15F : 0.3F, 0.1F, 0.1F, 0.1F, coarse ? 0.2F : 0.65F,
-                                 coarse ? 0.15F : 0.4F, 0.15F, 0.1F});
+            Reduction result =
+                reduction_at(params.amount(strength), 0.53F,
+                             {coarse ? 1.7F * least : 0.25F, least, least, least,
+                              coarse ? 2.8F * least : 0.6F, coarse ? 0.1F : 0.35F, 0.1F, 0.06F});
+            result.steepness = 4.5F;
+            return result;
         };
-        return {reduction("luma", "luma_levels"), reduction("chroma", "chroma_levels")};
+        return {reduction("luma", "luma_levels", 0.07F), reduction("chroma", "chroma_levels", 0.057F)};
     }
 
 private:
-    void run(Queue& queue, const std::tuple<Plane, Plane, Plane, Plane>& planes, Size size, int count,
-             const Noise::Arguments& sigma, int effort, int levels)
+    void run(Queue& queue, const std::tuple<Plane, Plane, Plane, Plane>& planes, Size size,
+             Shrinker& shrinker, const Noise::Arguments& sigma, int effort, int levels)
     {
         for (int level = levels - 1; level >= 0; --level) {
             const Size area = halved(size, level);
             const size_t coarser = level + 1 < levels ? 2 * area.half().area() : 0;
             const size_t bytes =
-                count * (size.area() + (level > 0 ? 2 : 1) * area.area() + coarser) + area.area() / 8;
-            kernel_.run(queue, area, bytes, planes, size, count, sigma, effort, level, levels,
-                        level == 1 ? quarter_ : half_, level == 1 ? half_ : quarter_);
+                shrinker.planes * (size.area() + (level > 0 ? 2 : 1) * area.area() + coarser) +
+                area.area() / 8;
+            shrinker.kernel.run(queue, area, bytes, planes, size, sigma,
+                                level > 0 ? shrinker.coarse : shrinker.fine, effort, level, levels,
+                                level == 1 ? quarter_ : half_, level == 1 ? half_ : quarter_);
         }
     }
 
-    Program program_;
-    Kernel kernel_;
+    Shrinker luma_;
+    Shrinker chroma_;
     Buffer half_; ///< The noise found at half size.
     Buffer quarter_;
 };
@@ -92,10 +118,10 @@ const StageType& dct_stage()
         "Shrinks the DCT of overlapping blocks, at several scales. The best picture for its time among the "
         "spatial stages, and the one that knows correlated noise.",
         {
-            {"luma", ParamType::Strength, 0, 255, Amount{1.1, true}, "code values",
+            {"luma", ParamType::Strength, 0, 255, Amount{1, true}, "code values",
              "The noise to remove. Higher is smoother and loses faint texture; lower leaves grain. 0 leaves "
              "luma alone."},
-            {"chroma", ParamType::Strength, 0, 255, Amount{1.1, true}, "code values", "The same for colour."},
+            {"chroma", ParamType::Strength, 0, 255, Amount{1, true}, "code values", "The same for colour."},
             {"luma_levels", ParamType::Integer, 1, 3, 2, "",
              "Each level reaches noise twice as coarse as the last, for a third more time at most."},
             {"chroma_levels", ParamType::Integer, 1, 3, 3, "",

@@ -15,7 +15,8 @@ MotionSearch::Level::Level(Device& device, Size of, int vector_spacing)
       spacing(vector_spacing), grid{GRID_POINTS(of.width, spacing), GRID_POINTS(of.height, spacing)},
       findings(device, sizeof(float) * FINDING_PLANES *
                            Size{FINDING_PITCH(grid.width), grid.height + 2 * FINDING_MARGIN}.area()),
-      vectors(device, 2 * sizeof(int16_t) * grid.area())
+      // The temporal stage reads 16 points at a time, also from the last.
+      vectors(device, 2 * sizeof(int16_t) * (grid.area() + 16))
 {
 }
 
@@ -34,11 +35,16 @@ Size MotionSearch::grid() const
     return fine_.grid;
 }
 
+void MotionSearch::compare_with(Queue& queue, const Plane& luma)
+{
+    thumbnail_.run(queue, {coarse_.size.width + 2 * HISTORY_MARGIN, coarse_.size.height},
+                   fine_.size.area() + 2 * coarse_.size.area(), luma, fine_.size, thumbs_[now_]);
+}
+
 void MotionSearch::enqueue(Queue& queue, const Plane& luma, const Buffer* history)
 {
     now_ = 1 - now_;
-    thumbnail_.run(queue, {coarse_.size.width + 2 * HISTORY_MARGIN, coarse_.size.height},
-                   fine_.size.area() + 2 * coarse_.size.area(), luma, fine_.size, thumbs_[now_]);
+    compare_with(queue, luma);
     if (!history) {
         for (Buffer* buffer : {&coarse_.findings, &coarse_.vectors, &fine_.findings, &fine_.vectors})
             buffer->clear(queue);

@@ -19,6 +19,9 @@ public:
     /// Takes in the next frame. Without a history, it starts afresh and all vectors are zero.
     void enqueue(Queue& queue, const Plane& luma, const Buffer* history);
 
+    /// Makes `luma` the frame that the next one is searched in, in place of the one before it.
+    void compare_with(Queue& queue, const Plane& luma);
+
     /// Pairs of 16-bit integers, in sixteenths of a sample, for grid() points.
     const Buffer& vectors() const { return fine_.vectors; }
     Size grid() const;

@@ -3,44 +3,19 @@
 #include <utility>
 
 #include "isp/opencl/device.h"
+#include "isp/scratch_frame.h"
 #include "isp/stage.h"
+#include "isp/stages/changes.h"
 #include "isp/stages/lapped.h"
 #include "isp/stages/motion.h"
 #include "kernels/arguments.h"
 #include "kernels/sizes.h"
+#include "kernels/weights/large.h"
+#include "kernels/weights/medium.h"
+#include "kernels/weights/small.h"
 
 namespace ungrain {
 namespace {
-
-/// What is kept of luma, or of chroma, from one frame to the next.
-struct State {
-    State(Device& device, Queue& queue, Size of, int planes)
-        : size(of), values{planes * of.width, of.height}, history{Buffer(device, history_bytes(values)),
-                                                                  Buffer(device, history_bytes(values))},
-          left{Buffer(device, map_bytes(of)), Buffer(device, map_bytes(of))}, map(device, map_bytes(of))
-    {
-        for (Buffer* buffer : {&history[0], &history[1], &left[0], &left[1], &map})
-            buffer->clear(queue);
-    }
-
-    /// Returns the buffers of STATE_PARAMETERS, and swaps them for the next frame.
-    auto advance()
-    {
-        const int last = std::exchange(now, 1 - now);
-        valid = true;
-        return std::tie(history[last], left[last], history[now], left[now], map);
-    }
-
-    size_t bytes_moved() const { return 6 * values.area() + 4 * map_bytes(size); }
-
-    Size size;
-    Size values;
-    std::array<Buffer, 2> history;
-    std::array<Buffer, 2> left;
-    Buffer map;
-    int now = 0;
-    bool valid = false;
-};
 
 int vector_spacing(const Params& params)
 {
@@ -48,18 +23,89 @@ int vector_spacing(const Params& params)
     return kByChoice.at(params.choice("motion"));
 }
 
+/// The kernel of kernels/temporal.cl and its network, for the history or, with `ahead`, for the next frame.
+struct Blender {
+    Blender(Device& device, int spacing, int model, int planes, bool ahead)
+        : program(device, "temporal.cl",
+                  {{"SPACING", spacing}, {"PLANES", planes}, {"MODEL", model}, {"AHEAD", ahead}},
+                  SCRATCH_OF(TEMPORAL_ARRAYS(spacing, planes, model > 0)),
+                  lapped_schedule(device.schedule())),
+          kernel(program, "temporal"),
+          network(device, ahead ? choose_weights(0, planes, weights::kAheadLarge)
+                                : choose_weights(model, planes, weights::kTemporalSmall,
+                                                 weights::kTemporalMedium, weights::kTemporalLarge))
+    {
+    }
+
+    Program program;
+    Kernel kernel;
+    Buffer network;
+};
+
+/// Luma, or chroma: the kernels of kernels/temporal.cl, and what they keep from one frame to the next.
+struct Track {
+    Track(Queue& queue, const Params& params, Size frame, int planes)
+        : is_chroma(planes == 2),
+          size(is_chroma ? frame.half() : frame), values{planes * size.width, size.height},
+          blend(queue.device(), vector_spacing(params), model_of(params), planes, false),
+          history{Buffer(queue.device(), history_bytes(values)),
+                  Buffer(queue.device(), history_bytes(values))},
+          state{Buffer(queue.device(), (1 + MEMORIES) * map_bytes(size)),
+                Buffer(queue.device(), (1 + MEMORIES) * map_bytes(size))},
+          map(queue.device(), map_bytes(size))
+    {
+        for (Buffer* buffer : {&history[0], &history[1], &state[0], &state[1], &map})
+            buffer->clear(queue);
+        if (params.integer("delay") > 0) {
+            blend_ahead.emplace(queue.device(), vector_spacing(params), kLargeModel, planes, true);
+            remember.emplace(blend_ahead->program, "remember");
+        }
+    }
+
+    std::tuple<Plane, Plane> planes_of(const Frame& frame) const
+    {
+        return {is_chroma ? frame.u : frame.y, is_chroma ? frame.v : frame.y};
+    }
+
+    bool is_chroma;
+    Size size;
+    Size values;
+    Blender blend;
+    std::optional<Blender> blend_ahead;
+    std::optional<Kernel> remember;
+    /// Those at `now` are the latest. The other history is free, and holds the next frame if that is used.
+    std::array<Buffer, 2> history, state;
+    Buffer map;
+    int now = 0;
+    bool valid = false;
+};
+
+/// Finds how a frame lies to the picture that it is blended with.
+struct Survey {
+    Survey(Queue& queue, const Params& params, Size size)
+        : spacing(vector_spacing(params)), changes(queue, size)
+    {
+        if (spacing > 0)
+            motion.emplace(queue.device(), size, spacing);
+    }
+
+    /// Without motion the kernels read no vectors, and any buffer will do.
+    const Buffer& vectors() const { return motion ? motion->vectors() : changes.result(); }
+
+    int spacing;
+    ChangeFinder changes;
+    std::optional<MotionSearch> motion;
+};
+
 class Temporal : public Stage {
 public:
-    Temporal(Device& device, const Params& params, Size size, Queue& queue)
-        : program_(device, "temporal.cl", {{"SPACING", vector_spacing(params)}},
-                   SCRATCH_OF(TEMPORAL_ARRAYS(vector_spacing(params), 2)),
-                   lapped_schedule(device.schedule())),
-          find_cut_(program_, "find_cut"), filter_luma_(program_, "temporal_luma"),
-          filter_chroma_(program_, "temporal_chroma"), luma_(device, queue, size, 1),
-          chroma_(device, queue, size.half(), 2), cut_(device, sizeof(int))
+    Temporal(Device& /*device*/, const Params& params, Size size, Queue& queue)
+        : luma_(queue, params, size, 1), chroma_(queue, params, size, 2), past_(queue, params, size)
     {
-        if (vector_spacing(params) > 0)
-            motion_.emplace(device, size, vector_spacing(params));
+        if (params.integer("delay") > 0) {
+            future_.emplace(queue, params, size);
+            between_.emplace(queue, size);
+        }
     }
 
     /// Motion and cuts are found in luma, so chroma needs luma's history too.
@@ -74,35 +120,11 @@ public:
         chroma_.valid = chroma_.valid && job.planes.chroma;
         if (!job.planes.luma)
             return;
-
-        const Params& params = job.params;
-        const Size size = job.in.size;
-        const Buffer& history = luma_.history[luma_.now];
-        if (motion_)
-            motion_->enqueue(job.queue, job.in.y, luma_.valid ? &history : nullptr);
-        // Without motion the kernels read no vectors, and any buffer will do.
-        const Buffer& vectors = motion_ ? motion_->vectors() : cut_;
-        // Cuts are found in luma, which needs a strength for that even if it is left alone.
-        const Amount one_sigma{1, true};
-        const bool has_luma = params.real("luma") > 0;
-        const Amount& chroma = params.amount("chroma");
-        const Amount& judge = has_luma ? params.amount("luma") : chroma.in_sigma ? one_sigma : chroma;
-        find_cut_.run(job.queue, {1, 1}, 0, job.in.y, size, job.noise.luma(judge), history, vectors, cut_);
-
-        const auto settings = [&](bool remember) {
-            return TemporalSettings{params.real("frames"), params.real("tolerance"), params.integer("effort"),
-                                    !remember};
-        };
-        const TemporalSettings for_luma = settings(luma_.valid && has_luma);
-        filter_luma_.run(job.queue, size, luma_.bytes_moved(), job.in.y, job.out.y, size,
-                         job.noise.luma(params.amount("luma")), for_luma, luma_.advance(), vectors, size,
-                         cut_);
-        if (!job.planes.chroma)
-            return;
-        const TemporalSettings for_chroma = settings(chroma_.valid);
-        filter_chroma_.run(job.queue, chroma_.size, chroma_.bytes_moved(), job.in.u, job.in.v, job.out.u,
-                           job.out.v, chroma_.size, job.noise.chroma(chroma), for_chroma, chroma_.advance(),
-                           vectors, size, cut_);
+        const bool has_next = future_ && between_ && !job.ahead.empty();
+        const Frame blended = has_next ? between_->frame(job.in) : job.out;
+        blend_history(job, blended);
+        if (has_next)
+            blend_next_frame(job, blended, *future_);
     }
 
     NoiseEffect effect(const Params& /*params*/) const override
@@ -111,7 +133,7 @@ public:
                 .chroma_map = chroma_.valid ? &chroma_.map : nullptr};
     }
 
-    void reset() override { luma_.valid = chroma_.valid = false; }
+    void reset() override { luma_.valid = chroma_.valid = future_valid_ = false; }
 
     void warm_up(const Job& job) override
     {
@@ -121,14 +143,80 @@ public:
     }
 
 private:
-    Program program_;
-    Kernel find_cut_;
-    Kernel filter_luma_;
-    Kernel filter_chroma_;
-    std::optional<MotionSearch> motion_;
-    State luma_;
-    State chroma_;
-    Buffer cut_;
+    /// Cuts are found in luma, which needs a strength for that even if it is left alone.
+    static Noise::Arguments cut_strength(const Job& job)
+    {
+        const Amount& chroma = job.params.amount("chroma");
+        if (job.params.real("luma") > 0)
+            return job.noise.luma(job.params.amount("luma"));
+        return job.noise.luma(chroma.in_sigma ? Amount{1, true} : chroma);
+    }
+
+    /// Blends `in` with the track's history at `other`, and leaves what it learns at 1 - `other`.
+    static void run(Blender& blender, const Job& job, const Track& track, const Survey& survey,
+                    const Frame& in, const Frame& out, int other, bool forget)
+    {
+        const Params& params = job.params;
+        const Amount& strength = params.amount(track.is_chroma ? "chroma" : "luma");
+        const TemporalSettings settings{params.real("frames"), params.real("tolerance"),
+                                        params.integer("effort"), forget || strength.value == 0};
+        blender.kernel.run(
+            job.queue, track.size, 6 * track.values.area() + (4 + 2 * MEMORIES) * map_bytes(track.size),
+            track.planes_of(in), track.planes_of(out), track.size,
+            track.is_chroma ? job.noise.chroma(strength) : job.noise.luma(strength), blender.network,
+            settings, track.history[other], track.state[track.now], track.history[1 - other],
+            track.state[1 - track.now], track.map, survey.vectors(), in.size, survey.changes.result());
+    }
+
+    void blend_history(const Job& job, const Frame& out)
+    {
+        const Buffer& history = luma_.history[luma_.now];
+        if (past_.motion)
+            past_.motion->enqueue(job.queue, job.in.y, luma_.valid ? &history : nullptr);
+        past_.changes.compare(job.queue, job.in);
+        past_.changes.conclude(job.queue, job.in.y, cut_strength(job), history, past_.vectors(),
+                               past_.spacing, !luma_.valid);
+        for (Track* track : {&luma_, &chroma_}) {
+            if (track->is_chroma && !job.planes.chroma)
+                continue;
+            run(track->blend, job, *track, past_, job.in, out, track->now,
+                !std::exchange(track->valid, true));
+            track->now = 1 - track->now;
+        }
+    }
+
+    void blend_next_frame(const Job& job, const Frame& in, Survey& future)
+    {
+        const Frame& next = job.ahead.front();
+        for (Track* track : {&luma_, &chroma_}) {
+            if (!track->valid || !track->remember || !track->blend_ahead)
+                continue;
+            const Buffer& laid_out = track->history[1 - track->now];
+            track->remember->run(job.queue, track->size, 3 * track->values.area(), track->planes_of(next),
+                                 track->size, laid_out);
+            if (!track->is_chroma) {
+                if (future.motion) {
+                    if (!std::exchange(future_valid_, true))
+                        future.motion->enqueue(job.queue, in.y, nullptr);
+                    future.motion->compare_with(job.queue, next.y);
+                    future.motion->enqueue(job.queue, in.y, &laid_out);
+                }
+                future.changes.compare(job.queue, job.in);
+                future.changes.begin(job.queue);
+                future.changes.compare(job.queue, next);
+                future.changes.conclude(job.queue, in.y, cut_strength(job), laid_out, future.vectors(),
+                                        future.spacing, false);
+            }
+            run(*track->blend_ahead, job, *track, future, in, job.out, 1 - track->now, false);
+        }
+    }
+
+    Track luma_;
+    Track chroma_;
+    Survey past_;
+    std::optional<Survey> future_;
+    bool future_valid_ = false;           ///< Its last vectors are of this scene.
+    std::optional<ScratchFrame> between_; ///< The frame after its history, and before the next frame.
 };
 
 } // namespace
@@ -137,17 +225,17 @@ const StageType& temporal_stage()
 {
     static const StageType kType{
         "temporal",
-        "Averages each frame with the earlier ones, along motion, and adds no delay. Put it first, and a "
+        "Averages each frame with the earlier ones, along motion. Put it first, and a "
         "spatial stage with strengths in sigma after it, which then works hardest where this one could do "
         "least.",
         {
             {"luma", ParamType::Strength, 0, 255, Amount{1, true}, "code values",
              "The noise to expect: larger differences between frames count as change. 0 leaves luma alone."},
-            {"chroma", ParamType::Strength, 0, 255, Amount{1.2, true}, "code values", "The same for colour."},
+            {"chroma", ParamType::Strength, 0, 255, Amount{1, true}, "code values", "The same for colour."},
             {"tolerance", ParamType::Real, 0.25, 4, Amount{1}, "",
              "How much of a difference somewhat above the noise is still averaged. Lower it against ghosts "
              "and smeared texture behind moving things; still areas hardly change."},
-            {"frames", ParamType::Real, 1, 64, Amount{12}, "",
+            {"frames", ParamType::Real, 1, 64, Amount{24}, "",
              "About how many frames a still area is averaged over. More is cleaner, and lets faint changes "
              "show later."},
             {"motion",
@@ -160,9 +248,14 @@ const StageType& temporal_stage()
              "`overlapped` follows four times as many, which suits small moving things.",
              {"none", "blocks", "overlapped"}},
             effort_parameter(),
+            {"delay", ParamType::Integer, 0, 1, 0, "frames",
+             "With 1 it also uses the next frame, which cleans moving things most. Each frame then comes out "
+             "one frame later."},
         },
         make_stage<Temporal>,
-        {.denoises = true, .keeps_history = true},
+        {.denoises = true,
+         .keeps_history = true,
+         .delay = [](const Params& params) { return params.integer("delay"); }},
     };
     return kType;
 }

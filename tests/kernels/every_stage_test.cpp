@@ -47,9 +47,14 @@ TEST_P(EveryStage, RowsOfAVerticalGradientStayConstant)
                 {generate(size, gradient), generate(size.half(), gradient), generate(size.half(), gradient)});
         }
         for (const StageType* type : stage_types())
-            for (const Samples& plane : last_output({{stage(type->name)}, {.sigma = 5}}, frames))
-                EXPECT_TRUE(plane == generate(plane.size, [&](int /*x*/, int y) { return plane(0, y); }))
+            for (const Samples& plane : last_output({{stage(type->name)}, {.sigma = 5}}, frames)) {
+                // The temporal stage expects more noise at the borders.
+                const int rim = type->name == "temporal" ? 12 : 0;
+                const Size inner{plane.size.width - 2 * rim, plane.size.height};
+                EXPECT_TRUE(generate(inner, [&](int x, int y) { return plane(rim + x, y); }) ==
+                            generate(inner, [&](int /*x*/, int y) { return plane(rim, y); }))
                     << type->name << " at width " << size.width;
+            }
     }
 }
 
@@ -95,15 +100,23 @@ ParamValue another_value(const Params& params, const ParamSpec& spec)
 TEST(Stages, EveryParameterChangesTheOutput)
 {
     const std::vector frames = pan({70, 40});
+    const auto outputs = [&](const StageConfig& config) {
+        Chain chain(device(), {{config}}, frames[0][0].size);
+        return process_clip(chain, frames);
+    };
     for (const StageType* type : stage_types()) {
         StageConfig base = cheap(type->name);
         if (type->name == "color_map")
             base.params.set("map", std::string("blue_yellow")); // Only the opponent maps use `dark`.
-        const Picture usual = last_output({{base}}, frames);
+        if (type->name == "dct")
+            base.params.set("luma_levels", 1); // So small a picture has only detail at the third level.
+        if (type->name == "temporal")
+            base.params.set("frames", Amount{2}); // So short a clip reaches no higher limit.
+        const std::vector usual = outputs(base);
         for (const ParamSpec& spec : base.params.table()) {
             StageConfig changed = base;
             changed.params.set(spec.name, another_value(base.params, spec));
-            EXPECT_FALSE(last_output({{changed}}, frames) == usual) << type->name << '.' << spec.name;
+            EXPECT_FALSE(outputs(changed) == usual) << type->name << '.' << spec.name;
         }
     }
 }

@@ -56,9 +56,10 @@ TEST_P(Preset, ReachesItsFloorsOnThePattern)
         double sigma, luma, chroma;
     };
     const std::map<std::string_view, std::vector<Floor>> floors{
-        {"fast", {{4, 42.1, 47.5}, {10, 35.3, 40.9}, {20, 30.4, 35.9}}},
-        {"default", {{4, 42.1, 47.5}, {10, 35.8, 41.3}, {20, 30.9, 36.3}}},
-        {"quality", {{4, 42.3, 47.6}, {10, 36.1, 41.5}, {20, 31.3, 36.6}}},
+        {"fast", {{4, 43.4, 47.3}, {10, 36.8, 41.0}, {20, 31.9, 36.2}}},
+        {"default", {{4, 43.8, 48.2}, {10, 37.3, 41.9}, {20, 32.4, 37.1}}},
+        {"quality", {{4, 43.9, 48.3}, {10, 37.4, 42.1}, {20, 32.4, 37.3}}},
+        {"best", {{4, 44.7, 49.0}, {10, 38.2, 42.8}, {20, 33.2, 38.0}}},
     };
     constexpr int kFrames = 12;
     const std::vector clean = pattern_clip(kSize, kFrames);
@@ -153,8 +154,8 @@ TEST_P(Preset, SettlesAfterAFourfoldStepInGainWhetherReportedOrNot)
             for (size_t frame = kBefore; frame < clip.size(); ++frame)
                 EXPECT_LT(ghost_share(out[frame][0], now[0], old[0]), 0.005) << "frame " << frame;
             const auto bin = static_cast<size_t>(mean(now[0]) / 32);
-            EXPECT_NEAR(chain.noise().luma.sigma[bin], 2.5 * to, 0.25 * to);
-            EXPECT_NEAR(chain.noise().chroma.sigma[bin], 2.5 * to, 0.25 * to);
+            EXPECT_NEAR(chain.noise().luma.sigma[bin], 2.5 * to, 0.375 * to);
+            EXPECT_NEAR(chain.noise().chroma.sigma[bin], 2.5 * to, 0.375 * to);
         }
 }
 
@@ -247,7 +248,7 @@ TEST(OmittedStrengths, SharpenNoGrainAtAnyLevel)
     }
 }
 
-INSTANTIATE_TEST_SUITE_P(, Preset, testing::Values("fast", "default", "quality"),
+INSTANTIATE_TEST_SUITE_P(, Preset, testing::Values("fast", "default", "quality", "best"),
                          [](const auto& test) { return std::string(test.param); });
 
 } // namespace

@@ -18,10 +18,16 @@ Chain measuring_chain()
     return {device(), {{stage("edge", {{"threshold", sigmas(20)}})}}, kSize};
 }
 
+/// The meter allows for noise that an encoder repeats and for a scene that shimmers, so it is not exact.
+double allowance(double sigma)
+{
+    return std::max(0.15 * sigma, 0.6);
+}
+
 void expect_sigma(const Chain& chain, double sigma)
 {
-    EXPECT_NEAR(mid_grey_sigma(chain.noise().luma), sigma, sigma / 10) << "luma";
-    EXPECT_NEAR(mid_grey_sigma(chain.noise().chroma), sigma, sigma / 10) << "chroma";
+    EXPECT_NEAR(mid_grey_sigma(chain.noise().luma), sigma, allowance(sigma)) << "luma";
+    EXPECT_NEAR(mid_grey_sigma(chain.noise().chroma), sigma, allowance(sigma)) << "chroma";
 }
 
 TEST(MeasuredSigma, IsRightForWhiteAndCorrelatedNoise)
@@ -54,8 +60,8 @@ TEST(MeasuredSigma, FollowsTheBrightness)
         process(chain, noisy(ramp, grain, frame));
     for (int bin = 0; bin < 8; ++bin) {
         const double sigma = grain.sigma * grain.by_brightness(16 + 32 * bin);
-        EXPECT_NEAR(chain.noise().luma.sigma[bin], sigma, sigma / 10) << "bin " << bin;
-        EXPECT_NEAR(chain.noise().chroma.sigma[bin], sigma, sigma / 10) << "bin " << bin;
+        EXPECT_NEAR(chain.noise().luma.sigma[bin], sigma, allowance(sigma)) << "bin " << bin;
+        EXPECT_NEAR(chain.noise().chroma.sigma[bin], sigma, allowance(sigma)) << "bin " << bin;
     }
 }
 
@@ -89,6 +95,25 @@ TEST(MeasuredSigma, IgnoresBlackBarsAndABurntOutSky)
     // What is dark or bright but not clipped takes its sigma from these.
     EXPECT_GT(chain.noise().luma.sigma.front(), 4);
     EXPECT_GT(chain.noise().luma.sigma.back(), 4);
+}
+
+TEST(ConfiguredSigma, OverrulesTheMeter)
+{
+    // The true noise is stronger than any that is configured, and differs by place.
+    const Grain grain{.sigma = 12, .by_place = [](int x, int /*y*/) { return 1 + 1.0 * x / kSize.width; }};
+    const std::vector clip{noisy(landscape(kSize, 1), grain, 0), noisy(landscape(kSize, 1), grain, 1)};
+    PlaneNoise white;
+    white.sigma.fill(4);
+    for (const char* name : {"temporal", "dct"}) {
+        const auto run = [&](const StageConfig& config, const NoiseConfig& noise) {
+            Chain chain(device(), {{config}, noise}, kSize);
+            return process_clip(chain, clip).back();
+        };
+        const Picture wanted = run(stage(name, {{"luma", Amount{4}}, {"chroma", Amount{4}}}), {});
+        EXPECT_TRUE(is_near(run(stage(name), {.sigma = 4}), wanted, {1})) << name;
+        EXPECT_TRUE(is_near(run(stage(name), profile_of({white, white})), wanted, {1})) << name;
+        EXPECT_FALSE(is_near(run(stage(name), {}), wanted, {1})) << name;
+    }
 }
 
 TEST(Gain, ACurveFollowsIt)
@@ -185,9 +210,9 @@ TEST(SigmaLeft, IsAboutWhatEachSpatialStageClaims)
 
 TEST(SigmaLeft, IsAboutWhatTheTemporalStageClaims)
 {
-    for (const char* motion : {"none", "blocks"})
+    for (const auto& [motion, effort] : {std::pair{"none", 1}, {"blocks", 2}, {"blocks", 3}})
         for (const int frames : {1, 2, 5, 25})
-            expect_honest(stage("temporal", {{"motion", std::string(motion)}}), frames);
+            expect_honest(stage("temporal", {{"motion", std::string(motion)}, {"effort", effort}}), frames);
 }
 
 } // namespace

@@ -7,6 +7,7 @@
 
 #include "tests/kernels/harness.h"
 #include "tests/kernels/reference/reference.h"
+#include "tests/kernels/shrinkage_tolerance.h"
 
 namespace ungrain::test {
 namespace {
@@ -14,7 +15,7 @@ namespace {
 struct Subject {
     std::string_view name;
     Picture (*reference)(const reference::Input&);
-    Tolerance tolerance;
+    std::optional<Tolerance> tolerance; ///< Without one, it is shrinkage_tolerance().
     /// Values for the parameters that rebuild the kernels, the cheapest first. The others are drawn at
     /// random.
     std::vector<Settings> builds;
@@ -26,12 +27,12 @@ Settings map(const char* name)
 }
 
 const Subject kWavelet{
-    "wavelet", reference::wavelet, {0.7}, {{{"levels", 2}}, {{"levels", 4}}, {{"levels", 5}}}};
+    "wavelet", reference::wavelet, Tolerance{0.7}, {{{"levels", 2}}, {{"levels", 4}}, {{"levels", 5}}}};
 const Subject kBilateral{
-    "bilateral", reference::bilateral, {2.5}, {{{"radius", 1}}, {{"radius", 2}}, {{"radius", 4}}}};
+    "bilateral", reference::bilateral, Tolerance{2.5}, {{{"radius", 1}}, {{"radius", 2}}, {{"radius", 4}}}};
 const Subject kNlMeans{"nlmeans",
                        reference::nlmeans,
-                       {3},
+                       Tolerance{3},
                        {{{"patch", 1}, {"search", 1}},
                         {{"patch", 2}, {"search", 5}},
                         {{"patch", 4}, {"search", 2}},
@@ -43,12 +44,12 @@ Settings dct_build(int luma_levels, int chroma_levels, int effort)
 
 const Subject kDct{"dct",
                    reference::dct,
-                   {1.5},
+                   std::nullopt,
                    {dct_build(2, 3, 1), dct_build(1, 2, 2), dct_build(3, 1, 3), dct_build(3, 3, 4)}};
-const Subject kEdge{"edge", reference::edge, {0.75}, {{}}};
+const Subject kEdge{"edge", reference::edge, Tolerance{0.75}, {{}}};
 const Subject kColorMap{"color_map",
                         reference::color_map,
-                        {0.55, 0.001},
+                        Tolerance{0.55, 0.001},
                         {map("blue_yellow"), map("red_green"), map("red"), map("green"), map("blue"),
                          map("luminance"), map("luminance_ntsc")}};
 const std::array kSubjects{&kWavelet, &kBilateral, &kNlMeans, &kDct, &kEdge, &kColorMap};
@@ -70,13 +71,16 @@ void expect_match(const Subject& subject, const StageConfig& config, Size size, 
 {
     const Storage storage = storage_for(seed);
     const Picture picture = make_picture(size, content, seed);
-    Tolerance tolerance = subject.tolerance;
+    const Picture wanted = subject.reference(
+        {picture, config.params, storage.color, reference::draw_maps(picture[0], uneven_noise())});
+    Tolerance tolerance = subject.tolerance.value_or(shrinkage_tolerance(picture, wanted));
     // Weights are within 3 %, which shows only when black and white are averaged.
     if (subject.name == "bilateral" && content == Content::Static)
         tolerance.rms = 1;
-    const reference::Fields noise = reference::draw_maps(picture[0], uneven_noise());
-    EXPECT_TRUE(is_near(process({{config}, profile_of(uneven_noise())}, picture, storage),
-                        subject.reference({picture, config.params, storage.color, noise}), tolerance))
+    // A 32nd of so large a coefficient shows, however little of it is taken out.
+    if (subject.name == "dct" && (content == Content::Static || content == Content::Stars))
+        tolerance = {.worst = tolerance.worst + 3, .rms = tolerance.rms + 0.7};
+    EXPECT_TRUE(is_near(process({{config}, profile_of(uneven_noise())}, picture, storage), wanted, tolerance))
         << fmt::format("{}{} at {}x{}, seed {}", subject.name, describe(config.params), size.width,
                        size.height, seed);
 }
@@ -167,6 +171,8 @@ TEST_P(Spatial, SmallFramesMatchTheReferences)
         expect_match(*subject, config, {2, 2}, Content::Static, 3);
         expect_match(*subject, in_sigma(*subject, subject->builds.front()), {21, 6}, Content::Scene, 1);
     }
+    // The larger networks read one more block.
+    expect_match(kDct, in_sigma(kDct, dct_build(1, 1, 2)), {21, 6}, Content::Scene, 2);
 }
 
 INSTANTIATE_FOR_EVERY_SCHEDULE(Spatial);

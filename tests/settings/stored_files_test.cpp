@@ -98,6 +98,12 @@ TEST(StoredConfigurations, NameTheClassicPreset)
     EXPECT_TRUE(stored("classic").chain == preset("classic"));
 }
 
+TEST(StoredConfigurations, NameTheBestPresetAndADelay)
+{
+    EXPECT_TRUE(stored("best").chain == preset("best"));
+    EXPECT_EQ(stored("delay").chain.stages.at(0).params.integer("delay"), 1);
+}
+
 TEST(StoredConfigurations, UseEveryKeyAndChoice)
 {
     const Facts facts = stored_facts("configuration-", ".yaml");

@@ -66,7 +66,8 @@ Picture noisy(const Picture& clean, const Grain& grain, unsigned seed)
             for (int dy = 0; dy < 3; ++dy)
                 for (int dx = 0; dx < 3; ++dx)
                     noise += taps[dx] * taps[dy] / norm * white(x + dx, y + dy);
-            const double sigma = grain.sigma * grain.by_brightness(clean[0](scale * x, scale * y));
+            const double sigma = grain.sigma * grain.by_brightness(clean[0](scale * x, scale * y)) *
+                                 grain.by_place(scale * x, scale * y);
             return std::clamp(std::round(clean[i](x, y) + sigma * noise), 0.0, 255.0);
         });
     }

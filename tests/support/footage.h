@@ -19,6 +19,8 @@ struct Grain {
     double neighbour = 0; ///< The weight of each neighbour, across and down. 0 is white.
     /// A factor on sigma, by luma.
     std::function<double(double)> by_brightness = [](double /*luma*/) { return 1.0; };
+    /// Another, by the position in luma samples.
+    std::function<double(int, int)> by_place = [](int /*x*/, int /*y*/) { return 1.0; };
 };
 
 /// Adds Gaussian noise to every plane, then rounds and saturates.

@@ -33,7 +33,7 @@ from noise import GAUSSIAN_SIGMAS, add_noise
 from script import make_parser, markdown
 
 LEVELS = (*GAUSSIAN_SIGMAS, "camera", "real", "clean")
-PRESETS = ("fast", "default", "quality", "classic")
+PRESETS = ("fast", "default", "quality", "best", "classic")
 INPUT_ROW = "noisy input"
 
 Score = tuple[float, float]  # luma, chroma

@@ -165,7 +165,8 @@ def cpu_rows(rig: Rig) -> list[Row]:
             "FFmpeg `unsharp=5:5:0.5`", lambda: rig.ffmpeg_filter("unsharp=5:5:0.5", REPLAY_FRAMES)),
         preset("fast", "ratio 1"),
         preset("default", "ratio 0.33"),
-        preset("quality", "ratio 0.033", frames=15),
+        preset("quality", "ratio 0.083", frames=15),
+        preset("best", "ratio 0.063", frames=15),
     ]
 
 
@@ -181,10 +182,11 @@ def gpu_rows(rig: Rig) -> list[Row]:
             lambda: rig.stage("wavelet: {luma: 6, chroma: 0}")),
         Row("edge", "edge", "0.02 ms", lambda: rig.stage(EDGE)),
         Row("fast", "preset `fast`", "", lambda: rig.chain("fast")),
-        Row("default", "preset `default`", "0.4 ms", lambda: rig.chain("default")),
+        Row("default", "preset `default`", "0.5 ms", lambda: rig.chain("default")),
         Row("transfers", "preset `default`, with transfers", "1 ms",
             lambda: rig.chain("default", "latency_ms")),
-        Row("quality", "preset `quality`", "2 ms", lambda: rig.chain("quality")),
+        Row("quality", "preset `quality`", "1.2 ms", lambda: rig.chain("quality")),
+        Row("best", "preset `best`", "1.6 ms", lambda: rig.chain("best")),
     ]
 
 

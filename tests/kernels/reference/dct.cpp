@@ -1,47 +1,55 @@
-#include <cmath>
-
+#include "kernels/weights/large.h"
+#include "kernels/weights/medium.h"
+#include "kernels/weights/small.h"
 #include "tests/kernels/reference/lapped.h"
 #include "tests/kernels/reference/reference.h"
 
 namespace ungrain::test::reference {
 namespace {
 
-Samples denoise(const Samples& plane, const Field& field, const Amount& strength, int levels, int effort)
+/// The means of side x side samples.
+Samples reduced(const Samples& plane, int side)
 {
-    if (strength.value == 0)
-        return plane;
-    const auto finest = bands_of(field, strength, 0);
-    const double correlation = std::pow(std::max(finest[1] / finest[4], 1.0), 0.25);
+    return generate({divide_up(plane.size.width, side), divide_up(plane.size.height, side)},
+                    [&](int x, int y) {
+                        double sum = 0;
+                        for (int i = 0; i < side * side; ++i)
+                            sum += plane(side * x + i % side, side * y + i / side);
+                        return sum / square(side);
+                    });
+}
 
-    Samples noise({1, 1});
+/// `planes` is luma, or U and V.
+std::vector<Samples> denoise(std::vector<Samples> planes, const Field& field, const Amount& strength,
+                             int levels, int effort)
+{
+    using namespace weights;
+    if (strength.value == 0)
+        return planes;
+    const size_t kind = planes.size() - 1;
+    const Network fine = judge_for(effort, {kFineSmall[kind], kFineMedium[kind], kFineLarge[kind]}, 8);
+    const Network coarse =
+        judge_for(effort, {kCoarseSmall[kind], kCoarseMedium[kind], kCoarseLarge[kind]}, 8);
+
+    std::vector<Samples> noise;
     for (int level = levels - 1; level >= 0; --level) {
         const int side = 1 << level;
-        const auto means = [&](int x, int y) {
-            double sum = 0;
-            for (int dy = 0; dy < side; ++dy)
-                for (int dx = 0; dx < side; ++dx)
-                    sum += plane(side * x + dx, side * y + dy);
-            return sum / square(side);
-        };
+        std::vector<Samples> means = planes;
+        for (Samples& plane : means)
+            plane = reduced(plane, side);
         const auto sigma = [&](int col, int row) {
-            const double here =
-                field.at(strength, 4 * (side * col + side / 2), 4 * (side * row + side / 2), 1);
-            return here * correlation / side * (level > 0 ? 0.5 : 1);
+            return field.at(strength, 4 * side * col, 4 * side * row, 1) / side;
         };
-        const Size size{divide_up(plane.size.width, side), divide_up(plane.size.height, side)};
-        noise = find_noise(means, size,
-                           {.origin = 1.45,
-                            .slope = 0.046,
-                            .own = 4,
-                            .all = 0.25,
-                            .effort = effort,
-                            .bands = bands_of(field, strength, level),
-                            .sigma = sigma,
-                            .cap = Samples({1, 1}, 1),
-                            .coarse = noise})
-                    .noise;
+        const Lapped lapped(means, sigma, bands_of(field, strength, level), false);
+        const Network& judge = level > 0 ? coarse : fine;
+        const auto rule_at = [&](int col, int row) {
+            return Rule{judge(lapped.features(col, row, effort > 1))};
+        };
+        noise = lapped.find_noise(effort, rule_at, noise);
     }
-    return generate(plane.size, [&](int x, int y) { return plane(x, y) - noise(x, y); });
+    for (size_t i = 0; i < planes.size(); ++i)
+        planes[i] = generate(planes[i].size, [&](int x, int y) { return planes[i](x, y) - noise[i](x, y); });
+    return planes;
 }
 
 } // namespace
@@ -51,12 +59,11 @@ Picture dct(const Input& in)
     const auto& [y, u, v] = in.picture;
     const Params& params = in.params;
     const int effort = params.integer("effort");
-    const auto chroma = [&](const Samples& plane) {
-        return denoise(plane, in.noise.chroma, params.amount("chroma"), params.integer("chroma_levels"),
-                       effort);
-    };
-    return {denoise(y, in.noise.luma, params.amount("luma"), params.integer("luma_levels"), effort),
-            chroma(u), chroma(v)};
+    const auto luma =
+        denoise({y}, in.noise.luma, params.amount("luma"), params.integer("luma_levels"), effort);
+    const auto chroma =
+        denoise({u, v}, in.noise.chroma, params.amount("chroma"), params.integer("chroma_levels"), effort);
+    return {luma[0], chroma[0], chroma[1]};
 }
 
 } // namespace ungrain::test::reference

@@ -1,9 +1,10 @@
 #pragma once
 
-// Shrinkage in overlapping 4x4 DCT blocks, which dct and temporal share.
+// Shrinkage in overlapping 4x4 DCT blocks, which dct and temporal share. It follows tools/train/denoisers.py.
 
 #include <functional>
 
+#include "tests/kernels/reference/network.h"
 #include "tests/kernels/reference/noise.h"
 
 namespace ungrain::test::reference {
@@ -17,27 +18,52 @@ Block cut_block(const Signal& signal, int x, int y);
 /// The orthonormal form of H.264's transform.
 Block transform(const Block& block);
 
-/// A coefficient counts as noise by the share  cap * clamp(origin - slope * m, 0, 1),  where m is `own` times
-/// its size, plus its four neighbours', plus `all` times the block's sum, each in sigmas of its band.
-struct Shrinkage {
-    double origin, slope, own, all;
-    int effort;
-    std::array<double, 5> bands; ///< By the sum of a coefficient's indices.
-    Signal sigma;                ///< By cell.
-    Signal cap;                  ///< By cell.
-    /// The noise at half size, which gives that of a block's mean. Without it the mean is judged like the
-    /// rest.
-    Signal coarse;
-};
+/// The network that an effort chooses, of the small, the medium and the large one.
+Network judge_for(int effort, const std::array<std::span<const float>, 3>& weights, size_t outputs);
+
+/// The noise by the sum of a coefficient's indices, up to 4.
+using Bands = std::array<double, 5>;
 
 /// A strength in code values stands for white noise.
-std::array<double, 5> bands_of(const Field& field, const Amount& strength, int level);
+Bands bands_of(const Field& field, const Amount& strength, int level);
 
-struct Found {
-    Samples noise;
-    Samples share; ///< The mean in each cell.
+/// How the blocks of one corner are shrunk.
+struct Rule {
+    Values outputs;       ///< The network's: an origin for each group that is judged, and then the slope.
+    double sternness = 1; ///< Multiplies how far a share falls below 1.
+    double cap = 1;
 };
 
-Found find_noise(const Signal& signal, Size size, const Shrinkage& shrinkage);
+/// The blocks of luma, or of U and V, which share their rules. The corner (col, row) is the upper left one of
+/// that cell of 4x4 samples.
+class Lapped {
+public:
+    /// `sigma` goes by the corner. Unless `with_mean`, the blocks' means are not judged.
+    Lapped(const std::vector<Samples>& planes, Signal sigma, const Bands& bands, bool with_mean);
+
+    /// The inputs that both stages give their networks. The `thorough` ones also see the block on the corner.
+    Values features(int col, int row, bool thorough) const;
+    /// How far the signal's mean is from 0, near and far.
+    Values drifts(int col, int row) const;
+    /// The near features of another picture, without that of the mean.
+    Values texture(const std::vector<Signal>& picture, int col, int row) const;
+
+    /// Asks for each corner's rule once. `coarse`, the noise at half size, gives that of the blocks' means.
+    std::vector<Samples> find_noise(int effort, const std::function<Rule(int col, int row)>& rule_at,
+                                    const std::vector<Samples>& coarse = {}) const;
+
+private:
+    double whitened(const Block& coefficients, int k) const;
+    double unit(int col, int row) const;
+    Values group_levels(const std::vector<Signal>& planes, int col, int row, int side, int first) const;
+    Block shrink(Block coefficients, const Rule& rule, int col, int row) const;
+
+    Size size_;
+    std::vector<Signal> planes_;
+    Signal sigma_;
+    Bands bands_;
+    double weakest_; ///< Of the bands.
+    int first_group_;
+};
 
 } // namespace ungrain::test::reference

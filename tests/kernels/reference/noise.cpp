@@ -32,23 +32,30 @@ double Field::at(const Amount& strength, int x, int y, double band) const
     return strength.in_sigma ? strength.value * band * map(x / 4, y / 4) : strength.value;
 }
 
-Fields draw_maps(const Samples& luma, const FrameNoise& noise)
+Fields draw_maps(const Samples& luma, const FrameNoise& noise, const Factors& factors)
 {
-    const auto sigma_in_block = [&](const PlaneNoise& plane, int col, int row) {
+    // For each block of 8x8 luma samples, which is `side` samples wide in a plane of this size.
+    const auto sigma_in_block = [&](const PlaneNoise& plane, const Samples& grid, Size size, int side,
+                                    int col, int row) {
         double sum = 0;
         for (int x = 0; x < 8; ++x)
             sum += luma(8 * col + x, 8 * row + (x % 2 ? 5 : 2));
         const double position = std::clamp(std::floor(sum / 8) - 16, 0.0, 223.0) / 32;
         const auto bin = static_cast<size_t>(position);
-        const double sigma =
-            std::lerp(plane.sigma[bin], plane.sigma[bin + 1], position - std::floor(position));
+        double sigma = std::lerp(plane.sigma[bin], plane.sigma[bin + 1], position - std::floor(position));
+        if (!grid.values.empty())
+            sigma *= grid((side * col + side / 2) * grid.size.width / (size.width / 8 * 8),
+                          (side * row + side / 2) * grid.size.height / (size.height / 8 * 8));
         return std::round(64 * sigma) / 64;
     };
+    const auto of_luma = [&](int x, int y) {
+        return sigma_in_block(noise.luma, factors.luma, luma.size, 8, x / 2, y / 2);
+    };
+    const auto of_chroma = [&](int x, int y) {
+        return sigma_in_block(noise.chroma, factors.chroma, luma.size.half(), 4, x, y);
+    };
     const Size cells = luma.size.half().half();
-    return {
-        {noise.luma, generate(cells, [&](int x, int y) { return sigma_in_block(noise.luma, x / 2, y / 2); })},
-        {noise.chroma,
-         generate(cells.half(), [&](int x, int y) { return sigma_in_block(noise.chroma, x, y); })}};
+    return {{noise.luma, generate(cells, of_luma)}, {noise.chroma, generate(cells.half(), of_chroma)}};
 }
 
 PlaneNoise pass_on(const PlaneNoise& noise, const Reduction& reduction)

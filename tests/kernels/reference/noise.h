@@ -2,8 +2,6 @@
 
 // The noise model, in plain doubles.
 
-#include <optional>
-
 #include "isp/noise/noise.h"
 #include "isp/noise/profile.h"
 #include "tests/support/picture.h"
@@ -29,21 +27,15 @@ struct Fields {
     Field chroma;
 };
 
+/// By how much the noise exceeds its curve, on a grid that lies over a plane's whole blocks of 8x8 samples.
+struct Factors {
+    Samples luma, chroma; ///< Empty for 1 everywhere.
+};
+
 /// Reads the curves of `noise` at the picture's brightness.
-Fields draw_maps(const Samples& luma, const FrameNoise& noise);
+Fields draw_maps(const Samples& luma, const FrameNoise& noise, const Factors& factors = {});
 
 /// What a stage leaves.
 PlaneNoise pass_on(const PlaneNoise& noise, const Reduction& reduction);
-
-/// Measures the noise of a sequence of frames.
-class NoiseMeter {
-public:
-    FrameNoise measure(const Picture& picture);
-
-private:
-    std::optional<Picture> last_;
-    FrameNoise noise_;
-    int frames_ = 0;
-};
 
 } // namespace ungrain::test::reference

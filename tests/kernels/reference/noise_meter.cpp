@@ -1,204 +1,265 @@
+#include "tests/kernels/reference/noise_meter.h"
+
 #include <cmath>
-#include <limits>
 #include <numbers>
 #include <numeric>
 
+#include "kernels/weights/meter.h"
 #include "tests/kernels/reference/lapped.h"
-#include "tests/kernels/reference/noise.h"
 #include "tests/kernels/reference/reference.h"
 
 namespace ungrain::test::reference {
 namespace {
 
-using Eight = std::array<double, 8>;
+using Patch = NoiseMeter::Patch;
 
-struct Patch {
-    Eight energy; ///< By band.
-    int bin;      ///< Of brightness.
-    bool changed;
-};
+constexpr std::array kMembers{2, 3, 4, 6}; ///< How many coefficients each band has.
 
-/// Adds `weight` times the mean energy of each order of the 4x4 block at (x, y) to four bands.
-void add_energy(const Samples& samples, int x, int y, double weight, double* bands)
+/// The level in each of the eight bands, over the planes of a patch.
+Values band_levels(const std::vector<Samples>& planes)
 {
-    constexpr std::array kMembers{2, 3, 4, 6};
-    const Block coefficients = transform(cut_block(std::cref(samples), x, y));
-    for (int k = 1; k < 16; ++k) {
-        const int band = std::min(k / 4 + k % 4, 4) - 1;
-        bands[band] += weight * square(coefficients[k]) / kMembers[band];
-    }
-}
-
-/// The 8x8 samples from (x0, y0), unless they are clipped.
-std::optional<Patch> read_patch(const Picture& picture, const std::optional<Picture>& last, int plane, int x0,
-                                int y0)
-{
-    const Samples now = generate({8, 8}, [&](int x, int y) { return picture[plane](x0 + x, y0 + y); });
-    const Samples levels = plane == 0 ? now : generate({4, 4}, [&](int x, int y) {
-        return picture[0](2 * x0 + 1 + 4 * x, 2 * y0 + 1 + 4 * y);
-    });
-    const auto brightness = static_cast<int>(std::reduce(levels.values.begin(), levels.values.end()) /
-                                             static_cast<double>(levels.values.size()));
-    int flat_rows = 0;
-    for (auto row = now.values.begin(); row != now.values.end(); row += 8)
-        flat_rows += std::count(row, row + 8, *row) == 8;
-    int flat_columns = 0;
-    for (int x = 0; x < 8; ++x)
-        flat_columns +=
-            generate({1, 8}, [&](int /*x*/, int y) { return now(x, y); }) == Samples({1, 8}, now(x, 0));
-    const int scale = plane ? 2 : 1;
-    for (int i = 0; i < 4; ++i) {
-        const double corner = picture[0](scale * (x0 + 7 * (i % 2)), scale * (y0 + 7 * (i / 2)));
-        if (std::max(flat_rows, flat_columns) >= 2 && (corner < 24 || corner > 228))
-            return std::nullopt;
-    }
-
-    const Samples signal = !last ? now : generate({8, 8}, [&](int x, int y) {
-        return (now(x, y) - (*last)[plane](x0 + x, y0 + y)) / std::numbers::sqrt2;
-    });
-    Patch patch{{}, brightness / 32, signal != Samples({8, 8})};
-    for (int i = 0; i < 4; ++i)
-        add_energy(signal, 4 * (i % 2), 4 * (i / 2), 0.25, &patch.energy[0]);
-    add_energy(half_size(signal, 2), 0, 0, 1, &patch.energy[4]);
-    return patch;
-}
-
-/// About `most` patches of each plane, spread evenly.
-std::vector<Patch> read_patches(const Picture& picture, const std::optional<Picture>& last,
-                                std::initializer_list<int> planes, double most)
-{
-    std::vector<Patch> patches;
-    for (const int plane : planes) {
-        const Size all{picture[plane].size.width / 8, picture[plane].size.height / 8};
-        const double thinning = std::max(std::sqrt(static_cast<double>(all.area()) / most), 1.0);
-        const auto cols = static_cast<int>(std::ceil(all.width / thinning));
-        const auto rows = static_cast<int>(std::ceil(all.height / thinning));
-        for (int row = 0; row < rows; ++row)
-            for (int col = 0; col < cols; ++col)
-                if (const auto patch =
-                        read_patch(picture, last, plane, (2 * col + 1) * all.width / (2 * cols) * 8,
-                                   (2 * row + 1) * all.height / (2 * rows) * 8))
-                    patches.push_back(*patch);
-    }
-    return patches;
-}
-
-/// The 15 % quantile, from a histogram that cuts each octave from 1/16 up into eight equal parts.
-double low_quantile(const std::vector<double>& values)
-{
-    const auto edge = [](int part) { return std::ldexp(1 + part % 8 / 8.0, part / 8 - 4); };
-    const double wanted = 0.15 * static_cast<double>(values.size());
-    double below = 0;
-    for (int part = 0;; ++part) {
-        const auto within = static_cast<double>(std::count_if(
-            values.begin(), values.end(), [&](double value) { return value < edge(part + 1); }));
-        if (within >= wanted)
-            return std::lerp(edge(part), edge(part + 1), (wanted - below) / std::max(within - below, 1.0));
-        below = within;
-    }
-}
-
-/// The variance of each bin, from its patches' powers and those of the bins around it.
-Eight variances(const std::array<std::vector<double>, 8>& powers, size_t patches)
-{
-    constexpr Eight kRise{0, 1, 1.6, 1.9, 2.1, 2.3, 2.5, 2.7};
-    Eight result{};
-    for (int bin = 0; bin < 8; ++bin) {
-        double bound = std::numeric_limits<double>::infinity();
-        double sum = 0;
-        double total = 0;
-        for (int other = 0; other < 8; ++other) {
-            const double variance = low_quantile(powers[other]) / 0.81;
-            const double weight =
-                static_cast<double>(powers[other].size()) / std::pow(32, std::abs(other - bin));
-            sum += weight * std::log(variance);
-            total += weight;
-            if (other > 0 && other < 7 && 24 * powers[other].size() >= patches)
-                bound = std::min(bound, variance * std::exp2(std::abs(kRise[bin] - kRise[other])));
+    Values energy(8);
+    const auto add = [&](const Samples& samples, int x, int y, double weight, int first_band) {
+        const Block coefficients = transform(cut_block(std::cref(samples), x, y));
+        for (int k = 1; k < 16; ++k) {
+            const int band = std::min(k / 4 + k % 4, 4) - 1;
+            energy[first_band + band] += weight * square(coefficients[k]) / kMembers[band];
         }
-        result[bin] = patches > 0 ? std::min(bound, std::exp(sum / total)) : 1 / 12.0;
-    }
-    return result;
-}
-
-/// `coarse_rise` bounds the coarsest band, if picture may have got into it.
-PlaneNoise fit(const std::vector<Patch>& patches, std::optional<double> coarse_rise)
-{
-    constexpr Eight kWeights{8, 12, 16, 24, 3, 3, 0, 0};
-    Eight shape{1, 1, 1, 1, 1, 1, 1, 1};
-    Eight variance{};
-    const auto power = [&](const Patch& patch) {
-        double sum = 0;
-        for (int band = 0; band < 8; ++band)
-            sum += kWeights[band] / 66 * patch.energy[band] / shape[band];
-        return sum;
     };
-    for (int round = 0; round < 3; ++round) {
-        std::array<std::vector<double>, 8> powers;
-        for (const Patch& patch : patches)
-            powers[patch.bin].push_back(power(patch));
-        variance = variances(powers, patches.size());
-
-        Eight sums{};
-        int flat = 0;
-        for (const Patch& patch : patches) {
-            if (power(patch) >= 1.25 * variance[patch.bin])
-                continue;
-            ++flat;
-            // In 1024ths, because the least difference can tip a patch in or out of the next round.
-            for (int band = 0; band < 8; ++band)
-                sums[band] +=
-                    std::floor(1024 * patch.energy[band] / (variance[patch.bin] * shape[band])) / 1024;
-        }
-        for (int band = 0; band < 8; ++band)
-            shape[band] *= std::max((sums[band] / 0.975 + 4) / (flat + 4), 0.02);
-        if (coarse_rise) {
-            shape[0] = std::min(shape[0], shape[1] * std::max(shape[1] / shape[2], 1.0));
-            const double rise = std::max(shape[0] / shape[1], 1.0);
-            shape[5] = std::min(shape[5], shape[0] * std::pow(rise, 0.4));
-            shape[4] = std::min(shape[4], shape[0] * std::pow(rise, *coarse_rise));
-        }
+    for (const Samples& plane : planes) {
+        for (int i = 0; i < 4; ++i)
+            add(plane, 4 * (i % 2), 4 * (i / 2), 0.25, 0);
+        add(half_size(plane, 2), 0, 0, 1, 4);
     }
-    const double fine = (2 * shape[0] + 3 * shape[1] + 4 * shape[2] + 6 * shape[3]) / 15;
-    PlaneNoise noise;
-    for (int i = 0; i < 8; ++i) {
-        noise.sigma[i] = static_cast<float>(std::sqrt(variance[i] * fine));
-        noise.bands[i] = static_cast<float>(std::sqrt(shape[i] / fine));
-    }
-    return noise;
+    for (double& value : energy)
+        value = quick_log2(value / static_cast<double>(planes.size()) + 0.04) / 2;
+    return energy;
 }
 
-/// Moves `noise` towards what the patches show: the larger the change, the further.
-void follow(PlaneNoise& noise, const std::vector<Patch>& patches, std::optional<double> coarse_rise,
-            int frames)
+double weight_of(double output)
 {
-    if (frames > 0 && std::none_of(patches.begin(), patches.end(), [](const Patch& p) { return p.changed; }))
-        return;
-    const PlaneNoise measured = fit(patches, coarse_rise);
-    if (frames < 2) {
-        noise = measured;
-        return;
+    return std::exp2(10 * output / (2 + std::abs(output)));
+}
+
+double weight(const Patch& patch)
+{
+    return weight_of(patch.outputs[1]);
+}
+
+double unweighted(const Patch& /*patch*/)
+{
+    return 1;
+}
+
+double level_of(const Patch& patch)
+{
+    return patch.level;
+}
+
+auto output(size_t index)
+{
+    return [index](const Patch& patch) { return patch.outputs[index]; };
+}
+
+using Measure = std::function<double(const Patch&)>;
+
+double mean_of(const std::vector<Patch>& patches, const Measure& value, const Measure& by)
+{
+    double sum = 0;
+    double total = 0;
+    for (const Patch& patch : patches) {
+        sum += by(patch) * value(patch);
+        total += by(patch);
     }
-    float octaves = 0;
-    for (const Patch& patch : patches)
-        octaves += std::log2(measured.sigma[patch.bin] / noise.sigma[patch.bin]);
-    const float rate = std::clamp(4 * std::abs(octaves) / static_cast<float>(patches.size()), 0.2F, 1.0F);
-    for (int i = 0; i < 8; ++i) {
-        noise.sigma[i] = std::lerp(noise.sigma[i], measured.sigma[i], rate);
-        noise.bands[i] = std::lerp(noise.bands[i], measured.bands[i], rate);
-    }
+    return sum / total;
+}
+
+/// The level by brightness. Each bin also takes in an eighth of its neighbours, and so on.
+Values curve_of(const std::vector<Patch>& patches)
+{
+    Values curve;
+    for (int bin = 0; bin < 8; ++bin)
+        curve.push_back(mean_of(patches, level_of, [&](const Patch& patch) {
+            double share = 0;
+            for (int other = 0; other < 8; ++other)
+                share += std::ldexp(patch.bins[other], -3 * std::abs(other - bin));
+            return share * weight(patch);
+        }));
+    return curve;
+}
+
+double read_curve(const Values& curve, const Patch& patch)
+{
+    return std::inner_product(curve.begin(), curve.end(), patch.bins.begin(), 0.0);
 }
 
 } // namespace
 
-FrameNoise NoiseMeter::measure(const Picture& picture)
+NoiseMeter::NoiseMeter(Size frame, bool chroma) : chroma_(chroma)
 {
-    follow(noise_.luma, read_patches(picture, last_, {0}, 1600), 0.75, frames_);
-    follow(noise_.chroma, read_patches(picture, last_, {1, 2}, 400),
-           last_ ? std::nullopt : std::optional(1.3), frames_);
-    last_ = picture;
+    // A plane too small to measure has the noise of rounding.
+    noise_.sigma.fill(std::sqrt(1 / 12.0F));
+    const Size plane = chroma ? frame.half() : frame;
+    const Size all{plane.width / 8, plane.height / 8};
+    const double thinning = std::max(std::sqrt(static_cast<double>(all.area()) / (chroma ? 400 : 1600)), 1.0);
+    const auto cols = static_cast<int>(std::ceil(all.width / thinning));
+    const auto rows = static_cast<int>(std::ceil(all.height / thinning));
+    factors_ = Samples({cols, rows});
+    for (int row = 0; row < rows; ++row)
+        for (int col = 0; col < cols; ++col)
+            patches_.push_back(
+                {(2 * col + 1) * all.width / (2 * cols) * 8, (2 * row + 1) * all.height / (2 * rows) * 8});
+}
+
+std::vector<Samples> NoiseMeter::cut(const Picture& picture, const Patch& patch) const
+{
+    std::vector<Samples> planes;
+    for (const Samples& plane : std::span(picture).subspan(chroma_, chroma_ ? 2 : 1))
+        planes.push_back(generate({8, 8}, [&](int x, int y) { return plane(patch.x + x, patch.y + y); }));
+    return planes;
+}
+
+/// The sum under a pyramid whose peak is 1.
+double NoiseMeter::nearby(int patch, int radius, const Measure& value) const
+{
+    const auto [cols, rows] = factors_.size;
+    const auto tap = [&](int distance) { return 1 - std::abs(distance) / (radius + 1.0); };
+    const int col = patch % cols;
+    const int row = patch / cols;
+    double sum = 0;
+    for (int y = std::max(row - radius, 0); y <= std::min(row + radius, rows - 1); ++y)
+        for (int x = std::max(col - radius, 0); x <= std::min(col + radius, cols - 1); ++x)
+            sum += tap(x - col) * tap(y - row) * value(patches_[y * cols + x]);
+    return sum;
+}
+
+void NoiseMeter::judge_alone(const Picture& picture, Patch& patch) const
+{
+    const std::vector<Samples> now = cut(picture, patch);
+    const Values own = band_levels(now);
+    const double level = (own[0] + own[1] + own[2] + own[3]) / 4;
+    patch.features = own;
+    if (frames_ > 0) {
+        std::vector<Samples> differences;
+        for (size_t i = 0; i < now.size(); ++i)
+            differences.push_back(generate({8, 8}, [&](int x, int y) {
+                return (now[i](x, y) - patch.samples[i](x, y)) / std::numbers::sqrt2;
+            }));
+        const Values change = band_levels(differences);
+        if (frames_ == 1)
+            patch.slow = change;
+        for (size_t band = 0; band < change.size(); ++band)
+            patch.slow[band] = std::lerp(patch.slow[band], change[band], 0.3);
+        append(patch.features, change);
+        append(patch.features, patch.slow);
+    }
+    for (double& feature : patch.features)
+        feature -= level;
+    patch.features.resize(24);
+    append(patch.features, {frames_ > 0 ? 1.0 : 0.0, level / 2 - 1});
+    patch.samples = now;
+
+    const Samples luma = !chroma_ ? now[0] : generate({4, 4}, [&](int x, int y) {
+        return picture[0](2 * patch.x + 1 + 4 * x, 2 * patch.y + 1 + 4 * y);
+    });
+    const double brightness =
+        std::reduce(luma.values.begin(), luma.values.end()) / static_cast<double>(luma.values.size());
+    patch.bins.clear();
+    for (int bin = 0; bin < 8; ++bin)
+        patch.bins.push_back(std::max(1 - std::abs(std::clamp(brightness - 16, 0.0, 224.0) / 32 - bin), 0.0));
+
+    patch.outputs = Network{weights::kMeterFirst[chroma_], 16, 2, 16, true}(patch.features);
+    patch.level = level + patch.outputs[0];
+}
+
+void NoiseMeter::judge_together()
+{
+    const double trusted = mean_of(patches_, level_of, weight);
+    Values frame{trusted - mean_of(patches_, level_of, unweighted)};
+    for (size_t note = 2; note < 8; ++note)
+        frame.push_back(mean_of(patches_, output(note), note < 5 ? weight : unweighted));
+    const Values curve = curve_of(patches_);
+
+    int index = 0;
+    for (Patch& patch : patches_) {
+        const double around =
+            nearby(index, 1, [](const Patch& other) { return weight(other) * other.level; }) /
+            nearby(index, 1, weight);
+        append(patch.features,
+               {patch.level - trusted, patch.level - read_curve(curve, patch), patch.level - around});
+        append(patch.features, frame);
+        ++index;
+    }
+    for (Patch& patch : patches_) {
+        patch.outputs = Network{weights::kMeterSecond[chroma_], 16, 2, 16, true}(patch.features);
+        patch.level += patch.outputs[0];
+    }
+}
+
+void NoiseMeter::update_noise()
+{
+    Values bands;
+    for (size_t band = 0; band < 8; ++band)
+        bands.push_back(std::exp2(std::clamp(mean_of(patches_, output(8 + band), weight), -8.0, 8.0)));
+    // The first four bands are scaled to an RMS of 1.
+    double power = 0;
+    for (size_t band = 0; band < kMembers.size(); ++band)
+        power += kMembers[band] * square(bands[band]) / 15;
+    Values sigma = curve_of(patches_);
+    Values octaves;
+    for (size_t i = 0; i < 8; ++i) {
+        bands[i] /= std::sqrt(power);
+        sigma[i] = std::clamp(std::exp2(sigma[i]) * std::sqrt(power), 0.05, 255.0);
+        octaves.push_back(std::log2(sigma[i] / noise_.sigma[i]));
+    }
+
+    // From the third frame on, the larger a change is the sooner it is followed.
+    const double change = mean_of(
+        patches_, [&](const Patch& patch) { return read_curve(octaves, patch); }, weight);
+    const double pace = frames_ < 2 ? 1 : std::clamp(4 * std::abs(change), 0.2, 1.0);
+    for (size_t i = 0; i < 8; ++i) {
+        noise_.sigma[i] = static_cast<float>(std::lerp(noise_.sigma[i], sigma[i], pace));
+        noise_.bands[i] = static_cast<float>(std::lerp(noise_.bands[i], bands[i], pace));
+    }
+}
+
+void NoiseMeter::update_factors()
+{
+    const Values curve = curve_of(patches_);
+    for (Patch& patch : patches_) {
+        const double evidence = weight_of(patch.outputs[2] - 0.5);
+        patch.excess = 0.75 * patch.excess + evidence * (patch.level - read_curve(curve, patch));
+        patch.evidence = 0.75 * patch.evidence + evidence;
+    }
+    // In a first frame, noise that a camera has filtered is taken to be stronger near detail.
+    Values bands;
+    for (size_t band = 0; band < kMembers.size(); ++band)
+        bands.push_back(mean_of(patches_, output(8 + band), weight));
+    const double filtered = frames_ == 0 ? std::clamp(bands[0] - bands[3] - 0.5, 0.0, 1.0) : 0;
+    const auto detail = [&](const Patch& patch) {
+        const double own = 2 * (patch.features[25] + 1);
+        return std::clamp(own - read_curve(curve, patch) - std::reduce(bands.begin(), bands.end()) / 4, 0.0,
+                          3.0);
+    };
+    factors_ = generate(factors_.size, [&](int col, int row) {
+        const int index = row * factors_.size.width + col;
+        const double excess = nearby(index, 2, &Patch::excess) / (1 + nearby(index, 2, &Patch::evidence));
+        const double spared = std::min(0.8 * nearby(index, 2, detail) / nearby(index, 2, unweighted), 1.0);
+        return std::exp2(std::clamp(excess, -1.5, 1.5) + filtered * spared);
+    });
+}
+
+void NoiseMeter::measure(const Picture& picture)
+{
+    if (std::ranges::all_of(patches_,
+                            [&](const Patch& patch) { return cut(picture, patch) == patch.samples; }))
+        return;
+    for (Patch& patch : patches_)
+        judge_alone(picture, patch);
+    judge_together();
+    update_noise();
+    update_factors();
     ++frames_;
-    return noise_;
 }
 
 } // namespace ungrain::test::reference

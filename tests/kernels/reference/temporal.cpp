@@ -3,7 +3,11 @@
 #include <cmath>
 #include <numbers>
 #include <numeric>
+#include <utility>
 
+#include "kernels/weights/large.h"
+#include "kernels/weights/medium.h"
+#include "kernels/weights/small.h"
 #include "tests/kernels/reference/reference.h"
 
 namespace ungrain::test::reference {
@@ -43,23 +47,19 @@ int spacing_of(const Params& params)
     return motion == "none" ? 0 : motion == "blocks" ? 16 : 8;
 }
 
-} // namespace
-
-Temporal::Temporal(const Params& params) : params_(params), spacing_(spacing_of(params)), finder_(spacing_) {}
-
-double Temporal::predict(int plane, int x, int y) const
+/// One sample of a plane that has been moved. `scale` is 2 for chroma.
+double predict(const Samples& plane, double scale, const Vectors& vectors, int spacing, int x, int y)
 {
-    if (spacing_ == 0)
-        return history_[plane](x, y);
-    const double scale = plane ? 2 : 1;
+    if (spacing == 0)
+        return plane(x, y);
     const auto moved = [&](int col, int row) {
-        return interpolate(history_[plane], x + nearest(vectors_.x(col, row) / scale) / 16.0,
-                           y + nearest(vectors_.y(col, row) / scale) / 16.0);
+        return interpolate(plane, x + nearest(vectors.x(col, row) / scale) / 16.0,
+                           y + nearest(vectors.y(col, row) / scale) / 16.0);
     };
     // The sample's centre, on the grid of vectors.
-    const double across = (x + 0.5) * scale / spacing_;
-    const double down = (y + 0.5) * scale / spacing_;
-    if (spacing_ == 16)
+    const double across = (x + 0.5) * scale / spacing;
+    const double down = (y + 0.5) * scale / spacing;
+    if (spacing == 16)
         return moved(nearest(across), nearest(down));
     const auto col = static_cast<int>(std::floor(across));
     const auto row = static_cast<int>(std::floor(down));
@@ -67,7 +67,45 @@ double Temporal::predict(int plane, int x, int y) const
                      std::lerp(moved(col, row + 1), moved(col + 1, row + 1), across - col), down - row);
 }
 
-bool Temporal::is_cut(const Samples& luma, const Field& field) const
+/// The whole plane, and as far around it as the texture is surveyed.
+Signal prediction(const Samples& plane, double scale, const Vectors& vectors, int spacing)
+{
+    constexpr int kBorder = 8;
+    const Samples padded =
+        generate({plane.size.width + 2 * kBorder, plane.size.height + 2 * kBorder}, [&](int x, int y) {
+            return std::clamp(predict(plane, scale, vectors, spacing, x - kBorder, y - kBorder), 0.0, 255.0);
+        });
+    return [padded](int x, int y) { return padded(x + kBorder, y + kBorder); };
+}
+
+/// The network's input at a corner: 0 at rest, at most 1.5, and halfway if motion is not searched.
+double speed(double scale, const Vectors& vectors, int spacing, int col, int row)
+{
+    if (spacing == 0)
+        return 0.75;
+    const int i = nearest(4 * col * scale / spacing);
+    const int j = nearest(4 * row * scale / spacing);
+    const double samples = (std::abs(vectors.x(i, j)) + std::abs(vectors.y(i, j))) / 16 / scale;
+    return std::min(quick_log2(1 + 4 * samples), 3.0) / 2;
+}
+
+// The outputs that follow the rule's.
+constexpr size_t kTrust = 9;
+constexpr size_t kMemory = 10;
+
+Network temporal_judge(int effort, bool chroma, bool is_ahead)
+{
+    using namespace weights;
+    const auto& large = is_ahead ? kAheadLarge : kTemporalLarge;
+    return judge_for(effort, {kTemporalSmall[chroma], kTemporalMedium[chroma], large[chroma]}, kMemory + 2);
+}
+
+} // namespace
+
+Temporal::Temporal(const Params& params) : params_(params), spacing_(spacing_of(params)), finder_(spacing_) {}
+
+bool Temporal::is_cut(const Samples& luma, const Samples& other, const Vectors& vectors,
+                      const Field& field) const
 {
     const Amount& strength = params_.amount("luma");
     int in_place = 0;
@@ -75,82 +113,119 @@ bool Temporal::is_cut(const Samples& luma, const Field& field) const
     for (int probe = 0; probe < 256; ++probe) {
         const int x = (2 * (probe % 16) + 1) * luma.size.width / 32;
         const int y = (2 * (probe / 16) + 1) * luma.size.height / 32;
-        const auto shift = [&](const Samples& vectors) {
-            return spacing_ ? nearest(vectors(nearest(1.0 * x / spacing_), nearest(1.0 * y / spacing_)) / 16)
+        const auto shift = [&](const Samples& along) {
+            return spacing_ ? nearest(along(nearest(1.0 * x / spacing_), nearest(1.0 * y / spacing_)) / 16)
                             : 0;
         };
         const Block now = cut_block(std::cref(luma), x, y);
         const auto differs = [&](int dx, int dy) {
-            const Block before = cut_block(std::cref(history_[0]), x + dx, y + dy);
+            const Block before = cut_block(std::cref(other), x + dx, y + dy);
             const double change =
                 (std::reduce(now.begin(), now.end()) - std::reduce(before.begin(), before.end())) / 16;
-            return std::abs(change) > 4 + 3 * field.at(strength, x, y, field.band(0, 0)) / 4;
+            return std::abs(change) >
+                   4 + 3 * field.at(strength, x, y, field.band(0, 0) * field.overall()) / 4;
         };
         in_place += differs(0, 0);
-        moved += differs(shift(vectors_.x), shift(vectors_.y));
+        moved += differs(shift(vectors.x), shift(vectors.y));
     }
     return in_place > 160 && moved > 85;
 }
 
-void Temporal::blend(const Picture& picture, std::initializer_list<int> planes, const Amount& strength,
-                     Field& field, Samples& left)
+Temporal::State Temporal::blend(Picture& picture, bool chroma, const Partner& partner, const Fields& noise)
 {
-    const auto count = static_cast<double>(planes.size());
-    const double cell = 4 * count; // In luma samples.
-    const auto moved_left = [&](int col, int row) {
-        if (spacing_ == 0)
-            return left(col, row);
-        const int i = nearest((col + 0.5) * cell / spacing_);
-        const int j = nearest((row + 0.5) * cell / spacing_);
-        return left(col + nearest(vectors_.x(i, j) / 16 / cell), row + nearest(vectors_.y(i, j) / 16 / cell));
-    };
-    const auto sigma = [&](int col, int row) {
-        return field.at(strength, 4 * col, 4 * row, 1) * std::sqrt(1 + moved_left(col, row));
-    };
-    const auto cap = [&](int col, int row) {
-        const double frames = params_.real("frames");
-        return frames == 1 ? 0 : 1 / (1 + moved_left(col, row) + 1 / (frames * (frames - 1)));
-    };
-    const Shrinkage shrinkage{.origin = 1 + 1.05 / params_.real("tolerance"),
-                              .slope = 0.09 / params_.real("tolerance"),
-                              .own = 2,
-                              .all = 0.5,
-                              .effort = params_.integer("effort"),
-                              .bands = bands_of(field, strength, 0),
-                              .sigma = sigma,
-                              .cap = cap};
+    const Amount& strength = params_.amount(chroma ? "chroma" : "luma");
+    const Field& field = chroma ? noise.chroma : noise.luma;
+    const State& state = chroma ? chroma_ : luma_;
+    const std::span planes = std::span(picture).subspan(chroma, chroma ? 2 : 1);
+    const double scale = chroma ? 2 : 1;
 
-    Samples next_left(field.map.size, 1);
-    for (const int plane : planes) {
-        constexpr int kReach = 8;
-        const Samples& in = picture[plane];
-        const Samples difference =
-            generate({in.size.width + 2 * kReach, in.size.height + 2 * kReach}, [&](int x, int y) {
-                return in(x - kReach, y - kReach) - predict(plane, x - kReach, y - kReach);
-            });
-        const Found found =
-            find_noise([&](int x, int y) { return difference(x + kReach, y + kReach); }, in.size, shrinkage);
-        history_[plane] = generate(
-            in.size, [&](int x, int y) { return std::clamp(in(x, y) - found.noise(x, y), 0.0, 255.0); });
-        next_left = generate(next_left.size,
-                             [&](int x, int y) { return next_left(x, y) - found.share(x, y) / count; });
+    std::vector<Samples> differences;
+    std::vector<Signal> cleaner;
+    for (size_t i = 0; i < planes.size(); ++i) {
+        const Signal other = prediction(partner.picture[chroma + i], scale, partner.vectors, spacing_);
+        differences.push_back(
+            generate(planes[i].size, [&](int x, int y) { return planes[i](x, y) - other(x, y); }));
+        cleaner.push_back(partner.is_ahead ? Signal(planes[i]) : other);
     }
-    left = next_left;
-    field.map = generate(left.size, [&](int x, int y) { return field.map(x, y) * std::sqrt(left(x, y)); });
+    const auto sigma = [&](int col, int row) {
+        const auto [cols, rows] = field.map.size;
+        const bool at_border = std::min({col, row, cols - col, rows - row}) < 2;
+        return field.at(strength, 4 * col, 4 * row, 1) * std::sqrt(1 + state.left(col, row)) *
+               (at_border ? 1.15 : 1);
+    };
+    // The next frame is always judged by the large network, and blended in as many grids as the history.
+    const int effort = params_.integer("effort");
+    const int judge_effort = partner.is_ahead ? 3 : effort;
+    const Network judge = temporal_judge(judge_effort, chroma, partner.is_ahead);
+    const Lapped lapped(differences, sigma, bands_of(field, strength, 0), true);
+
+    const Size cells = field.map.size;
+    State next{Samples(cells), {Samples(cells), Samples(cells)}};
+    const auto rule_at = [&](int col, int row) {
+        const double left = state.left(col, row);
+        Values inputs = lapped.features(col, row, judge_effort > 1);
+        append(inputs, lapped.drifts(col, row));
+        append(inputs, {quick_log2(left) / 2 + 1, state.memory[0](col, row), state.memory[1](col, row)});
+        if (judge_effort > 1)
+            append(inputs, lapped.texture(cleaner, col, row));
+        inputs.push_back(speed(scale, partner.vectors, spacing_, col, row));
+
+        Rule rule{judge(inputs), 1 / params_.real("tolerance"),
+                  std::min(partner.is_ahead ? 2 * left / (1 + 2 * left) : 1 / (1 + left), partner.limit)};
+        if (col < cells.width && row < cells.height) {
+            const double taken =
+                rule.cap * std::clamp(1 + rule.sternness * (rule.outputs[kTrust] - 0.2), 0.0, 1.0);
+            next.left.at(col, row) = partner.is_ahead ? square(1 - taken) * left + square(taken)
+                                                      : square(1 - taken) + square(taken) * left;
+            for (size_t i = 0; i < next.memory.size() && partner.limit > 0; ++i)
+                next.memory[i].at(col, row) = std::clamp(rule.outputs[kMemory + i], -1.0, 1.0);
+        }
+        return rule;
+    };
+    const std::vector<Samples> found = lapped.find_noise(effort, rule_at);
+    for (size_t i = 0; i < planes.size(); ++i)
+        planes[i] = generate(planes[i].size, [&](int x, int y) {
+            return std::clamp(planes[i](x, y) - found[i](x, y), 0.0, 255.0);
+        });
+    (chroma ? noise_left_.chroma : noise_left_.luma) = {
+        field.noise,
+        generate(cells, [&](int x, int y) { return field.map(x, y) * std::sqrt(next.left(x, y)); })};
+    return next;
 }
 
-Picture Temporal::filter(const Picture& picture, Fields& noise)
+Picture Temporal::filter(const Picture& picture, const Fields& noise)
 {
+    constexpr int kMostRepeats = 64;
     const bool first = history_[0].values.empty();
-    if (spacing_ > 0)
-        vectors_ = finder_.find(picture[0], first ? nullptr : &history_[0]);
-    if (first || is_cut(picture[0], noise.luma)) {
-        luma_left_ = chroma_left_ = Samples({1, 1}, 1);
-        return history_ = picture;
+    const Vectors vectors =
+        spacing_ > 0 ? finder_.find(picture[0], first ? nullptr : &history_[0]) : Vectors{};
+    repeats_ = std::exchange(last_input_, picture) == picture ? repeats_ + 1 : 0;
+    if (repeats_ > 0 && repeats_ <= kMostRepeats)
+        return history_;
+
+    const bool forget = first || is_cut(picture[0], history_[0], vectors, noise.luma);
+    const Partner partner{first ? picture : history_, vectors, false,
+                          forget ? 0 : 1 - 1 / params_.real("frames")};
+    Picture result = picture;
+    luma_ = blend(result, false, partner, noise);
+    chroma_ = blend(result, true, partner, noise);
+    return history_ = result;
+}
+
+Picture Temporal::look_ahead(const Picture& blended, const Picture& next, const Fields& noise)
+{
+    Vectors vectors;
+    if (spacing_ > 0) {
+        // This starts afresh. The kernel also tries its last vectors, which may lead to other matches.
+        MotionFinder finder(spacing_);
+        finder.find(next[0], nullptr);
+        vectors = finder.find(blended[0], &next[0]);
     }
-    blend(picture, {0}, params_.amount("luma"), noise.luma, luma_left_);
-    blend(picture, {1, 2}, params_.amount("chroma"), noise.chroma, chroma_left_);
-    return history_;
+    const bool useless = next == last_input_ || is_cut(blended[0], next[0], vectors, noise.luma);
+    Picture result = blended;
+    for (const bool chroma : {false, true})
+        blend(result, chroma, {next, vectors, true, useless ? 0.0 : 1.0}, noise);
+    return result;
 }
 
 } // namespace ungrain::test::reference

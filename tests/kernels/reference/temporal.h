@@ -9,24 +9,41 @@ class Temporal {
 public:
     explicit Temporal(const Params& params);
 
-    /// Takes in the next frame, and lowers the maps of `noise` to what it leaves.
-    Picture filter(const Picture& picture, Fields& noise);
+    /// Takes in the next frame, and blends it with the history.
+    Picture filter(const Picture& picture, const Fields& noise);
+    /// What `delay: 1` then does, unless the frame is the last. `blended` is the result of filter() in whole
+    /// code values, and `noise` is the same as there.
+    Picture look_ahead(const Picture& blended, const Picture& next, const Fields& noise);
+    /// The noise in the last result.
+    const Fields& noise_left() const { return noise_left_; }
 
 private:
-    /// For luma, or for U and V, which share `left`.
-    void blend(const Picture& picture, std::initializer_list<int> planes, const Amount& strength,
-               Field& field, Samples& left);
-    bool is_cut(const Samples& luma, const Field& field) const;
-    double predict(int plane, int x, int y) const;
+    /// For each cell of luma, or of U and V.
+    struct State {
+        Samples left{{1, 1}, 1}; ///< The variance left in the history, over that of a new frame.
+        std::array<Samples, 2> memory{Samples({1, 1}), Samples({1, 1})};
+    };
+
+    /// What a frame is blended with.
+    struct Partner {
+        const Picture& picture;
+        Vectors vectors;
+        bool is_ahead;
+        double limit; ///< The most that it may weigh.
+    };
+
+    /// Replaces luma, or U and V, by the blend, and returns their next state.
+    State blend(Picture& picture, bool chroma, const Partner& partner, const Fields& noise);
+    bool is_cut(const Samples& luma, const Samples& other, const Vectors& vectors, const Field& field) const;
 
     Params params_;
-    int spacing_;
+    int spacing_; ///< Of the vectors, or 0 without motion.
     MotionFinder finder_;
-    Vectors vectors_;
+    Picture last_input_;
+    int repeats_ = 0;
     Picture history_;
-    /// In each cell, the variance left in the history over that of a new frame.
-    Samples luma_left_{{1, 1}, 1};
-    Samples chroma_left_{{1, 1}, 1};
+    State luma_, chroma_;
+    Fields noise_left_;
 };
 
 } // namespace ungrain::test::reference

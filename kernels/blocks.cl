@@ -1,0 +1,62 @@
+// A tile as the blocks of lapped.cl need it.
+//
+// Each lane works on a 4x4 block of its own. Blocks start from corners: the corner (i, j) is the upper left
+// one of the cell (i, j). A tile has a signal, the noise that is found in it, and channels of one value for
+// each cell. How those lie in local memory depends on the schedule.
+
+#include "tile.cl"
+
+#define SIGNAL_BITS 3 // fractional
+#define NOISE_BITS 6
+#define SHARE_ONE 32
+
+#if WIDE
+#include "blocks_rows.cl"
+#else
+#include "blocks_phases.cl"
+#endif
+
+#define CELL_ROWS(t) (((t).rows + CELL - 1) / CELL)
+// The cells from `first` to `last` beyond the tile's last. Long vectors start where they are aligned.
+#define FOR_CELLS(i, j, t, first, last)                                                                      \
+    FOR_BLOCKS (i, j, SOLO ? -2 : (first), (t).cols / CELL + (last), first, CELL_ROWS(t) + (last), LANES, 1)
+// The corners of the tile's cells, as far as the plane goes.
+#define FOR_CORNERS(i, j, t)                                                                                 \
+    FOR_BLOCKS (i, j, 0, (t).cols / CELL + 1, 0, CELL_ROWS(t) + 1, LANES, 1)                                 \
+        if ((t).x + CELL * i < (t).width + CELL)
+// Four vectors at a time, over all that the blocks and their judges read.
+#define FOR_SPAN(x, y, t)                                                                                    \
+    FOR_BLOCKS (x, y, -REACH, (t).cols + REACH, -REACH, CELL * CELL_ROWS(t) + REACH, CELL * LANES, 1)
+
+// The sample that stands in for one outside [0, length).
+INLINE int mirrored(int at, int length)
+{
+    return CLAMP(at < 0 ? -1 - at : length - 1 - MIN(at - length, REACH - 1), 0, length - 1);
+}
+
+// Past the plane's border, a repeated sample would look like an edge that runs outwards. A mirror image
+// looks like more of the same noise.
+INLINE void mirror_borders(local short* signal, Tile t)
+{
+    int left = t.x == 0 ? REACH : 0, inside = t.width - t.x;
+    int right = MAX(ROUND_UP(MIN(inside, TILE_W), CELL) + REACH - inside, 0);
+    int bottom = CELL * CELL_ROWS(t) + REACH;
+    FOR_ITEMS (row, left + right ? PLANES * (REACH + bottom) : 0) {
+        local short* p = signal + row % PLANES * SIGNAL_AREA + (row / PLANES - REACH) * SIGNAL_ROW;
+        for (int k = -left; k < right; ++k) {
+            int x = k < 0 ? k : inside + k;
+            p[SIGNAL_AT(x, 0)] = p[SIGNAL_AT(mirrored(t.x + x, t.width) - t.x, 0)];
+        }
+    }
+    sync();
+    int above = t.y == 0 ? REACH : 0, below = MAX(t.y + bottom - t.height, 0);
+    FOR_BLOCKS (i, k, 0, SIGNAL_ROW, -above, below, LANES, 1) {
+        int y = k < 0 ? k : t.height - t.y + k, from = mirrored(t.y + y, t.height) - t.y;
+        UNROLL
+        for (int plane = 0; plane < PLANES; ++plane) {
+            local short* p = signal + plane * SIGNAL_AREA + SIGNAL_AT(-REACH, 0) + i;
+            put(p + y * SIGNAL_ROW, get(p + from * SIGNAL_ROW));
+        }
+    }
+    sync();
+}

@@ -1,0 +1,83 @@
+// What the temporal stage must know of a frame as a whole: whether it is a repeat, or another scene.
+
+#include "history.cl"
+#include "strength.cl"
+
+#define PROBES 16 // each way
+// After so many the source has stalled, or is a still picture, and what it shows must come through.
+#define MOST_REPEATS 64
+
+// Checks each four columns of CHECKED_ROWS samples against their sums from the last frame, and stores the new
+// sums.
+INLINE int columns_differ(Source first, Source second, int planes, Tile t, global short* sums)
+{
+    vshort differences = splat(0);
+    FOR_BLOCKS (x, top, 0, MIN(t.cols, t.width - t.x), 0, t.rows, 4 * LANES, CHECKED_ROWS / planes) {
+        // A polynomial in an odd number, so that a change in any one sample shows in its low 15 bits.
+        vushort sum = (vushort)0;
+        for (int y = top; y < top + CHECKED_ROWS / planes; ++y)
+            FOR_UNROLLED (plane, planes, 2) {
+                ARRAY(vshort, v, 4);
+                read_four(plane ? second : first, t, x, y, v);
+                sum = sum * (vushort)31421 + as_vushort(v[0]) * (vushort)12821 +
+                      as_vushort(v[1]) * (vushort)7043 + as_vushort(v[2]) * (vushort)389 + as_vushort(v[3]);
+            }
+        sum &= (vushort)0x7fff;
+        global short* p = sums + (t.y + top) * planes / CHECKED_ROWS * LEVEL_PITCH(t.width) + t.x + x;
+        differences |= read_history(p) ^ as_vshort(sum);
+        write_shorts(p, as_vshort(sum));
+    }
+    return !none(differences != splat(0));
+}
+
+kernel void compare(SOURCE(y), SOURCE(u), SOURCE(v), int2 size, global short* luma_sums,
+                    global short* chroma_sums, global Changes* changes)
+{
+    Tile t = this_tile(size);
+    Tile halved = {t.x / 2, t.y / 2, t.cols / 2, (t.rows + 1) / 2, (size.x + 1) / 2, (size.y + 1) / 2};
+    if (columns_differ(source(y), source(y), 1, t, luma_sums) |
+        columns_differ(source(u), source(v), 2, halved, chroma_sums))
+        changes->differs = 1;
+}
+
+// The scene is another one if most of a grid of cells differ from their history by more than noise can. A
+// search finds some likeness in any scene, so along motion a third of them is enough.
+kernel void conclude(SOURCE(in), int2 size, STRENGTH(sigma), global const short* history,
+                     global const short2* vectors, int spacing, int forget, global Changes* changes)
+{
+    local char changed[2][PROBES * PROBES]; // in place, and along motion
+    Strength s = strength(sigma);
+    History h = history_of(history, size, 1);
+    Source in = source(in);
+    float spread = band(s, 0, 0) * CELL;
+    FOR_ITEMS (i, PROBES * PROBES) {
+        int2 at = (2 * (int2)(i % PROBES, i / PROBES) + 1) * size / (2 * PROBES), from = at;
+        if (spacing)
+            from += whole(vector_at(vectors_of(vectors, size, spacing), (at.x + spacing / 2) / spacing,
+                                    (at.y + spacing / 2) / spacing),
+                          SUBPEL_BITS);
+        for (int moved = 0; moved < 2; ++moved) {
+            int2 old = moved ? from : at;
+            float difference = 0;
+            for (int y = 0; y < CELL; ++y)
+                for (int x = 0; x < CELL; ++x)
+                    difference += row_of(in, at.y + y, size.y)[MIN(at.x + x, size.x - 1)] -
+                                  history_row(h, old.y + y)[CLAMP(old.x + x, 0, size.x - 1)] / 128.0f;
+            changed[moved][i] = fabs(difference) >
+                                3 * spread * strength_in_cell(s, at.x / CELL, at.y / CELL) + 4 * CELL * CELL;
+        }
+    }
+    sync();
+    // Not FOR_ITEMS: compilers hoist a loop's loads to where every work-item runs them, which is a race.
+    if (get_local_id(0) == 0) {
+        int in_place = 0, moved = 0;
+        for (int i = 0; i < PROBES * PROBES; ++i) {
+            in_place += changed[0][i];
+            moved += changed[1][i];
+        }
+        int repeats = changes->differs || forget ? 0 : MIN(changes->repeats, MOST_REPEATS) + 1;
+        *changes = (Changes){.repeats = repeats,
+                             .repeated = repeats > 0 && repeats <= MOST_REPEATS,
+                             .cut = in_place > PROBES * PROBES * 5 / 8 && moved > PROBES * PROBES / 3};
+    }
+}

@@ -1,0 +1,2 @@
+chain:
+  - temporal: {delay: 1}
