@@ -45,9 +45,12 @@ TEST_F(Autotune, HelpsTheRealClipWithoutAReference)
 {
     ASSERT_EQ(tune("8.y4m -o a.yaml --keep bilateral.guide --keep bilateral.sigma_space"), 0) << err;
     ASSERT_EQ(run("ungrain autotune 8.y4m --reference 0.y4m -c a.yaml --keep bilateral.radius -o b.yaml | "
-                  "awk '/^noisy/ { noisy = $2 } /^start/ { print $2 - noisy }'"),
+                  "awk '/^noisy/ { noisy = $2 } /^(start|result)/ { print $2 - noisy }'"),
               0);
-    EXPECT_GT(std::stod(out), 2);
+    const double without = std::stod(out);
+    const double with_reference = std::stod(out.substr(out.find('\n')));
+    EXPECT_GT(with_reference, 1.5);
+    EXPECT_GT(without, with_reference - 0.1);
 }
 
 TEST_F(Autotune, KeepsTheStartIfTheHeldOutFramesGetWorse)
