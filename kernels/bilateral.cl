@@ -17,19 +17,24 @@ INLINE vfloat gaussian_scale(vfloat sigma) { return GAUSSIAN / max_f(sigma, (vfl
 // `p` points into the first of `guides` tiles, AREA apart. The first `planes` of them are filtered.
 INLINE void filter(local const float* p, int planes, int guides, vfloat scale, float space, vshort* out)
 {
-    vfloat centre[3], sum[2] = {(vfloat)0, (vfloat)0}, weights = (vfloat)EXP2_ONE;
+    ARRAY(vfloat, centre, 3);
+    ARRAY(vfloat, sum, 2);
+    vfloat weights = (vfloat)EXP2_ONE;
+    sum[0] = sum[1] = (vfloat)0;
     FOR_UNROLLED (i, guides, 3)
         centre[i] = get_f(p + i * AREA) * scale;
 
     UNROLL
-    for (int dy = -RADIUS; dy <= RADIUS; ++dy) {
+    for (int dy = -RADIUS; dy <= (MOBILE && guides > 1 ? HIDDEN(RADIUS) : RADIUS); ++dy) {
+        local const float* row = BASE(float, p + dy * STRIDE);
         UNROLL
         for (int dx = -RADIUS; dx <= RADIUS; ++dx) {
             if (dx == 0 && dy == 0)
                 continue;
-            vfloat difference[3], exponent = (vfloat)(EXP2_ORIGIN - space * (dx * dx + dy * dy));
+            ARRAY(vfloat, difference, 3);
+            vfloat exponent = (vfloat)(EXP2_ORIGIN - space * (dx * dx + dy * dy));
             FOR_UNROLLED (i, guides, 3) {
-                difference[i] = get_f(p + i * AREA + dy * STRIDE + dx) * scale - centre[i];
+                difference[i] = get_f(row + i * AREA + dx) * scale - centre[i];
                 exponent -= difference[i] * difference[i];
             }
             vfloat weight = exp2_weight(exponent);
@@ -77,7 +82,7 @@ kernel void bilateral_chroma(SOURCE(in_u), SOURCE(in_v), TARGET(out_u), TARGET(o
     Strength sigma = strength(sigma);
     float space = GAUSSIAN / sigma_space;
     FOR_VECTORS (x, y, t, 0) {
-        vshort uv[2];
+        ARRAY(vshort, uv, 2);
         filter(p + y * STRIDE + x, 2, 3, gaussian_scale(strength_at(sigma, t, x, y)), space * space, uv);
         write_chroma(target(out_u), target(out_v), t, x, y, uv[0], uv[1]);
     }

@@ -4,19 +4,15 @@
 // one of the cell (i, j). A tile has a signal, the noise that is found in it, and channels of one value for
 // each cell. How those lie in local memory depends on the schedule.
 
-#include "tile.cl"
+#include "runs.cl"
 
 #define SIGNAL_BITS 3 // fractional
 #define NOISE_BITS 6
 #define SHARE_ONE 32
 
-#if WIDE
-#include "blocks_rows.cl"
-#else
-#include "blocks_phases.cl"
-#endif
-
-#define CELL_ROWS(t) (((t).rows + CELL - 1) / CELL)
+// For a sample that is not negative.
+#define CELL_OF(sample) ((sample) >> 2)
+#define CELL_ROWS(t) CELL_OF((t).rows + CELL - 1)
 // The cells from `first` to `last` beyond the tile's last. Long vectors start where they are aligned.
 #define FOR_CELLS(i, j, t, first, last)                                                                      \
     FOR_BLOCKS (i, j, SOLO ? -2 : (first), (t).cols / CELL + (last), first, CELL_ROWS(t) + (last), LANES, 1)
@@ -24,9 +20,30 @@
 #define FOR_CORNERS(i, j, t)                                                                                 \
     FOR_BLOCKS (i, j, 0, (t).cols / CELL + 1, 0, CELL_ROWS(t) + 1, LANES, 1)                                 \
         if ((t).x + CELL * i < (t).width + CELL)
-// Four vectors at a time, over all that the blocks and their judges read.
-#define FOR_SPAN(x, y, t)                                                                                    \
-    FOR_BLOCKS (x, y, -REACH, (t).cols + REACH, -REACH, CELL * CELL_ROWS(t) + REACH, CELL * LANES, 1)
+// The runs of all that the blocks and their judges read.
+#define FOR_SPAN(x, y, t) FOR_RUNS (x, y, -REACH, (t).cols + REACH, -REACH, CELL * CELL_ROWS(t) + REACH)
+
+#if WIDE
+#include "blocks_rows.cl"
+#else
+#include "blocks_phases.cl"
+#endif
+
+// Deals a plane of the frame, or with `less` its difference from what is there.
+INLINE void deal_plane(local short* signal, Source in, Tile t, int less)
+{
+    FOR_SPAN (x, y, t) {
+        ARRAY(Part, v, CELL);
+        read_run(in, t, x, y, v);
+        UNROLL
+        for (int k = 0; k < CELL; ++k)
+            v[k] = shift_up(v[k], SIGNAL_BITS);
+        if (less)
+            deal_difference(signal, x, y, v);
+        else
+            deal(signal, x, y, v);
+    }
+}
 
 // The sample that stands in for one outside [0, length).
 INLINE int mirrored(int at, int length)
@@ -42,7 +59,8 @@ INLINE void mirror_borders(local short* signal, Tile t)
     int right = MAX(ROUND_UP(MIN(inside, TILE_W), CELL) + REACH - inside, 0);
     int bottom = CELL * CELL_ROWS(t) + REACH;
     FOR_ITEMS (row, left + right ? PLANES * (REACH + bottom) : 0) {
-        local short* p = signal + row % PLANES * SIGNAL_AREA + (row / PLANES - REACH) * SIGNAL_ROW;
+        local short* p =
+            signal + (row & (PLANES - 1)) * SIGNAL_AREA + ((row >> (PLANES - 1)) - REACH) * SIGNAL_ROW;
         for (int k = -left; k < right; ++k) {
             int x = k < 0 ? k : inside + k;
             p[SIGNAL_AT(x, 0)] = p[SIGNAL_AT(mirrored(t.x + x, t.width) - t.x, 0)];

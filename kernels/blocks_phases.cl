@@ -5,37 +5,39 @@
 
 typedef vshort vcoef;
 typedef vushort vsize; // of a coefficient, or a sum of such
-typedef short NoiseSample;
 
 #define SIGNAL_AT(x, y) ((y)*SIGNAL_ROW + ((x)&3) * CELLS + ((x) >> 2))
 #define SIGNAL_ORIGIN(array) ((array) + LANES + SIGNAL_AT(REACH, REACH))
-#define NOISE_AT SIGNAL_AT
-#define NOISE_ORIGIN SIGNAL_ORIGIN
 #define CELL_AT(i, j) ((j)*CELLS + (i))
 #define CELL_ORIGIN(array) ((array) + LANES + CELL_AT(2, 2))
-#define UNROLL_GROUPS NO_UNROLL
 
-INLINE vcoef halve(vcoef v) { return v >> 1; }
-INLINE vcoef to_coef(vshort v) { return v; }
-// A factor from 0 to 1, as scaled() takes it.
+#define HALF(v) ((v) >> 1)
+// Makes up for the smaller norm of the transform's odd rows, unless the coefficients already do.
+#define ODD_GAIN(v) (v)
+
+// A factor from 0 to 1, as the next three take it.
 INLINE vcoef to_factor(float v) { return splat((int)(32767 * v)); }
-INLINE vcoef q15_to_factor(vshort v) { return v; }
-INLINE vcoef scaled(vcoef v, vcoef factor) { return mul_q15(v, factor); }
-INLINE vshort from_coef(vcoef v) { return v; }
+INLINE vshort scaled(vcoef v, vcoef factor) { return mul_q15(v, factor); }
 INLINE vsize size_of(vcoef v, vcoef factor) { return as_vushort(mul_q15(abs_s(v), factor)); }
-INLINE vsize add_size(vsize sum, vsize size) { return add_sat_u(sum, size); }
+INLINE vsize add_size(vsize sum, vcoef v, vcoef factor) { return add_sat_u(sum, size_of(v, factor)); }
 INLINE vshort from_size(vsize sum, int most) { return as_vshort(min_u(sum, (vushort)most)); }
 
-// v * weight * clamp(origin - slope * size / 65536, 0, SHARE_ONE) / 32768
-INLINE vcoef take_share(vcoef v, vcoef whiten, vshort origin, vshort slope, int weight)
+INLINE vshort get_channel(local const short* cell, int channel) { return get(cell + channel * CELL_AREA); }
+
+// A channel's sum over the four cells that meet at a corner.
+INLINE vshort around(local const short* cell, int channel)
 {
-    vushort fall = mul_high_u(size_of(v, whiten), as_vushort(slope) & (vushort)0xffff);
-    vshort share = as_vshort(min_u(sub_sat_u(as_vushort(origin), fall), (vushort)SHARE_ONE));
-    // A power of two would give many ties, which all round up.
-    return mul_q15(v, share * splat(weight) - splat(weight == 256));
+    return get_channel(cell, channel) + get_channel(cell + CELL_AT(-1, 0), channel) +
+           get_channel(cell + CELL_AT(0, -1), channel) + get_channel(cell + CELL_AT(-1, -1), channel);
 }
 
-INLINE vshort get_channel(local const short* cell, int channel) { return get(cell + channel * CELL_AREA); }
+// A channel's mean over the four places diagonally beside a corner.
+INLINE vfloat mean_of_diagonals(local const short* cell, int channel)
+{
+#define DIAGONAL(i, j) as_vushort(get_channel(cell + CELL_AT(i, j), channel))
+    vushort above = DIAGONAL(-1, -1) + DIAGONAL(1, -1), below = DIAGONAL(-1, 1) + DIAGONAL(1, 1);
+    return to_float(as_vshort(((above >> 1) + (below >> 1) + (vushort)1) >> 1));
+}
 
 INLINE void put_channels(local short* cell, const vshort* v, int first, int end)
 {
@@ -45,7 +47,10 @@ INLINE void put_channels(local short* cell, const vshort* v, int first, int end)
             put(cell + channel * CELL_AREA, v[channel]);
 }
 
-INLINE float get_weight(constant float* row, int n) { return row[n]; }
+// A network's weights, which may be read after the next sync(). `room` is not needed in this layout.
+typedef constant float* Weights;
+INLINE Weights fetch_weights(constant float* weights, int count, local short* room) { return weights; }
+INLINE float get_weight(Weights weights, int index) { return weights[index]; }
 
 INLINE void deal(local short* signal, int x, int y, const vshort* v)
 {
@@ -56,9 +61,22 @@ INLINE void deal(local short* signal, int x, int y, const vshort* v)
         put(signal + y * SIGNAL_ROW + k * CELLS + (x >> 2), phase[k]);
 }
 
-INLINE void collect(local const NoiseSample* noise, int x, int y, vshort* v)
+// Replaces what deal() has stored by its difference from `v`.
+INLINE void deal_difference(local short* signal, int x, int y, const vshort* v)
 {
-    local const short* p = noise + y * SIGNAL_ROW + (x >> 2);
+    ARRAY(vshort, phase, CELL);
+    unzip_four(v, phase);
+    UNROLL
+    for (int k = 0; k < CELL; ++k) {
+        local short* p = signal + y * SIGNAL_ROW + k * CELLS + (x >> 2);
+        put(p, phase[k] - get(p));
+    }
+}
+
+// What deal() has stored.
+INLINE void get_run(local const short* signal, int x, int y, vshort* v)
+{
+    local const short* p = signal + y * SIGNAL_ROW + (x >> 2);
     vshort even_low, even_high, odd_low, odd_high;
     zip(get(p), get(p + 2 * CELLS), &even_low, &even_high);
     zip(get(p + CELLS), get(p + 3 * CELLS), &odd_low, &odd_high);
@@ -66,25 +84,38 @@ INLINE void collect(local const NoiseSample* noise, int x, int y, vshort* v)
     zip(even_high, odd_high, v + 2, v + 3);
 }
 
+// Deals the means of 2^level x 2^level samples, for a level of 1 or 2. The tile counts in those.
+INLINE void deal_means(local short* signal, Source in, int2 size, Tile t, int level)
+{
+    Tile full = make_tile(t.x << level, t.y << level, 0, 0, size.x, size.y);
+    FOR_SPAN (x, y, t) {
+        ARRAY(vshort, means, CELL);
+        means[0] = means[1] = means[2] = means[3] = splat(0);
+        // Each part is pushed in from the right, since GPUs keep no array in registers that a variable
+        // indexes.
+        for (int part = 0; part < 1 << level; ++part) {
+            ARRAY(vshort, row, CELL);
+            vshort a = splat(0), b = a, c = a, d = a;
+            for (int i = 0; i < 1 << level; ++i) {
+                read_four(in, full, x * (1 << level) + part * CELL * LANES, y * (1 << level) + i, row);
+                a += row[0], b += row[1], c += row[2], d += row[3];
+            }
+            vshort left = add_pairs(a, b), right = add_pairs(c, d);
+            if (level == 1) {
+                means[0] = means[2], means[1] = means[3];
+                means[2] = left << (SIGNAL_BITS - 2), means[3] = right << (SIGNAL_BITS - 2);
+            } else {
+                means[0] = means[1], means[1] = means[2], means[2] = means[3];
+                means[3] = add_pairs(left, right) >> (4 - SIGNAL_BITS);
+            }
+        }
+        deal(signal, x, y, means);
+    }
+}
+
 INLINE void get_block(local const short* corner, int2 shift, vcoef* c)
 {
     UNROLL
     for (int k = 0; k < 16; ++k)
         c[k] = get(corner + SIGNAL_AT(shift.x + k % 4, shift.y) + k / 4 * SIGNAL_ROW);
-}
-
-INLINE void add_block(local NoiseSample* corner, int2 shift, const vcoef* c, vcoef factor)
-{
-    UNROLL
-    for (int k = 0; k < 16; ++k) {
-        local short* p = corner + NOISE_AT(shift.x + k % 4, shift.y) + k / 4 * SIGNAL_ROW;
-        put(p, get(p) + mul_q15(c[k], factor));
-    }
-}
-
-// Of 16-bit values.
-INLINE void clear(local short* array, int count)
-{
-    FOR_ITEMS (i, count / LANES)
-        put(array + i * LANES, splat(0));
 }

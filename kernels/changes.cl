@@ -1,40 +1,55 @@
 // What the temporal stage must know of a frame as a whole: whether it is a repeat, or another scene.
 
 #include "history.cl"
+#include "runs.cl"
 #include "strength.cl"
 
 #define PROBES 16 // each way
 // After so many the source has stalled, or is a still picture, and what it shows must come through.
 #define MOST_REPEATS 64
 
-// Checks each four columns of CHECKED_ROWS samples against their sums from the last frame, and stores the new
-// sums.
+#if WIDE
+typedef ushort4 Sums;
+#define TO_SUMS as_ushort4
+#define LOAD_SUMS(p) (*(global const Sums*)(p))
+#define STORE_SUMS(p, v) (*(global Sums*)(p) = (v))
+#define ANY(mask) any(mask)
+#else
+typedef vushort Sums;
+#define TO_SUMS as_vushort
+#define LOAD_SUMS(p) as_vushort(read_history(p))
+#define STORE_SUMS(p, v) write_shorts(p, as_vshort(v))
+#define ANY(mask) !none(mask)
+#endif
+
+// Checks the runs in each CHECKED_ROWS rows against their sums from the last frame, and stores the new sums.
 INLINE int columns_differ(Source first, Source second, int planes, Tile t, global short* sums)
 {
-    vshort differences = splat(0);
-    FOR_BLOCKS (x, top, 0, MIN(t.cols, t.width - t.x), 0, t.rows, 4 * LANES, CHECKED_ROWS / planes) {
+    Sums differences = (Sums)0;
+    FOR_BLOCKS (x, top, 0, MIN(t.cols, t.width - t.x), 0, t.rows, RUN_COLS, CHECKED_ROWS / planes) {
         // A polynomial in an odd number, so that a change in any one sample shows in its low 15 bits.
-        vushort sum = (vushort)0;
-        for (int y = top; y < top + CHECKED_ROWS / planes; ++y)
+        Sums sum = (Sums)0;
+        for (int y = top; y < top + HIDDEN(CHECKED_ROWS / planes); y += RUN_ROWS)
             FOR_UNROLLED (plane, planes, 2) {
-                ARRAY(vshort, v, 4);
-                read_four(plane ? second : first, t, x, y, v);
-                sum = sum * (vushort)31421 + as_vushort(v[0]) * (vushort)12821 +
-                      as_vushort(v[1]) * (vushort)7043 + as_vushort(v[2]) * (vushort)389 + as_vushort(v[3]);
+                ARRAY(Part, v, 4);
+                read_run(plane ? second : first, t, x, y, v);
+                sum = sum * (Sums)31421 + TO_SUMS(v[0]) * (Sums)12821 + TO_SUMS(v[1]) * (Sums)7043 +
+                      TO_SUMS(v[2]) * (Sums)389 + TO_SUMS(v[3]);
             }
-        sum &= (vushort)0x7fff;
+        sum &= (Sums)0x7fff;
         global short* p = sums + (t.y + top) * planes / CHECKED_ROWS * LEVEL_PITCH(t.width) + t.x + x;
-        differences |= read_history(p) ^ as_vshort(sum);
-        write_shorts(p, as_vshort(sum));
+        differences |= LOAD_SUMS(p) ^ sum;
+        STORE_SUMS(p, sum);
     }
-    return !none(differences != splat(0));
+    return ANY(differences != (Sums)0);
 }
 
 kernel void compare(SOURCE(y), SOURCE(u), SOURCE(v), int2 size, global short* luma_sums,
                     global short* chroma_sums, global Changes* changes)
 {
     Tile t = this_tile(size);
-    Tile halved = {t.x / 2, t.y / 2, t.cols / 2, (t.rows + 1) / 2, (size.x + 1) / 2, (size.y + 1) / 2};
+    Tile halved =
+        make_tile(t.x / 2, t.y / 2, t.cols / 2, (t.rows + 1) / 2, (size.x + 1) / 2, (size.y + 1) / 2);
     if (columns_differ(source(y), source(y), 1, t, luma_sums) |
         columns_differ(source(u), source(v), 2, halved, chroma_sums))
         changes->differs = 1;

@@ -14,133 +14,86 @@
 #define OUTPUTS GROUPS
 #include "judge.cl"
 
-#define LEVEL_AREA(size) (LEVEL_PITCH((size).x) * (size).y)
-
-// Four vectors of the means of 2^level x 2^level samples, with SIGNAL_BITS. The tile counts in those.
-INLINE void read_means(Source in, int2 size, Tile t, int level, int x, int y, vshort* means)
-{
-    Tile full = {t.x << level, t.y << level, 0, 0, size.x, size.y};
-    if (level == 0) {
-        read_four(in, full, x, y, means);
-        UNROLL
-        for (int k = 0; k < CELL; ++k)
-            means[k] <<= SIGNAL_BITS;
-        return;
-    }
-    UNROLL
-    for (int k = 0; k < CELL; ++k)
-        means[k] = splat(0);
-    // Each part is pushed in from the right, since GPUs keep no array in registers that a variable indexes.
-    for (int part = 0; part < 1 << level; ++part) {
-        ARRAY(vshort, row, CELL);
-        vshort a = splat(0), b = a, c = a, d = a;
-        for (int i = 0; i < 1 << level; ++i) {
-            read_four(in, full, x * (1 << level) + part * CELL * LANES, y * (1 << level) + i, row);
-            a += row[0], b += row[1], c += row[2], d += row[3];
-        }
-        vshort left = add_pairs(a, b), right = add_pairs(c, d);
-        if (level == 1) {
-            means[0] = means[2], means[1] = means[3];
-            means[2] = left << (SIGNAL_BITS - 2), means[3] = right << (SIGNAL_BITS - 2);
-        } else {
-            means[0] = means[1], means[1] = means[2], means[2] = means[3];
-            means[3] = add_pairs(left, right) >> (4 - SIGNAL_BITS);
-        }
-    }
-}
-
-INLINE void load_coarse(local short* coarse, global const short* plane, int2 size, Tile t)
-{
-    FOR_BLOCKS (x, y, -4, t.cols / 2 + 2, -1, 2 * CELL_ROWS(t) + 2, 2 * LANES, 1) {
-        vshort even, odd;
-        unzip(read_shorts(plane, LEVEL_PITCH(size.x), size, t.x / 2 + x, t.y / 2 + y, 1),
-              read_shorts(plane, LEVEL_PITCH(size.x), size, t.x / 2 + x + LANES, t.y / 2 + y, 1), &even,
-              &odd);
-        put(coarse + y * COARSE_ROW + (x >> 1), even);
-        put(coarse + y * COARSE_ROW + CELLS + (x >> 1), odd);
-    }
-}
-
 INLINE void set_rules(local short* rules, local const short* signal, local const short* near, Tile t,
-                      Strength s, int level, float8 bands, const vcoef* whiten, constant float* weights)
+                      Strength s, int level, local const Spectrum* spectrum, Weights weights)
 {
     int spacing = 1 << level;
-    FOR_CORNERS(i, j, t)
-    {
-        RENEW(weights);
+    FOR_CORNERS (i, j, t) {
         vfloat sigma = (vfloat)s.fixed;
         if (s.sigmas > 0)
             sigma = s.sigmas / MAP_UNIT *
-                    to_float(read_shorts(s.map, s.pitch, (int2)(s.cols, s.rows), (t.x / CELL + i) * spacing,
-                                         (t.y / CELL + j) * spacing, spacing));
+                    to_float(read_shorts(s.map, s.pitch, (int2)(s.cols, s.rows), (CELL_OF(t.x) + i) * spacing,
+                                         (CELL_OF(t.y) + j) * spacing, spacing));
         // Halving a picture halves its white noise.
         sigma *= 1.0f / spacing;
-        vfloat scale = reciprocal(sigma * whitened_unit(bands) + 1e-3f);
-        ARRAY(vfloat, hidden, WIDTH);
-        observe(hidden, weights, signal + SIGNAL_AT(CELL * i, CELL * j), near + CELL_AT(i, j), whiten, bands,
-                sigma, scale);
+        vfloat scale = reciprocal(sigma * spectrum->unit + 1e-3f);
+        NETWORK(net);
+        observe(net, weights, signal + SIGNAL_AT(CELL * i, CELL * j), near + CELL_AT(i, j), spectrum, sigma,
+                scale);
         ARRAY(vfloat, outputs, OUTPUTS);
-        think(hidden, weights, outputs);
+        think(net, weights, outputs);
         write_rule(rules + CELL_AT(i, j), outputs, scale, 1, (vfloat)1);
     }
 }
 
+// Replaces a run of noise by the picture less that noise.
+INLINE void take_from(Source in, Tile t, int x, int y, Part* v)
+{
+    ARRAY(Part, picture, CELL);
+    read_run(in, t, x, y, picture);
+    UNROLL
+    for (int k = 0; k < CELL; ++k)
+        v[k] = picture[k] - SHIFT_ROUND(v[k], NOISE_BITS);
+}
+
 // Level 0 writes the picture; any other writes its noise to `found`.
 kernel void dct(SOURCE(first), SOURCE(second), TARGET(out_first), TARGET(out_second), int2 size,
-                STRENGTH(sigma), constant float* weights, int effort, int level, int levels,
+                STRENGTH(sigma), constant float* network, int effort, int level, int levels,
                 global const short* coarser, global short* found)
 {
-    DCT_ARRAYS(PLANES);
+    DCT_ARRAYS(PLANES, WEIGHT_COUNT);
     local short* signal = SIGNAL_ORIGIN(signal_tiles);
-    local NoiseSample* noise = NOISE_ORIGIN(noise_tiles);
-    local short *rules = CELL_ORIGIN(rule_cells), *near = CELL_ORIGIN(near_cells);
+    local short *rules = CELL_ORIGIN(rule_cells), *near = CELL_ORIGIN(work);
+    local Spectrum* spectrum = (local Spectrum*)spectrum_floats;
 
-    int2 own_size = (size + (1 << level) - 1) >> level, coarser_size = (own_size + 1) >> 1;
+    int2 own_size = (size + (1 << level) - 1) >> level;
     Tile t = this_tile(own_size);
     Strength s = strength(sigma);
-    float8 bands = bands_of(s, level);
-    ARRAY(vcoef, whiten, 16);
-    make_whiten(bands, whiten);
+    describe_spectrum(spectrum, s, level);
+    Weights weights = fetch_weights(network, WEIGHT_COUNT, work + DCT_WEIGHTS_START);
 
-    for (int plane = 0; plane < PLANES; ++plane)
-        FOR_SPAN (x, y, t) {
-            ARRAY(vshort, v, CELL);
-            read_means(plane ? source(second) : source(first), size, t, level, x, y, v);
-            deal(signal + plane * SIGNAL_AREA, x, y, v);
-        }
+    for (int plane = 0; plane < (PLANES == 1 ? 1 : HIDDEN(PLANES)); ++plane) {
+        Source in = plane ? source(second) : source(first);
+        if (level > 0)
+            deal_means(signal + plane * SIGNAL_AREA, in, size, t, level);
+        else
+            deal_plane(signal + plane * SIGNAL_AREA, in, t, 0);
+    }
     sync();
     mirror_borders(signal, t);
-    survey(signal, rules, near, t, whiten);
-    set_rules(rules, signal, near, t, s, level, bands, whiten, weights);
-    clear(noise_tiles, NOISE_SHORTS(PLANES));
+    survey(signal, rules, near, t, spectrum);
+    set_rules(rules, signal, near, t, s, level, spectrum, weights);
+    find_noise(signal, work, rules,
+               make_coarser(coarser, level + 1 < levels ? (own_size + 1) >> 1 : (int2)0, coarse), t, spectrum,
+               effort);
 
-    for (int plane = 0; plane < PLANES; ++plane) {
-        if (level + 1 < levels)
-            load_coarse(COARSE_ORIGIN(coarse), coarser + plane * LEVEL_AREA(coarser_size), coarser_size, t);
-        sync();
-        find_noise(signal + plane * SIGNAL_AREA, noise + plane * NOISE_AREA, rules, COARSE_ORIGIN(coarse),
-                   level + 1 < levels, t, whiten, effort);
-    }
-
-    FOR_BLOCKS (x, y, 0, t.cols, 0, t.rows, CELL * LANES, 1) {
-        ARRAY(vshort, values, 2 * CELL);
-        UNROLL
-        for (int plane = 0; plane < PLANES; ++plane) {
-            ARRAY(vshort, own, CELL);
-            collect(noise + plane * NOISE_AREA, x, y, own);
-            if (level > 0) {
-                global short* row =
-                    found + plane * LEVEL_AREA(own_size) + (t.y + y) * LEVEL_PITCH(own_size.x) + t.x;
-                FOR_UNROLLED (k, vectors_left(t, x), CELL)
-                    write_shorts(row + x + k * LANES, own[k]);
-            } else {
-                read_four(plane ? source(second) : source(first), t, x, y, values + plane * CELL);
-                UNROLL
-                for (int k = 0; k < CELL; ++k)
-                    values[plane * CELL + k] -= shift_round(own[k], NOISE_BITS);
-            }
+    FOR_OWN_RUNS (x, y, t) {
+        ARRAY(Part, a, CELL);
+        ARRAY(Part, b, CELL);
+        collect(signal, work, 0, x, y, a);
+        if (PLANES == 2)
+            collect(signal, work, 1, x, y, b);
+        if (level > 0) {
+            int pitch = LEVEL_PITCH(own_size.x);
+            global short* p = found + (t.y + y) * pitch + t.x + x;
+            write_short_run(p, pitch, t, x, y, a);
+            if (PLANES == 2)
+                write_short_run(p + LEVEL_AREA(own_size), pitch, t, x, y, b);
+        } else {
+            take_from(source(first), t, x, y, a);
+            if (PLANES == 2)
+                take_from(source(second), t, x, y, b);
+            write_run(target(out_first), target(out_second), PLANES, t, x, y, a, b);
         }
-        if (level == 0)
-            write_four(target(out_first), target(out_second), PLANES, t, x, y, values, values + CELL);
     }
 }

@@ -7,18 +7,28 @@
 #define PREDICTION_BITS 5 // what is kept of them once the history is moved
 
 typedef struct {
+    UNUSED_FIRST;
     global const short* data;
     int pitch, width, height;
 } History;
 
 INLINE History history_of(global const short* buffer, int2 size, int planes)
 {
-    return (History){buffer + HISTORY_MARGIN, HISTORY_PITCH(size.x * planes), size.x, size.y};
+    History h;
+    h.data = buffer + HISTORY_MARGIN, h.pitch = HISTORY_PITCH(size.x * planes);
+    h.width = size.x, h.height = size.y;
+    return h;
+}
+
+// In bytes and without a sign, which saves an embedded GPU most of the 64-bit arithmetic.
+INLINE global const short* add_values(global const short* p, uint count)
+{
+    return (global const short*)((global const char*)p + 2 * count);
 }
 
 INLINE global const short* history_row(History h, int y)
 {
-    return h.data + CLAMP(y, 0, h.height - 1) * h.pitch;
+    return add_values(h.data, CLAMP(y, 0, h.height - 1) * h.pitch);
 }
 INLINE vshort read_history(global const short* p) { return CONVERT(SHORT, LOAD(global, short, p)); }
 
@@ -27,13 +37,16 @@ INLINE vshort read_history(global const short* p) { return CONVERT(SHORT, LOAD(g
 #define SUBPEL_BITS 4
 
 typedef struct {
+    UNUSED_FIRST;
     global const short2* data;
     int cols, rows;
 } Vectors;
 
 INLINE Vectors vectors_of(global const short2* buffer, int2 size, int spacing)
 {
-    return (Vectors){buffer, GRID_POINTS(size.x, spacing), GRID_POINTS(size.y, spacing)};
+    Vectors v;
+    v.data = buffer, v.cols = GRID_POINTS(size.x, spacing), v.rows = GRID_POINTS(size.y, spacing);
+    return v;
 }
 
 INLINE int2 vector_at(Vectors v, int col, int row)

@@ -1,24 +1,27 @@
-// Reads and writes the history (history.cl), four vectors of each of PLANES planes at a time.
+// Reads and writes the history (history.cl), a run of each of PLANES planes at a time.
 
 #include "blocks.cl"
 #include "history.cl"
 #include "strength.cl"
 
-// READ_FOUR_OF() fills `v` with four vectors of each plane, from a row that has U and V interleaved.
-#if WIDE && PLANES == 1
-#define READ_FOUR_OF(space, row, at, last, v)                                                                \
-    do {                                                                                                     \
-        short4 four_ = *(space const short4*)((row) + MIN(at, ROUND_UP(last, CELL)));                        \
-        (v)[0] = four_.x, (v)[1] = four_.y, (v)[2] = four_.z, (v)[3] = four_.w;                              \
-    } while (0)
-#elif WIDE
-#define READ_FOUR_OF(space, row, at, last, v)                                                                \
-    do {                                                                                                     \
-        short8 pairs_ = *(space const short8*)((row) + 2 * MIN(at, ROUND_UP(last, CELL)));                   \
-        (v)[0] = pairs_.s0, (v)[1] = pairs_.s2, (v)[2] = pairs_.s4, (v)[3] = pairs_.s6;                      \
-        (v)[4] = pairs_.s1, (v)[5] = pairs_.s3, (v)[6] = pairs_.s5, (v)[7] = pairs_.s7;                      \
-    } while (0)
+#if WIDE
+INLINE void read_history_run(History h, Tile t, int x, int y, Part* v)
+{
+    int col = HISTORY_MARGIN + MIN(t.x + x, ROUND_UP(t.width, CELL)) * PLANES;
+    h.data = (global const short*)WORDS_AT((global const uchar*)(h.data - HISTORY_MARGIN), 2 * col);
+    UNROLL
+    for (int k = 0; k < CELL; ++k) {
+        global const short* p = history_row(h, t.y + y + k);
+        if (PLANES == 1) {
+            v[k] = *(global const short4*)p;
+        } else {
+            short8 pairs = *(global const short8*)p;
+            v[k] = pairs.even, v[CELL + k] = pairs.odd;
+        }
+    }
+}
 #else
+// Fills `v` from a row that has U and V interleaved.
 #define READ_FOUR_OF(space, row, at, last, v)                                                                \
     UNROLL                                                                                                   \
     for (int k_ = 0; k_ < CELL; ++k_) {                                                                      \
@@ -27,25 +30,43 @@
         if (PLANES == 2)                                                                                     \
             unzip((v)[k_], CONVERT(SHORT, LOAD(space, short, p_ + LANES)), (v) + k_, (v) + CELL + k_);       \
     }
+
+INLINE void read_history_run(History h, Tile t, int x, int y, Part* v)
+{
+    READ_FOUR_OF(global, history_row(h, t.y + y), t.x + x, t.width, v);
+}
 #endif
 
-// Four vectors of each plane, with NOISE_BITS.
-INLINE void write_history(global short* history, Tile t, int x, int y, const vshort* fine)
+// Asks for the same run of the next tile.
+INLINE void prefetch_history(History h, Tile t, int x, int y)
 {
-    global short* p =
-        history + HISTORY_MARGIN + (t.y + y) * HISTORY_PITCH(t.width * PLANES) + (t.x + x) * PLANES;
+    FOR_UNROLLED (i, 2 * PLANES, 4)
+        PREFETCH(history_row(h, t.y + y) + (t.x + x + TILE_W) * PLANES + 32 * i);
+}
+
+INLINE void deal_planes(local short* signal, int x, int y, const Part* v)
+{
+    deal(signal, x, y, v);
+    if (PLANES == 2)
+        deal(signal + SIGNAL_AREA, x, y, v + CELL);
+}
+
+// From values with NOISE_BITS.
+INLINE void write_history(global short* history, Tile t, int x, int y, const Part* fine)
+{
+    int pitch = HISTORY_PITCH(t.width * PLANES);
+    global short* p = history + HISTORY_MARGIN + (t.y + y) * pitch + (t.x + x) * PLANES;
+#if WIDE
+    FOR_UNROLLED (k, t.rows - y, CELL) {
+        if (PLANES == 1)
+            *(global short4*)add_values(p, k * pitch) = fine[k] + fine[k];
+        else
+            *(global short8*)add_values(p, k * pitch) =
+                (short8)(fine[k] + fine[k], fine[CELL + k] + fine[CELL + k]).s04152637;
+    }
+#else
     FOR_UNROLLED (i, 2 * PLANES, 4)
         PREFETCH(p + TILE_W * PLANES + 32 * i);
-#if WIDE
-    if (vectors_left(t, x) >= CELL) {
-        if (PLANES == 1)
-            *(global short4*)p = (short4)(fine[0], fine[1], fine[2], fine[3]) << 1;
-        else
-            *(global short8*)p =
-                (short8)(fine[0], fine[4], fine[1], fine[5], fine[2], fine[6], fine[3], fine[7]) << 1;
-        return;
-    }
-#endif
     FOR_UNROLLED (k, vectors_left(t, x), CELL) {
         vshort first = fine[k], second;
         if (PLANES == 2) {
@@ -54,6 +75,7 @@ INLINE void write_history(global short* history, Tile t, int x, int y, const vsh
         }
         write_shorts(p + k * PLANES * LANES, first << 1);
     }
+#endif
 }
 
 // Fills the margins beside a tile that has been written.
@@ -75,14 +97,14 @@ INLINE void extend_history(global short* history, Tile t)
 kernel void remember(SOURCE(first), SOURCE(second), int2 size, global short* history)
 {
     Tile t = this_tile(size);
-    FOR_BLOCKS (x, y, 0, t.cols, 0, t.rows, CELL * LANES, 1) {
-        ARRAY(vshort, fine, 2 * CELL);
-        UNROLL
-        for (int plane = 0; plane < PLANES; ++plane)
-            read_four(plane ? source(second) : source(first), t, x, y, fine + plane * CELL);
+    FOR_OWN_RUNS (x, y, t) {
+        ARRAY(Part, fine, 2 * CELL);
+        read_run(source(first), t, x, y, fine);
+        if (PLANES == 2)
+            read_run(source(second), t, x, y, fine + CELL);
         UNROLL
         for (int k = 0; k < PLANES * CELL; ++k)
-            fine[k] <<= NOISE_BITS;
+            fine[k] = shift_up(fine[k], NOISE_BITS);
         write_history(history, t, x, y, fine);
     }
     extend_history(history, t);

@@ -4,11 +4,7 @@
 // the corner; far, in sixteen; and if THOROUGH, in the block that is centred on it. Noise alone gives about
 // 0.
 //
-//   hidden = max(0, first layer of the features);  hidden += max(0, layer of hidden), MIDDLE times
-//   outputs = last layer of hidden
-//
-// Each layer's weights are its biases, and then a row for each input. tools/train/denoisers.py is the same
-// arithmetic with gradients. The stage defines its own further inputs and outputs, EXTRA_INPUTS and OUTPUTS.
+// The stage defines its own further inputs and outputs, EXTRA_INPUTS and OUTPUTS.
 
 #include "lapped.cl"
 
@@ -24,7 +20,9 @@
 #define CENTRE_INPUT (FAR_INPUT + JUDGED)
 #define NOISE_INPUT ((2 + THOROUGH) * JUDGED)
 #define EXTRA_INPUT (NOISE_INPUT + 3)
-#define MIDDLE_LAYER(n) ((1 + EXTRA_INPUT + EXTRA_INPUTS + (n) * (1 + WIDTH)) * WIDTH)
+#define INPUTS (EXTRA_INPUT + EXTRA_INPUTS)
+
+#include "network.cl"
 
 // Whatever the network makes of a signal unlike those it has seen, a coefficient of 256 sigma stays.
 #define MOST_ORIGIN 4
@@ -41,8 +39,11 @@ constant float kPerCoefficient[GROUPS] = {1, 1, 1, 0.5f, 0.5f, 1, 0.25f, 0.25f};
 
 // For one block in all planes, the sums of the sizes in each group from `first` on, and then each plane's
 // mean.
-INLINE void sum_block(local const short* signal, int2 shift, const vcoef* whiten, int first, vshort* channels)
+INLINE void sum_block(local const short* signal, int2 shift, local const Spectrum* spectrum, int first,
+                      vshort* channels)
 {
+    ARRAY(vcoef, whiten, KINDS);
+    get_whiten(spectrum, whiten);
     ARRAY(vsize, sums, GROUPS);
     UNROLL
     for (int group = 0; group < GROUPS; ++group)
@@ -56,8 +57,8 @@ INLINE void sum_block(local const short* signal, int2 shift, const vcoef* whiten
         UNROLL
         for (int k = 0; k < 16; ++k)
             if (k >= first)
-                sums[GROUP_OF(k)] = add_size(sums[GROUP_OF(k)], size_of(c[k], whiten[k]));
-        channels[GROUPS] = clamp_s(from_coef(scaled(c[0], whiten[0])), splat(-MOST_MEAN), splat(MOST_MEAN));
+                sums[GROUP_OF(k)] = add_size(sums[GROUP_OF(k)], c[k], whiten[KIND_OF(k)]);
+        channels[GROUPS] = clamp_s(scaled(c[0], whiten[0]), splat(-MOST_MEAN), splat(MOST_MEAN));
         channels[GROUPS + 1] = plane ? channels[GROUPS] : channels[GROUPS + 1];
     }
     UNROLL
@@ -65,20 +66,13 @@ INLINE void sum_block(local const short* signal, int2 shift, const vcoef* whiten
         channels[group] = from_size(sums[group], MOST_SUM);
 }
 
-// A channel's sum over the four cells that meet at a corner.
-INLINE vshort around(local const short* cell, int channel)
-{
-    return get_channel(cell, channel) + get_channel(cell + CELL_AT(-1, 0), channel) +
-           get_channel(cell + CELL_AT(0, -1), channel) + get_channel(cell + CELL_AT(-1, -1), channel);
-}
-
 // Fills `near` with each channel's sums around the corners. `cells` is scratch.
 INLINE void survey(local const short* signal, local short* cells, local short* near, Tile t,
-                   const vcoef* whiten)
+                   local const Spectrum* spectrum)
 {
     FOR_CELLS (i, j, t, -2, 2) {
         ARRAY(vshort, channels, MOST_CHANNELS);
-        sum_block(signal + SIGNAL_AT(CELL * i, CELL * j), (int2)0, whiten, FIRST_GROUP, channels);
+        sum_block(signal + SIGNAL_AT(CELL * i, CELL * j), (int2)0, spectrum, FIRST_GROUP, channels);
         put_channels(cells + CELL_AT(i, j), channels, FIRST_GROUP, CHANNELS);
     }
     sync();
@@ -92,77 +86,36 @@ INLINE void survey(local const short* signal, local short* cells, local short* n
     sync();
 }
 
-INLINE void feed(vfloat* hidden, constant float* weights, int input, vfloat feature)
-{
-    UNROLL
-    for (int n = 0; n < WIDTH; ++n)
-        hidden[n] += get_weight(weights + (1 + input) * WIDTH, n) * feature;
-}
-
 // For a sum over `cells`. `scale` is 1 over the size of a sigma.
-INLINE vfloat feature(vshort sum, int group, int cells, vfloat scale)
+INLINE vfloat feature(vfloat sum, int group, int cells, vfloat scale)
 {
-    return quick_log2(to_float(sum) * (kPerCoefficient[group] / (cells * PLANES)) * scale + 0.25f);
+    return quick_log2(sum * (kPerCoefficient[group] / (cells * PLANES) * scale) + 0.25f);
 }
 
-// Starts the first layer with what both stages see. `signal` and `near` are at the corner.
-INLINE void observe(vfloat* hidden, constant float* weights, local const short* signal,
-                    local const short* near, const vcoef* whiten, float8 bands, vfloat sigma, vfloat scale)
+// Starts the network with what both stages see. `signal` and `near` are at the corner.
+INLINE void observe(vfloat* net, Weights weights, local const short* signal, local const short* near,
+                    local const Spectrum* spectrum, vfloat sigma, vfloat scale)
 {
-    UNROLL
-    for (int n = 0; n < WIDTH; ++n)
-        hidden[n] = (vfloat)get_weight(weights, n);
-    if (THOROUGH) {
-        ARRAY(vshort, sums, MOST_CHANNELS);
-        sum_block(signal, (int2)(-2), whiten, FIRST_GROUP, sums);
-        UNROLL
-        for (int group = FIRST_GROUP; group < GROUPS; ++group)
-            feed(hidden, weights, CENTRE_INPUT + group, feature(sums[group], group, 1, scale));
+    near = BASE(short, near);
+    ARRAY(vshort, sums, MOST_CHANNELS);
+    if (THOROUGH)
+        sum_block(signal, (int2)(-2), spectrum, FIRST_GROUP, sums);
+    start(net, weights);
+#define FEED_CENTRE(group)                                                                                   \
+    if (THOROUGH && group >= FIRST_GROUP)                                                                    \
+        feed(net, weights, CENTRE_INPUT + group, feature(to_float(sums[group]), group, 1, scale));
+    EIGHT_TIMES(FEED_CENTRE, 0);
+#define FEED_AROUND(group)                                                                                   \
+    if (group >= FIRST_GROUP) {                                                                              \
+        feed(net, weights, NEAR_INPUT + group,                                                               \
+             feature(to_float(get_channel(near, group)), group, 4, scale));                                  \
+        feed(net, weights, FAR_INPUT + group, feature(mean_of_diagonals(near, group), group, 4, scale));     \
     }
-    UNROLL_GROUPS
-    for (int group = FIRST_GROUP; group < GROUPS; ++group) {
-#define NEAR(i, j) as_vushort(get_channel(near + CELL_AT(i, j), group))
-        vushort above = NEAR(-1, -1) + NEAR(1, -1), below = NEAR(-1, 1) + NEAR(1, 1);
-        vshort quarter = as_vshort(((above >> 1) + (below >> 1) + (vushort)1) >> 1);
-        feed(hidden, weights, NEAR_INPUT + group, feature(get_channel(near, group), group, 4, scale));
-        feed(hidden, weights, FAR_INPUT + group, feature(quarter, group, 4, scale));
-    }
+    EIGHT_TIMES(FEED_AROUND, 0);
     // How strong the noise is, and how it leans towards the coarse bands.
-    feed(hidden, weights, NOISE_INPUT, quick_log2(clamp_f(sigma * bands.s2, 0.25f, 48)) * 0.5f - 1);
-    feed(hidden, weights, NOISE_INPUT + 1, quick_log2((vfloat)(bands.s1 / bands.s4)));
-    feed(hidden, weights, NOISE_INPUT + 2, quick_log2((vfloat)(bands.s0 / bands.s1)));
-}
-
-// Ends the first layer, and runs the others.
-INLINE void think(vfloat* hidden, constant float* weights, vfloat* outputs)
-{
-    UNROLL
-    for (int n = 0; n < WIDTH; ++n)
-        hidden[n] = max_f(hidden[n], (vfloat)0);
-    NO_UNROLL
-    for (int layer = 0; layer < MIDDLE; ++layer) {
-        constant float* own = weights + MIDDLE_LAYER(layer);
-        ARRAY(vfloat, next, WIDTH);
-        UNROLL
-        for (int n = 0; n < WIDTH; ++n)
-            next[n] = (vfloat)get_weight(own, n);
-        UNROLL
-        for (int n = 0; n < WIDTH; ++n)
-            feed(next, own, n, hidden[n]);
-        UNROLL
-        for (int n = 0; n < WIDTH; ++n)
-            hidden[n] += max_f(next[n], (vfloat)0);
-    }
-    constant float* last = weights + MIDDLE_LAYER(MIDDLE);
-    UNROLL
-    for (int index = 0; index < OUTPUTS; ++index)
-        outputs[index] = (vfloat)get_weight(last, index);
-    UNROLL
-    for (int n = 0; n < WIDTH; ++n) {
-        UNROLL
-        for (int index = 0; index < OUTPUTS; ++index)
-            outputs[index] += get_weight(last + (1 + n) * OUTPUTS, index) * hidden[n];
-    }
+    feed(net, weights, NOISE_INPUT, quick_log2(clamp_f(sigma * spectrum->middle, 0.25f, 48)) * 0.5f - 1);
+    feed(net, weights, NOISE_INPUT + 1, (vfloat)spectrum->lean[0]);
+    feed(net, weights, NOISE_INPUT + 2, (vfloat)spectrum->lean[1]);
 }
 
 // The first outputs are the origins less 1, and 4 times the slope less 1. `sternness` multiplies how far a

@@ -11,11 +11,17 @@
 #define NO_UNROLL _Pragma("unroll 1")
 // A private array. Mesa keeps one in memory, and not in registers, once its first element is pointed at.
 #define ARRAY(type, name, count) type name##_[(count) + 1], *name = &name##_[1]
+// The same holds for a struct, so each starts with this member, and is filled field by field.
+#define UNUSED_FIRST int unused_
 // A loop of at most `most` rounds, whose count is known once its function is inlined.
 #define FOR_UNROLLED(i, count, most)                                                                         \
     UNROLL                                                                                                   \
     for (int i = 0; i < (most); ++i)                                                                         \
         if (i < (count))
+// For a body too long for Mesa to unroll, which would leave the arrays that it indexes in memory.
+#define EIGHT_TIMES(body, from)                                                                              \
+    body(from) body(from + 1) body(from + 2) body(from + 3) body(from + 4) body(from + 5) body(from + 6)     \
+        body(from + 7)
 
 #if LANES == 1
 #define VECTOR(type) type
@@ -64,6 +70,7 @@ typedef VECTOR(float) vfloat;
 #endif
 #if NATIVE && LANES == 16 && defined(__AVX2__)
 #define AVX2 1
+typedef char __attribute__((vector_size(32))) avx_register;
 #else
 #define AVX2 0
 #endif
@@ -85,19 +92,27 @@ typedef signed char __attribute__((vector_size(16))) neon_register;
 #define UNROLL_ON_GPU(times) PRAGMA(unroll times)
 #endif
 
+// Mesa ignores those pragmas and unrolls what it can, which spills. It cannot see a bound that is HIDDEN.
+#if ON_CPU
+#define HIDDEN(n) (n)
+#else
+#define HIDDEN(n) ((n) + (int)get_group_id(2))
+#endif
+
+#define MOBILE (LANES == 4 || WIDE)
+// An even local address to which constants are then added. Mesa would add each to its index instead, in 64
+// bits, unless it loses track of it.
+#if MOBILE
+#define BASE(type, p) ((local type*)((size_t)(p) & ~(size_t)1))
+#else
+#define BASE(type, p) (p)
+#endif
+
 // A CPU does not foresee the short rows of a tile, so kernels ask for the next tile's as they go.
 #if ON_CPU && SOLO
 #define PREFETCH(p) __builtin_prefetch((const void*)(size_t)(p), 0, 2)
 #else
 #define PREFETCH(p)
-#endif
-
-// Makes a pointer look new, so that what it points to is loaded where it is used. A CPU's compiler would
-// load a network's weights before the loop, and keep a vector's worth of each on the stack.
-#if NATIVE
-#define RENEW(p) __asm__ volatile("" : "+r"(p))
-#else
-#define RENEW(p)
 #endif
 
 // For rare paths, whose copies would double a CPU's compile time.
@@ -130,6 +145,15 @@ typedef VECTOR(uint) __attribute__((aligned(1))) unaligned_uint;
 #define LOAD(space, type, p) JOIN(vload, LANES)(0, p)
 #define STORE(space, type, p, v) JOIN(vstore, LANES)(v, 0, p)
 #endif
+#endif
+
+// The same at a multiple of the vector's size. Embedded GPUs split any other access into its lanes.
+#if LANES == 4
+#define LOAD_ALIGNED(space, type, p) (*(space const VECTOR(type)*)(p))
+#define STORE_ALIGNED(space, type, p, v) (*(space VECTOR(type)*)(p) = (v))
+#else
+#define LOAD_ALIGNED LOAD
+#define STORE_ALIGNED STORE
 #endif
 
 // Loads and conversions of eight 32-bit lanes, which fill the register of sixteen short ones.
@@ -195,6 +219,8 @@ INLINE vshort blur(vshort before, vshort centre, vshort after)
 #define URHADD(a, b) as_short8(__builtin_neon_vrhaddq_v(AS_NEON(a), AS_NEON(b), 49))
     vshort sides = ON_HALVES(URHADD, before, after);
     return ON_HALVES(URHADD, sides, centre);
+#elif LANES == 4 && !ON_CPU
+    return rhadd(rhadd(before, after), centre);
 #elif LANE_BITS == 32
     return (before + centre + centre + after + 2) >> 2;
 #else
@@ -202,18 +228,21 @@ INLINE vshort blur(vshort before, vshort centre, vshort after)
 #endif
 }
 
-// Sums of squares in 32 bits, of which only the total means anything.
+// Sums of products, of which only the total means anything. A GPU adds up the lanes at once, which saves
+// registers, and an embedded one multiplies floats faster than integers.
 #if AVX2
-typedef int8 Squares;
-INLINE Squares add_squares(Squares sum, vshort v) { return sum + __builtin_ia32_pmaddwd256(v, v); }
-#else // on NEON, compilers make this a widening multiply-add
-typedef vint Squares;
-INLINE Squares add_squares(Squares sum, vshort v) { return sum + CONVERT(int, v) * CONVERT(int, v); }
+typedef int8 Products;
+#elif NATIVE
+typedef vint Products;
+#elif LANES == 4
+typedef float Products;
+#else
+typedef int Products;
 #endif
 
-INLINE int total(Squares sum)
+INLINE int total(Products sum)
 {
-#if LANES == 1
+#if !NATIVE
     return sum;
 #else
 #if LANES == 4
@@ -227,23 +256,21 @@ INLINE int total(Squares sum)
 #endif
 }
 
-// Sums of products, for loops that keep many. A GPU adds up the lanes at once, which saves registers.
-#if NATIVE
-typedef Squares Products;
-#define total_products total
-#else
-typedef int Products;
-#define total_products(sum) (sum)
-#endif
-
 INLINE Products add_products(Products sum, vshort a, vshort b)
 {
 #if AVX2
     return sum + __builtin_ia32_pmaddwd256(a, b);
-#elif NATIVE
+#elif NATIVE // on NEON, compilers make this a widening multiply-add
     return sum + CONVERT(int, a) * CONVERT(int, b);
+#elif LANES == 4
+    float4 x = convert_float4(a), y = convert_float4(b);
+    return sum + x.x * y.x + x.y * y.y + x.z * y.z + x.w * y.w;
+#elif LANES == 1
+    return sum + a * b;
 #else
-    return sum + total(CONVERT(int, a) * CONVERT(int, b));
+    int8 both = convert_int8(a.lo) * convert_int8(b.lo) + convert_int8(a.hi) * convert_int8(b.hi);
+    int4 four = both.lo + both.hi;
+    return sum + four.x + four.y + four.z + four.w;
 #endif
 }
 
@@ -253,6 +280,14 @@ INLINE void unzip(vshort first, vshort second, vshort* even, vshort* odd)
 #if LANES == 1
     *even = first;
     *odd = second;
+#elif AVX2
+    // A third of the instructions that compilers find: sort each half, and then the quarters.
+    const avx_register sort = {0, 1, 4, 5, 8, 9, 12, 13, 2, 3, 6, 7, 10, 11, 14, 15,
+                               0, 1, 4, 5, 8, 9, 12, 13, 2, 3, 6, 7, 10, 11, 14, 15};
+#define SORTED(v) __builtin_astype(__builtin_ia32_pshufb256(__builtin_astype(v, avx_register), sort), long4)
+    long8 both = (long8)(SORTED(first), SORTED(second));
+    *even = as_vshort(both.even);
+    *odd = as_vshort(both.odd);
 #else
     *even = (vshort)(first.even, second.even);
     *odd = (vshort)(first.odd, second.odd);
@@ -264,7 +299,6 @@ INLINE void unzip_four(const vshort* v, vshort* parts)
 {
 #if AVX2
     // A quarter of the instructions that four unzip() take: pair the lanes, transpose the pairs, sort them.
-    typedef char __attribute__((vector_size(32))) avx_register;
     const avx_register pair = {0, 1, 8, 9, 2, 3, 10, 11, 4, 5, 12, 13, 6, 7, 14, 15,
                                0, 1, 8, 9, 2, 3, 10, 11, 4, 5, 12, 13, 6, 7, 14, 15};
     int8 p[4];
@@ -358,20 +392,25 @@ INLINE vfloat reciprocal(vfloat v)
 }
 
 // Exact at the powers of two, and straight between them: a float's bits, read as an integer.
-INLINE vfloat quick_log2(vfloat v) { return CONVERT(float, as_vint(v) - (127 << 23)) * (1.0f / (1 << 23)); }
+#define QUICK_LOG2(bits) ((bits) * (1.0f / (1 << 23)) - 127)
+INLINE vfloat quick_log2(vfloat v) { return QUICK_LOG2(CONVERT(float, as_vint(v))); }
 
-// v / 2^bits, rounded to nearest.
-INLINE vshort shift_round(vshort v, int bits) { return (v + splat(1 << bits >> 1)) >> splat(bits); }
-
+// v / 2^bits, rounded to nearest, for vectors of any length.
+#define SHIFT_ROUND(v, bits) (((v) + (short)(1 << (bits) >> 1)) >> (bits))
 // The same with ties to even, for a recursion that would add up a bias.
-INLINE vshort shift_even(vshort v, int bits)
-{
-    return (v + splat((1 << bits >> 1) - 1) + (v >> splat(bits) & splat(1))) >> splat(bits);
-}
+#define SHIFT_EVEN(v, bits) (((v) + (short)((1 << (bits) >> 1) - 1) + ((v) >> (bits) & (short)1)) >> (bits))
 
 INLINE vfloat to_float(vshort v) { return CONVERT(float, v); }
 // For values from 0 up. They stop at the type's largest.
-INLINE vshort to_short(vfloat v) { return CONVERT(SHORT, CONVERT(int, min_f(v, (vfloat)32767))); }
+INLINE vshort to_short(vfloat v)
+{
+    vint whole = CONVERT(int, min_f(v, (vfloat)32767));
+#if AVX2 // Compilers mask each half first.
+    return as_vshort(as_long4(__builtin_ia32_packssdw256(whole.lo, whole.hi)).s0213);
+#else
+    return CONVERT(SHORT, whole);
+#endif
+}
 INLINE vshort round_to_short(vfloat v) { return to_short(v + 0.5f); }
 INLINE vushort round_to_ushort(vfloat v)
 {

@@ -17,8 +17,9 @@
 #define FIRST_GROUP (WITH_DC ? 0 : 1)
 // One digit for each coefficient, from the right:   0 1 3 3 / 2 5 6 6 / 4 6 7 7 / 4 6 7 7
 #define GROUP_OF(k) (((k) < 8 ? 0x66523310 : 0x77647764) >> 4 * ((k) % 8) & 7)
-// How many of coefficient k's two indices are odd, which decides its norm.
-#define ODD_INDICES(k) (((k)&1) + ((k) >> 2 & 1))
+// Coefficients of one kind have the same norm and band:   0 1 2 4 / 1 3 4 5 / 2 4 6 7 / 4 5 7 5
+#define KINDS 8
+#define KIND_OF(k) (((k) < 8 ? 0x54314210 : 0x57547642) >> 4 * ((k) % 8) & 7)
 
 // The channels of a rule, after the origins.
 #define SLOPE_CHANNEL GROUPS
@@ -30,19 +31,19 @@ INLINE void forward_four(vcoef* v, int step)
     vcoef a = v[0] + v[3 * step], b = v[step] + v[2 * step], c = v[0] - v[3 * step],
           d = v[step] - v[2 * step];
     v[0] = a + b;
-    v[step] = c + halve(d);
+    v[step] = c + HALF(d);
     v[2 * step] = a - b;
-    v[3 * step] = halve(c) - d;
+    v[3 * step] = HALF(c) - d;
 }
 
 INLINE void inverse_four(vcoef* v, int step)
 {
     vcoef a = v[0] + v[2 * step], b = v[0] - v[2 * step];
-    vcoef c = v[step] + halve(v[3 * step]), d = halve(v[step]) - v[3 * step];
-    v[0] = a + c;
-    v[step] = b + d;
-    v[2 * step] = b - d;
-    v[3 * step] = a - c;
+    vcoef c = v[step] + HALF(v[3 * step]), d = HALF(v[step]) - v[3 * step];
+    v[0] = a + ODD_GAIN(c);
+    v[step] = b + ODD_GAIN(d);
+    v[2 * step] = b - ODD_GAIN(d);
+    v[3 * step] = a - ODD_GAIN(c);
 }
 
 INLINE void forward(vcoef* c)
@@ -72,85 +73,74 @@ INLINE void read_blocks(local const short* signal, int2 shift, vcoef* c)
     forward(c);
 }
 
-// The noise of the coefficients whose indices sum to 0, 1, 2, 3, and 4 or more; s7 is the weakest of them.
-// A band far weaker than the first would cost the others their precision.
-INLINE float8 bands_of(Strength s, int level)
+// The noise by band, which a work-group works out once.
+typedef struct {
+    vcoef whiten[KINDS]; // factors that bring coefficients to the weakest band's noise and the least norm
+    float unit;          // what a whitened coefficient of one sigma comes to, for a map's sigma of 1
+    float middle;        // the noise in the middle band
+    float lean[2];       // the logarithms of how much stronger it is in the coarse bands, and in the mean
+} Spectrum;
+
+// It may be read after the next sync().
+INLINE void describe_spectrum(local Spectrum* spectrum, Strength s, int level)
 {
+    if (!SOLO && get_local_id(0) > 0)
+        return;
+    // The noise of the coefficients whose indices sum to 0, 1, 2, 3, and 4 or more.
     float8 bands = (float8)(band(s, level, 0), band(s, level, 1), band(s, level, 2), band(s, level, 3),
                             band(s, level, 4), 0, 0, 0);
-    float weakest = MAX(MIN(MIN(bands.s1, bands.s2), MIN(bands.s3, bands.s4)), bands.s1 / 4);
-    return MAX(bands, (float8)MAX(weakest, 1e-3f));
+    // A band far weaker than the first would cost the others their precision.
+    float weakest = MAX(MAX(MIN(MIN(bands.s1, bands.s2), MIN(bands.s3, bands.s4)), bands.s1 / 4), 1e-3f);
+    bands = MAX(bands, (float8)weakest);
+    float8 norms = (float8)(4, 3.1622777f, 4, 2.5f, 3.1622777f, 2.5f, 4, 3.1622777f);
+    float8 factors = 2.5f / norms * (weakest / bands.s01223444);
+    UNROLL
+    for (int kind = 0; kind < KINDS; ++kind, factors = factors.s12345670)
+        spectrum->whiten[kind] = to_factor(factors.s0);
+    spectrum->unit = weakest * 2.5f * (1 << SIGNAL_BITS);
+    spectrum->middle = bands.s2;
+    spectrum->lean[0] = QUICK_LOG2(as_int(bands.s1 / bands.s4));
+    spectrum->lean[1] = QUICK_LOG2(as_int(bands.s0 / bands.s1));
 }
 
-// Factors that bring all coefficients to the noise of the weakest band, and to the least norm.
-INLINE void make_whiten(float8 bands, vcoef* whiten)
+INLINE void get_whiten(local const Spectrum* spectrum, vcoef* whiten)
 {
     UNROLL
-    for (int k = 0; k < 16; ++k) {
-        int order = k / 4 + k % 4;
-        float norm = ODD_INDICES(k) == 0 ? 4 : ODD_INDICES(k) == 1 ? 3.1622777f : 2.5f;
-        float own = order == 0   ? bands.s0
-                    : order == 1 ? bands.s1
-                    : order == 2 ? bands.s2
-                    : order == 3 ? bands.s3
-                                 : bands.s4;
-        whiten[k] = to_factor(2.5f / norm * (bands.s7 / own));
-    }
+    for (int kind = 0; kind < KINDS; ++kind)
+#if WIDE
+        whiten[kind] = ELEMENT(((local const float4*)spectrum)[kind / 4], kind);
+#else
+        whiten[kind] = spectrum->whiten[kind];
+#endif
 }
 
-// What a whitened coefficient of one sigma comes to, for a map's sigma of 1.
-INLINE float whitened_unit(float8 bands) { return bands.s7 * 2.5f * (1 << SIGNAL_BITS); }
+// The noise that was found in the picture at half the size, which is that of the blocks' means. Its size is 0
+// if there is none.
+typedef struct {
+    UNUSED_FIRST;
+    global const short* planes;
+    int2 size;
+    local short* tile; // scratch
+} Coarser;
 
-// Replaces coefficients by their noise, such that the inverse transform gives NOISE_BITS - 1.
-INLINE void shrink(vcoef* c, const vcoef* whiten, local const short* rule)
+#define LEVEL_AREA(size) (LEVEL_PITCH((size).x) * (size).y)
+
+INLINE Coarser make_coarser(global const short* planes, int2 size, local short* tile)
 {
-    UNROLL
-    for (int k = FIRST_GROUP; k < 16; ++k) {
-        // 32768 * 4 / SHARE_ONE / the norm squared
-        int weight = ODD_INDICES(k) == 0 ? 256 : ODD_INDICES(k) == 1 ? 410 : 655;
-        c[k] = take_share(c[k], whiten[k], get_channel(rule, GROUP_OF(k)), get_channel(rule, SLOPE_CHANNEL),
-                          weight);
-    }
+    Coarser c;
+    c.planes = planes, c.size = size, c.tile = tile;
+    return c;
 }
 
-#define COARSE_ORIGIN(array) ((array) + LANES + 2 * COARSE_ROW + 2)
-
-// The noise in the means of blocks, from that of the picture at half size, which is dealt into two phases.
-INLINE vshort coarse_mean(local const short* coarse, int i, int j, int2 shift)
+INLINE vshort read_coarser(Coarser c, int plane, int x, int y)
 {
-    local const short* left =
-        coarse + (2 * j - (shift.y < -1)) * COARSE_ROW + i + (shift.x < -1 ? CELLS - 1 : 0);
-    local const short* right = left + (shift.x < -1 ? 1 - CELLS : CELLS);
-    return (((get(left) + get(right)) >> 1) + ((get(left + COARSE_ROW) + get(right + COARSE_ROW)) >> 1) +
-            splat(2)) >>
-           2;
+    return read_shorts(c.planes + plane * LEVEL_AREA(c.size), LEVEL_PITCH(c.size.x), c.size, x, y, 1);
 }
 
-// Any 2, 4, 8 or 16 from the start are spread evenly.
-constant char kShifts[16][2] = {{0, 0},  {-2, -2}, {-3, -1}, {-1, -3}, {-2, 0}, {0, -2},  {-3, -3}, {-1, -1},
-                                {-3, 0}, {-1, -2}, {0, -3},  {-2, -1}, {-1, 0}, {-3, -2}, {0, -1},  {-2, -3}};
-
-// Adds the noise in `signal` to `noise`. Without WITH_DC, `coarse` may give that of the blocks' means.
-INLINE void find_noise(local const short* signal, local NoiseSample* noise, local const short* rules,
-                       local const short* coarse, int has_coarse, Tile t, const vcoef* whiten, int effort)
-{
-    // A lone work-item finishes a row while it is in the cache. A group needs a barrier after each grid.
-    int rows = SOLO ? 1 : TILE_H, end = CELL_ROWS(t) + 1;
-    for (int top = 0; top < (SOLO ? end : 1); top += rows)
-        for (int grid = 0; grid < 1 << effort; ++grid) {
-            int2 shift = (int2)(kShifts[grid][0], kShifts[grid][1]);
-            FOR_BLOCKS (i, j, SOLO ? -2 : 0, t.cols / CELL + 1, top, MIN(top + rows, end), LANES, 1) {
-                local const short* rule = rules + CELL_AT(i, j);
-                ARRAY(vcoef, c, 16);
-                read_blocks(signal + SIGNAL_AT(CELL * i, CELL * j), shift, c);
-                shrink(c, whiten, rule);
-                if (!WITH_DC)
-                    c[0] = to_coef(has_coarse ? coarse_mean(coarse, i, j, shift) : splat(0));
-                inverse(c);
-                vshort cap = WITH_DC ? get_channel(rule, CAP_CHANNEL) : splat(32767);
-                add_block(noise + NOISE_AT(CELL * i, CELL * j), shift, c,
-                          q15_to_factor(cap >> splat(effort - 1)));
-            }
-            sync();
-        }
-}
+// Each of these defines find_noise(), which may overwrite `signal` and `work`, and collect(), which then
+// gives a run of the noise, with NOISE_BITS.
+#if WIDE
+#include "lapped_corners.cl"
+#else
+#include "lapped_grids.cl"
+#endif

@@ -51,20 +51,20 @@ INLINE float4 band_energy(float16 block)
            (float4)(1 / 2.0f, 1 / 3.0f, 1 / 4.0f, 1 / 6.0f);
 }
 
-// Of `now` less `share` times `last`.
-INLINE float8 block_energy(global const uchar4* now, global const uchar4* last, float share)
+// Of `now` less `share` times `last`. The picture at half size goes by way of `halved`, to spare registers.
+INLINE float8 block_energy(global const uchar4* now, global const uchar4* last, float share,
+                           global float16* halved)
 {
     float4 fine = (float4)0;
-    float16 halved = (float16)0; // each quarter's four sums
     NO_UNROLL
-    for (int quarter = 0; quarter < 4; ++quarter) {
+    for (int quarter = 0; quarter < HIDDEN(4); ++quarter) {
         int at = quarter / 2 * SIDE + quarter % 2;
         float16 v = TO_FLOAT16((uchar16)(now[at], now[at + 2], now[at + 4], now[at + 6])) -
                     share * TO_FLOAT16((uchar16)(last[at], last[at + 2], last[at + 4], last[at + 6]));
-        halved = (float16)(halved.s456789ab, halved.scdef, v.s028a + v.s139b + v.s46ce + v.s57df);
+        ((global float4*)halved)[quarter] = v.s028a + v.s139b + v.s46ce + v.s57df;
         fine += band_energy(v);
     }
-    return (float8)(fine, band_energy(halved.s0145236789cdabef)) / 4;
+    return (float8)(fine, band_energy((*halved).s0145236789cdabef)) / 4;
 }
 
 // As quick_log2(). The constant is about half of what rounding leaves.
@@ -77,8 +77,13 @@ INLINE float8 levels_of(float8 energy)
 INLINE float16 add_rows(float16 sum, global const float* inputs, int count, constant float16* rows)
 {
     NO_UNROLL
-    for (int i = 0; i < count; ++i)
+#if ON_CPU // Two rows at a time wait less for the sum.
+    for (int i = 0; i < count; i += 2)
+        sum += inputs[i] * rows[i] + inputs[i + 1] * rows[i + 1];
+#else
+    for (int i = 0; i < HIDDEN(count); ++i)
         sum += inputs[i] * rows[i];
+#endif
     return sum;
 }
 
@@ -92,11 +97,12 @@ INLINE float16 network(global MeasuredBlock* block, int count, constant float16*
     *hidden = MAX(x, (float16)0);
     w += 1 + count;
     NO_UNROLL
-    for (int layer = 0; layer < 3; ++layer, w += 17) {
+    for (int layer = 0; layer < HIDDEN(2); ++layer, w += 17) {
         x = add_rows(w[0], (global const float*)hidden, 16, w + 1);
         *hidden += MAX(x, (float16)0);
     }
-    return x + add_rows((float16)0, block->features, count, w);
+    x = add_rows(w[0], (global const float*)hidden, 16, w + 1);
+    return add_rows(x, block->features, count, w + 17);
 }
 
 // From 1/1024 to 1024.
@@ -125,7 +131,7 @@ INLINE float take_block(Source in, int2 at, global uchar8* now)
 {
     float8 sums = (float8)0;
     NO_UNROLL
-    for (int row = 0; row < SIDE; ++row) {
+    for (int row = 0; row < HIDDEN(SIDE); ++row) {
         global const uchar* p = in.data + (at.y + row) * in.stride + at.x * in.step;
         now[row] = in.step == 1 ? (uchar8)(p[0], p[1], p[2], p[3], p[4], p[5], p[6], p[7])
                                 : (uchar8)(p[0], p[2], p[4], p[6], p[8], p[10], p[12], p[14]);
@@ -141,14 +147,15 @@ kernel void measure(SOURCE(y), SOURCE(u), SOURCE(v), int2 size, int2 luma, int2 
 {
     // Made inside the divergent branches below, these crash Mesa 25.0's llvmpipe.
     Source in_y = source(y), in_u = source(u), in_v = source(v);
-    FOR_MY_BLOCKS(index, luma, chroma)
-    {
+    FOR_MY_BLOCKS (index, luma, chroma) {
         int halved = index >= luma.x * luma.y, n = index - halved * luma.x * luma.y;
         int2 grid = halved ? chroma : luma, whole_blocks = ((size + halved) >> halved) / SIDE;
         int2 at = (2 * (int2)(n % grid.x, n / grid.x) + 1) * whole_blocks / (2 * grid) * SIDE;
         global MeasuredBlock* block = blocks + index;
 
-        float8 own = (float8)0, change = (float8)0;
+        // In memory, since an embedded GPU's registers are taken by one block's transform.
+        global float8* energies = block->terms;
+        energies[0] = energies[1] = (float8)0;
         float brightness = 0;
         int differs = fresh;
         NO_UNROLL
@@ -156,25 +163,23 @@ kernel void measure(SOURCE(y), SOURCE(u), SOURCE(v), int2 size, int2 luma, int2 
             global uchar8* now = samples + (4 * index + 2 * plane + turn) * SIDE;
             global const uchar8* last = samples + (4 * index + 2 * plane + 1 - turn) * SIDE;
             brightness = take_block(!halved ? in_y : plane ? in_v : in_u, at, now) / (SIDE * SIDE);
-            for (int word = 0; word < 2 * SIDE; ++word)
+            for (int word = 0; word < HIDDEN(2 * SIDE); ++word)
                 differs |= ((global const uint*)now)[word] != ((global const uint*)last)[word];
             NO_UNROLL
-            for (int share = 0; share < 2; ++share) {
-                float8 energy = block_energy((global uchar4*)now, (global const uchar4*)last, share) *
-                                (halved ? 0.5f : 1) * (share ? 0.5f : 1);
-                own += share ? (float8)0 : energy;
-                change += share ? energy : (float8)0;
+            for (int share = 0; share < HIDDEN(2); ++share) {
+                float8 energy =
+                    block_energy((global uchar4*)now, (global const uchar4*)last, share, &block->hidden);
+                energies[share] += energy * (halved ? 0.5f : 1) * (share ? 0.5f : 1);
             }
         }
         if (halved) {
             brightness = 0;
-            for (int i = 0; i < 16; ++i)
+            for (int i = 0; i < HIDDEN(16); ++i)
                 brightness +=
                     row_of(in_y, 2 * at.y + 1 + i / 4 * 4, size.y)[2 * at.x + 1 + i % 4 * 4] / 16.0f;
         }
 
-        own = levels_of(own);
-        change = levels_of(change);
+        float8 own = levels_of(energies[0]), change = levels_of(energies[1]);
         float level = (own.s0 + own.s1 + own.s2 + own.s3) / 4;
         // An encoder renews a block only now and then, which shows over several frames.
         float8 slow =
@@ -269,8 +274,7 @@ INLINE float2 pyramid(global const float2* own, int n, int2 grid, int radius)
 kernel void judge(int2 luma, int2 chroma, constant float16* weights, global const MeterState* states,
                   global MeasuredBlock* blocks)
 {
-    FOR_MY_BLOCKS(index, luma, chroma)
-    {
+    FOR_MY_BLOCKS (index, luma, chroma) {
         int halved = index >= luma.x * luma.y, n = index - halved * luma.x * luma.y;
         int2 grid = halved ? chroma : luma;
         global MeasuredBlock* block = blocks + index;
@@ -288,6 +292,7 @@ kernel void judge(int2 luma, int2 chroma, constant float16* weights, global cons
         // A correction of the level, a weight for the curve and one for the factors; then the bands' levels.
         float16 out = network(block, PEERS_INPUT + 10, weights, halved);
         float level = block->level + out.s0, weight = weight_of(out.s1);
+        bins = bins_of(block->brightness); // again, which frees its registers meanwhile
         block->terms[kBinWeights] = bins * weight;
         block->terms[kBinLevels] = bins * weight * level;
         block->terms[kWeighted] = out.hi * weight;
@@ -328,8 +333,7 @@ kernel void fit(global const MeasuredBlock* blocks, int2 luma, int2 chroma, glob
 // The evidence stays in place, since noise belongs to the sensor and not to the scene.
 kernel void weigh(int2 luma, int2 chroma, global const MeterState* states, global MeasuredBlock* blocks)
 {
-    FOR_MY_BLOCKS(index, luma, chroma)
-    {
+    FOR_MY_BLOCKS (index, luma, chroma) {
         global const MeterState* state = states + (index >= luma.x * luma.y);
         global MeasuredBlock* block = blocks + index;
         if (!state->is_new)
@@ -348,8 +352,7 @@ kernel void weigh(int2 luma, int2 chroma, global const MeterState* states, globa
 kernel void spread(int2 luma, int2 chroma, global const MeterState* states,
                    global const MeasuredBlock* blocks, global float* factors)
 {
-    FOR_MY_BLOCKS(index, luma, chroma)
-    {
+    FOR_MY_BLOCKS (index, luma, chroma) {
         int halved = index >= luma.x * luma.y, n = index - halved * luma.x * luma.y;
         int2 grid = halved ? chroma : luma;
         // With little evidence the factor stays near 1.

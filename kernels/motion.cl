@@ -37,9 +37,11 @@ kernel void thumbnail(SOURCE(in), int2 size, global short* thumb)
 {
     int2 small = (size + THUMB_SCALE - 1) / THUMB_SCALE;
     Tile t = this_tile((int2)(small.x + 2 * HISTORY_MARGIN, small.y));
-    Tile full = {(t.x - HISTORY_MARGIN) * THUMB_SCALE, t.y * THUMB_SCALE, 0, 0, size.x, size.y};
+    Tile full = make_tile((t.x - HISTORY_MARGIN) * THUMB_SCALE, t.y * THUMB_SCALE, 0, 0, size.x, size.y);
     FOR_VECTORS (x, y, t, 0) {
-        vshort sums[4] = {splat(0), splat(0), splat(0), splat(0)}, row[4];
+        ARRAY(vshort, sums, 4);
+        ARRAY(vshort, row, 4);
+        sums[0] = sums[1] = sums[2] = sums[3] = splat(0);
         UNROLL_ON_GPU(4)
         for (int i = 0; i < THUMB_SCALE; ++i) {
             read_four(source(in), full, THUMB_SCALE * x, THUMB_SCALE * y + i, row);
@@ -49,12 +51,36 @@ kernel void thumbnail(SOURCE(in), int2 size, global short* thumb)
         }
         vshort sum = add_pairs(add_pairs(sums[0], sums[1]), add_pairs(sums[2], sums[3]));
         if (t.x + x < t.width)
-            STORE(global, short, thumb + (t.y + y) * HISTORY_PITCH(small.x) + t.x + x,
-                  CONVERT(short, sum << (HISTORY_BITS - 4)));
+            STORE_ALIGNED(global, short, thumb + (t.y + y) * HISTORY_PITCH(small.x) + t.x + x,
+                          CONVERT(short, sum << (HISTORY_BITS - 4)));
     }
 }
 
-INLINE vshort read_eighths(global const short* p) { return read_history(p) >> (HISTORY_BITS - MATCH_BITS); }
+// A row's samples from column x on, of which EIGHTHS() reaches three vectors.
+#if LANES == 4
+INLINE short8 read_stretch(global const short* row, int x)
+{
+    // One shift both drops the sample before an odd x, and the bits that are not compared.
+    global const uint* p = (global const uint*)row + (x >> 1);
+    int shift = 16 * (x & 1) + HISTORY_BITS - MATCH_BITS;
+    uint4 words = (uint4)(p[0], p[1], p[2], p[3]);
+    return as_short8((words >> shift | words.yzww << (32 - shift)) &
+                     0x10001u * (0xffff >> (HISTORY_BITS - MATCH_BITS)));
+}
+#define EIGHTHS(stretch, n) ALONG(global, stretch, n)
+#else
+INLINE global const short* read_stretch(global const short* row, int x) { return row + x; }
+#define EIGHTHS(stretch, n) (ALONG(global, stretch, n) >> (HISTORY_BITS - MATCH_BITS))
+#endif
+
+INLINE vshort read_eighths(global const short* row, int x)
+{
+    STRETCH(global) stretch = read_stretch(row, x);
+    return EIGHTHS(stretch, 0);
+}
+
+// Only windows that the right border has moved may be out of step with the tile's vectors.
+INLINE int is_in_step(local const short* now) { return LANES != 4 || ((size_t)now & 7) == 0; }
 
 INLINE int strip_column(History before, int x, int strip)
 {
@@ -65,16 +91,20 @@ INLINE int strip_column(History before, int x, int strip)
 INLINE int match(local const short* now, History before, int2 from, int strip)
 {
     int x = strip_column(before, from.x, strip);
-    now += strip * LANES;
-    Squares sum = (Squares)0;
-    if (from.y >= 0 && from.y + WINDOW <= before.height) {
-        global const short* p = before.data + from.y * before.pitch + x;
+    now = BASE(short, now + strip * LANES);
+    Products sum = (Products)0;
+    if (from.y >= 0 && from.y + WINDOW <= before.height && is_in_step(now)) {
+        global const short* row = add_values(before.data + (x & ~1), from.y * before.pitch);
         UNROLL
-        for (int y = 0; y < WINDOW; ++y)
-            sum = add_squares(sum, get(now + y * STRIDE) - read_eighths(p + y * before.pitch));
+        for (int y = 0; y < WINDOW; ++y, row = add_values(row, before.pitch)) {
+            vshort rest = get_aligned(now + y * STRIDE) - read_eighths(row, x & 1);
+            sum = add_products(sum, rest, rest);
+        }
     } else {
-        for (int y = 0; y < WINDOW; ++y)
-            sum = add_squares(sum, get(now + y * STRIDE) - read_eighths(history_row(before, from.y + y) + x));
+        for (int y = 0; y < HIDDEN(WINDOW); ++y) {
+            vshort rest = get(now + y * STRIDE) - read_eighths(history_row(before, from.y + y), x);
+            sum = add_products(sum, rest, rest);
+        }
     }
     return total(sum);
 }
@@ -88,15 +118,19 @@ INLINE Products add_bend(Products sum, vshort second_difference, vshort rest)
 INLINE void take_moments(local const short* now, History before, int2 from, int strip, local int* moment)
 {
     int x = strip_column(before, from.x, strip);
-    now += strip * LANES;
+    now = BASE(short, now + strip * LANES);
     Products cost = (Products)0, slope_x = cost, slope_y = cost, xx = cost, xy = cost, yy = cost,
              bend_x = cost, bend_y = cost;
-    global const short* row = history_row(before, from.y) + x;
-    vshort above = read_eighths(history_row(before, from.y - 1) + x), here = read_eighths(row);
-    for (int y = 0; y < WINDOW; ++y) {
-        vshort left = read_eighths(row - 1), right = read_eighths(row + 1);
-        row = history_row(before, from.y + y + 1) + x;
-        vshort below = read_eighths(row), rest = get(now + y * STRIDE) - here;
+    int in_step = is_in_step(now), first = (x - 1) & 1;
+    before.data += x - 1 - first;
+    STRETCH(global) row = read_stretch(history_row(before, from.y - 1), first);
+    vshort above = EIGHTHS(row, 1);
+    row = read_stretch(history_row(before, from.y), first);
+    vshort here = EIGHTHS(row, 1);
+    for (int y = 0; y < WINDOW; ++y, now += STRIDE) {
+        vshort left = EIGHTHS(row, 0), right = EIGHTHS(row, 2);
+        row = read_stretch(history_row(before, from.y + y + 1), first);
+        vshort below = EIGHTHS(row, 1), rest = (in_step ? get_aligned(now) : get(now)) - here;
         vshort across = right - left, down = below - above;
         cost = add_products(cost, rest, rest);
         slope_x = add_products(slope_x, rest, across);
@@ -109,18 +143,19 @@ INLINE void take_moments(local const short* now, History before, int2 from, int 
         above = here;
         here = below;
     }
-    moment[COST] = total_products(cost);
-    moment[SLOPE_X] = total_products(slope_x);
-    moment[SLOPE_Y] = total_products(slope_y);
-    moment[CURVE_XX] = total_products(xx);
-    moment[CURVE_XY] = total_products(xy);
-    moment[CURVE_YY] = total_products(yy);
-    moment[BEND_X] = total_products(bend_x);
-    moment[BEND_Y] = total_products(bend_y);
+    moment[COST] = total(cost);
+    moment[SLOPE_X] = total(slope_x);
+    moment[SLOPE_Y] = total(slope_y);
+    moment[CURVE_XX] = total(xx);
+    moment[CURVE_XY] = total(xy);
+    moment[CURVE_YY] = total(yy);
+    moment[BEND_X] = total(bend_x);
+    moment[BEND_Y] = total(bend_y);
 }
 
 INLINE int add_strips(local const int* first, int step)
 {
+    first = BASE(int, first);
     int sum = 0;
     for (int i = 0; i < STRIPS; ++i)
         sum += first[i * step];
@@ -141,16 +176,18 @@ INLINE void match_places(local WindowSearch* searches, int windows, local const 
                 s->cost[i] = match(WINDOW_OF(s), before, s->corner + s->place[i], 0);
     }
 #else
-    FOR_ITEMS (i, windows * PLACES * STRIPS) {
-        local WindowSearch* s = searches + i / STRIPS / PLACES;
-        int place = i / STRIPS % PLACES;
+    // Neighbouring work-items take the same place of different windows, since most skip the same places.
+    FOR_BLOCKS (i, place, 0, windows * STRIPS, 0, PLACES, 1, 1) {
+        int w = (uint)i / STRIPS, strip = (uint)i % STRIPS;
+        local WindowSearch* s = searches + w;
         if (s->cost[place] == UNMATCHED)
-            strips[i] = match(WINDOW_OF(s), before, s->corner + s->place[place], i % STRIPS);
+            strips[(w * PLACES + place) * STRIPS + strip] =
+                match(WINDOW_OF(s), before, s->corner + s->place[place], strip);
     }
     sync();
-    FOR_ITEMS (i, windows * PLACES)
-        if (searches[i / PLACES].cost[i % PLACES] == UNMATCHED)
-            searches[i / PLACES].cost[i % PLACES] = add_strips(strips + i * STRIPS, 1);
+    FOR_BLOCKS (place, w, 0, PLACES, 0, windows, 1, 1)
+        if (searches[w].cost[place] == UNMATCHED)
+            searches[w].cost[place] = add_strips(strips + (w * PLACES + place) * STRIPS, 1);
     sync();
 #endif
 }
@@ -160,15 +197,15 @@ INLINE void measure_windows(local WindowSearch* searches, int windows, local con
                             History before, local int* strips)
 {
     FOR_ITEMS (i, windows * STRIPS) {
-        local WindowSearch* s = searches + i / STRIPS;
+        local WindowSearch* s = searches + (uint)i / STRIPS;
         if (!s->is_done)
-            take_moments(WINDOW_OF(s), before, s->corner + s->place[0], i % STRIPS,
+            take_moments(WINDOW_OF(s), before, s->corner + s->place[0], (uint)i % STRIPS,
                          SOLO ? s->moment : strips + i * MOMENTS);
     }
 #if !SOLO
     sync();
     FOR_ITEMS (i, windows * MOMENTS) {
-        int w = i / MOMENTS, moment = i % MOMENTS;
+        int w = (uint)i / MOMENTS, moment = (uint)i % MOMENTS;
         if (!searches[w].is_done)
             searches[w].moment[moment] = add_strips(strips + w * STRIPS * MOMENTS + moment, MOMENTS);
     }
@@ -297,11 +334,13 @@ kernel void search(SOURCE(in), global const short* thumb, global const short* hi
     MOTION_ARRAYS;
     local short* now = ORIGIN(tile, HALO);
 
+    int bits = spacing == WINDOW ? 4 : 3; // which divide by it
     History before = history_of(history, size, 1);
-    Vectors last = vectors_of(last_vectors, size, spacing);
+    Vectors last = spacing == WINDOW ? vectors_of(last_vectors, size, WINDOW)
+                                     : vectors_of(last_vectors, size, WINDOW / 2);
     Vectors coarse = vectors_of(coarse_vectors, (size + THUMB_SCALE - 1) / THUMB_SCALE, THUMB_SPACING);
     Tile t = this_tile(size);
-    int2 grid = (int2)(last.cols, last.rows), first = (int2)(t.x, t.y) / spacing;
+    int2 grid = (int2)(last.cols, last.rows), first = (int2)(t.x, t.y) >> bits;
     // Windows at the borders are moved inside, since repeated samples would repeat their noise.
     int2 last_corner = (int2)(MAX(size.x - WINDOW, 0), MAX(size.y - WINDOW, 0));
     t.x = MIN(t.x, last_corner.x + HALO);
@@ -311,16 +350,18 @@ kernel void search(SOURCE(in), global const short* thumb, global const short* hi
     if (is_thumb) {
         History own = history_of(thumb, size, 1);
         FOR_VECTORS (x, y, t, HALO)
-            put(now + y * STRIDE + x, read_eighths(history_row(own, t.y + y) + MIN(t.x + x, size.x)));
+            put(now + y * STRIDE + x, read_eighths(history_row(own, t.y + y), MIN(t.x + x, size.x)));
     } else {
         load_tile(now, source(in), t, HALO, MATCH_BITS);
     }
 
-    int cols = MIN(TILE_W / spacing, grid.x - first.x), area = FINDING_AREA(grid.x, grid.y);
-    int windows = cols * MIN(TILE_H / spacing, grid.y - first.y);
-#define FINDINGS_OF(w) (findings + finding_index(grid, first.x + (w) % cols, first.y + (w) / cols))
+    int cols = MIN(TILE_W >> bits, grid.x - first.x), area = FINDING_AREA(grid.x, grid.y);
+    int windows = cols * MIN(TILE_H >> bits, grid.y - first.y);
+#define FINDINGS_OF(w) (findings + searches[w].finding)
     FOR_ITEMS (w, windows) {
-        int2 point = first + (int2)(w % cols, w / cols), corner = point * spacing - HALO;
+        int row = quotient(w, cols);
+        int2 point = first + (int2)(w - row * cols, row), corner = point * spacing - HALO;
+        searches[w].finding = finding_index(grid, point.x, point.y);
         searches[w].corner = (int2)(CLAMP(corner.x, 0, last_corner.x), CLAMP(corner.y, 0, last_corner.y));
         // One that has moved by half its size mostly repeats its neighbour.
         searches[w].votes =

@@ -6,25 +6,24 @@
 //
 // U and V share one weight: d is the mean of theirs, plus half that of `guide` times the half-size luma.
 //
-// There are two bodies. Each defines SCRATCH(planes), and denoise() for one tile.
+// There are three bodies. Each defines SCRATCH(planes), and denoise() for one tile.
 
 #include "strength.cl"
 
 #define SIDE (2 * PATCH + 1)
 #define HALO (PATCH + SEARCH)
 
-// Luma fills the first of each pair; chroma both, and `guide`.
-typedef struct {
-    Source in[2], guide;
-    Target out[2];
-    int2 guide_size;
-} Planes;
+// Luma uses only the first of each pair; chroma both, and `luma`. Mesa would keep a struct of these in
+// memory.
+#define FRAMES Source first, Source second, Source luma, int2 luma_size, Target out_first, Target out_second
 
 // Turns the sum of squared differences over a patch into the x of the weight 2^-x.
 #define EXPONENT_SCALE(h, planes) (LOG2_E / (SIDE * SIDE * (planes) * ((h) * (h) + 2e-3f)))
 
 #if SOLO
 #include "nlmeans_vectors.cl"
+#elif WIDE
+#include "nlmeans_rows.cl"
 #else
 #include "nlmeans_blocks.cl"
 #endif
@@ -33,15 +32,15 @@ typedef struct {
 kernel void nlmeans_luma(SOURCE(in), TARGET(out), int2 size, STRENGTH(h), NlMeansSettings settings)
 {
     SCRATCH(1);
-    Planes p = {{source(in), source(in)}, source(in), {target(out), target(out)}, size};
-    denoise(scratch, p, 1, this_tile(size), strength(h), settings);
+    denoise(scratch, source(in), source(in), source(in), size, target(out), target(out), 1, this_tile(size),
+            strength(h), settings);
 }
 #else
 kernel void nlmeans_chroma(SOURCE(in_u), SOURCE(in_v), TARGET(out_u), TARGET(out_v), int2 size, SOURCE(luma),
                            int2 luma_size, STRENGTH(h), NlMeansSettings settings)
 {
     SCRATCH(2);
-    Planes p = {{source(in_u), source(in_v)}, source(luma), {target(out_u), target(out_v)}, luma_size};
-    denoise(scratch, p, 2, this_tile(size), strength(h), settings);
+    denoise(scratch, source(in_u), source(in_v), source(luma), luma_size, target(out_u), target(out_v), 2,
+            this_tile(size), strength(h), settings);
 }
 #endif

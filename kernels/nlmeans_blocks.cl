@@ -107,7 +107,8 @@ INLINE void search(Block* block, local const float* at, int planes, int floored)
     }
 }
 
-INLINE void load_tiles(local float* samples, Planes p, int planes, Tile t, float guide)
+INLINE void load_tiles(local float* samples, Source first, Source second, Source luma, int2 luma_size,
+                       int planes, Tile t, float guide)
 {
     int rows = ROUND_UP(t.rows, BLOCK);
     // Few work-items fit beside so many registers, so each has several reads under way at once.
@@ -116,11 +117,10 @@ INLINE void load_tiles(local float* samples, Planes p, int planes, Tile t, float
         UNROLL
         for (int y = 0; y < READS_AT_ONCE; ++y) {
             FOR_UNROLLED (i, planes, 2)
-                values[y][i] = read_samples(p.in[i], t, x, top + y) - MIDDLE;
+                values[y][i] = read_samples(i ? second : first, t, x, top + y) - MIDDLE;
             if (planes == 2)
-                values[y][2] =
-                    (int)(read_luma_sums(p.guide, p.guide_size, t, x, top + y) * (guide / 4) + 0.5f) -
-                    (int)(guide * MIDDLE);
+                values[y][2] = (int)(read_luma_sums(luma, luma_size, t, x, top + y) * (guide / 4) + 0.5f) -
+                               (int)(guide * MIDDLE);
         }
         FOR_UNROLLED (y, TILE_H + HALO - top, READS_AT_ONCE)
             FOR_UNROLLED (i, 2 * planes - 1, 3)
@@ -147,9 +147,9 @@ INLINE void load_tiles(local float* samples, Planes p, int planes, Tile t, float
     sync();
 }
 
-INLINE void denoise(local float* samples, Planes p, int planes, Tile t, Strength h, NlMeansSettings set)
+INLINE void denoise(local float* samples, FRAMES, int planes, Tile t, Strength h, NlMeansSettings set)
 {
-    load_tiles(samples, p, planes, t, set.guide);
+    load_tiles(samples, first, second, luma, luma_size, planes, t, set.guide);
     FOR_BLOCKS (x, y, 0, t.cols, 0, t.rows, BLOCK, BLOCK) {
         local const float* at = samples + y * STRIDE + x / BLOCK;
         float here = strength_in_cell(h, (t.x + x) / CELL, (t.y + y) / CELL);
@@ -170,7 +170,7 @@ INLINE void denoise(local float* samples, Planes p, int planes, Tile t, Strength
             float sample = at[plane * AREA + row * STRIDE + column_at(col)];
             sample +=
                 set.mix * (native_divide(block.sums[plane + 1][row][col], block.sums[0][row][col]) - sample);
-            Target out = p.out[plane];
+            Target out = plane ? out_second : out_first;
             if (t.x + x + col < t.width && y + row < t.rows)
                 out.data[(t.y + y + row) * out.stride + (t.x + x + col) * out.step] =
                     sample + (MIDDLE + 0.5f);

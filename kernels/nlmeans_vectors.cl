@@ -218,14 +218,14 @@ INLINE vshort finish(vshort sample, local const float8* sums, int plane, float m
     return as_vshort(TO_INT8(even + 0.5f) | TO_INT8(odd + 0.5f) << 16);
 }
 
-INLINE void denoise(Scratch m, Planes p, int planes, Tile t, Strength h, NlMeansSettings set)
+INLINE void denoise(Scratch m, FRAMES, int planes, Tile t, Strength h, NlMeansSettings set)
 {
     FOR_BLOCKS (x, y, -PAD(HALO), t.cols + PAD(HALO), -HALO, t.rows + HALO, LANES, 1) {
         local short* at = m.samples + y * STRIDE + x;
-        put(at, read_samples(p.in[0], t, x, y));
+        put(at, read_samples(first, t, x, y));
         if (planes == 2) {
-            put(at + AREA, read_samples(p.in[1], t, x, y));
-            put(at + 2 * AREA, shift_round(read_luma_sums(p.guide, p.guide_size, t, x, y), 2));
+            put(at + AREA, read_samples(second, t, x, y));
+            put(at + 2 * AREA, SHIFT_ROUND(read_luma_sums(luma, luma_size, t, x, y), 2));
         }
         FOR_UNROLLED (i, planes, 2) {
             local float8* value = (local float8*)(m.values + i * AREA + y * STRIDE + x / 2);
@@ -247,10 +247,10 @@ INLINE void denoise(Scratch m, Planes p, int planes, Tile t, Strength h, NlMeans
 
     // The offsets that follow the centre in reading order; the others are their mirror images.
     const int window = 2 * SEARCH + 1;
-    for (int first = SEARCH + 1; first < (SEARCH + 1) * window; first += BATCH) {
+    for (int offset = SEARCH + 1; offset < (SEARCH + 1) * window; offset += BATCH) {
         Batch batch;
         for (int i = 0; i < BATCH; ++i) {
-            int dx = (first + i) % window - SEARCH, dy = (first + i) / window;
+            int dx = (offset + i) % window - SEARCH, dy = (offset + i) / window;
             batch.weights[2 * i] = measure(m, m.weights + i * SUMS_AREA, t, dx, dy, planes, s);
             batch.weights[2 * i + 1] = batch.weights[2 * i] - dy * SUMS_STRIDE - dx;
             batch.values[2 * i] = (int2)(every_other(dx), every_other(dx + 1)) + dy * STRIDE;
@@ -264,10 +264,11 @@ INLINE void denoise(Scratch m, Planes p, int planes, Tile t, Strength h, NlMeans
 
     FOR_VECTORS (x, y, t, 0) {
         local const short* at = m.samples + y * STRIDE + x;
-        vshort first = finish(get(at), SUMS(x, y), 0, set.mix);
+        vshort result = finish(get(at), SUMS(x, y), 0, set.mix);
         if (planes == 1)
-            write_samples(p.out[0], t, x, y, first);
+            write_samples(out_first, t, x, y, result);
         else
-            write_chroma(p.out[0], p.out[1], t, x, y, first, finish(get(at + AREA), SUMS(x, y), 1, set.mix));
+            write_chroma(out_first, out_second, t, x, y, result,
+                         finish(get(at + AREA), SUMS(x, y), 1, set.mix));
     }
 }

@@ -20,6 +20,8 @@
         return bytes;                                                                                        \
     }
 
+#define ROUND_UP(value, multiple) (((value) + (multiple)-1) / (multiple) * (multiple))
+
 namespace ungrain {
 
 struct alignas(8) Int2 {
@@ -39,14 +41,18 @@ struct alignas(32) Float8 {
 #define LOCAL(type, name, count) local type name[count] ALIGNED
 #define LOCAL_ROWS(type, name, rows, count) local type name[rows][count] ALIGNED
 
+// Without a sign, this is one mask and not a division.
+#define ROUND_UP(value, multiple) (int)((uint)((value) + (multiple)-1) / (multiple) * (multiple))
+
 typedef int2 Int2;
 typedef float2 Float2;
-typedef float8 Float8;
-typedef float16 Float16;
+// Clang aligns no vector past 16 bytes on Arm.
+typedef float8 __attribute__((aligned(32))) Float8;
+typedef float16 __attribute__((aligned(64))) Float16;
 #endif
 
 #define ALIGNMENT 64
-#define ROUND_UP(value, multiple) (((value) + (multiple)-1) / (multiple) * (multiple))
+#define LARGER(a, b) ((a) > (b) ? (a) : (b))
 #define CELL 4 // the side of the samples that share one value of a noise map
 
 // tile.cl: a tile with a halo on each side.
@@ -59,7 +65,7 @@ typedef float16 Float16;
 
 // edge.cl
 #define EDGE_HALO 2
-#define EDGE_ARRAYS LOCAL(short, tile, TILE_AREA(EDGE_HALO))
+#define EDGE_ARRAYS LOCAL(short, tile, LANES == 4 ? 1 : TILE_AREA(EDGE_HALO))
 
 // wavelet.cl. The outer lanes of the outermost vectors, whose results nothing uses, read a little past the
 // tile.
@@ -75,6 +81,11 @@ typedef float16 Float16;
 #define BLOCKS_AREA(halo) (CELL * BLOCKS_CELLS(halo) * (TILE_H + 2 * (halo)))
 #define BLOCKS_ARRAYS(halo, planes) LOCAL(float, tiles, 2 * (planes)*BLOCKS_AREA(halo))
 
+// nlmeans_rows.cl: the planes, then chroma's guide.
+#define ROWS_PITCH(patch, search) ROUND_UP(ROUND_UP(search, 4) + TILE_W + 2 * (patch) + (search), 4)
+#define ROWS_AREA(patch, search) (ROWS_PITCH(patch, search) * (TILE_H + 2 * ((patch) + (search))))
+#define ROWS_ARRAYS(patch, search, planes) LOCAL(float, tiles, (2 * (planes)-1) * ROWS_AREA(patch, search))
+
 // nlmeans_vectors.cl. Vectors that overhang a region stay within the margin.
 #define VECTORS_MARGIN(halo) ((halo) + LANES)
 #define VECTORS_AREA(halo) (PITCH(VECTORS_MARGIN(halo)) * (TILE_H + 2 * (halo)))
@@ -87,27 +98,33 @@ typedef float16 Float16;
     LOCAL(unsigned short, scales, scales_area);                                                              \
     LOCAL(Float8, sums, ((planes) + 1) * TILE_W * TILE_H / 8)
 
-// blocks.cl. With WIDE, the noise is in floats, and a cell has room for all channels.
+// blocks.cl. With WIDE, a cell has room for all channels.
 #define REACH 8 // samples beyond the tile, each way
 #define SPAN ROUND_UP(TILE_W + 2 * REACH, CELL * LANES)
 #define CELLS (SPAN / CELL)
 #define SIGNAL_ROW SPAN
 #define SIGNAL_AREA (SIGNAL_ROW * (TILE_H + 2 * REACH) + ROUND_UP(2 * LANES, 8))
-#define NOISE_ROW (TILE_W + 2 * CELL)
-#define NOISE_AREA (WIDE ? NOISE_ROW * (TILE_H + 2 * CELL - 1) : SIGNAL_AREA)
-#define NOISE_SHORTS(planes) ((planes)*NOISE_AREA * (WIDE ? 2 : 1))
 #define MOST_CHANNELS 12
 #define CELL_AREA (CELLS * (TILE_H + 2 * REACH) / CELL + (WIDE ? 0 : 2 * LANES))
 #define CELL_SHORTS(channels) (CELL_AREA * (WIDE ? MOST_CHANNELS : (channels)))
 
-// dct.cl. The rules take the place of the cells' sums.
-#define COARSE_ROW (2 * CELLS)
-#define DCT_ARRAYS(planes)                                                                                   \
+// lapped.cl. With WIDE, the noise is found in a patch of 7 rows of 8 for each corner, one plane at a time.
+#define CORNERS ((TILE_W / CELL + 1) * (TILE_H / CELL + 1))
+#define NOISE_SHORTS(planes) (WIDE ? 7 * 8 * CORNERS : (planes)*SIGNAL_AREA)
+// The rules take the place of the cells' sums. `work` has what the judges read, with WIDE their weights
+// too, and then the noise.
+#define LAPPED_ARRAYS(planes, judged, weights)                                                               \
     LOCAL(short, signal_tiles, (planes)*SIGNAL_AREA);                                                        \
-    LOCAL(short, noise_tiles, NOISE_SHORTS(planes));                                                         \
-    LOCAL(short, rule_cells, CELL_SHORTS(9));                                                                \
-    LOCAL(short, near_cells, CELL_SHORTS(8));                                                                \
-    LOCAL(short, coarse, COARSE_ROW*(TILE_H / 2 + 4) + 2 * LANES)
+    LOCAL(short, rule_cells, CELL_SHORTS(10));                                                               \
+    LOCAL(short, work, LARGER((judged) + (WIDE ? 2 * (weights) : 0), NOISE_SHORTS(planes)));                 \
+    LOCAL(float, spectrum_floats, 4 * LANES + 16)
+
+// dct.cl
+#define COARSE_ROW (2 * CELLS)
+#define DCT_WEIGHTS_START CELL_SHORTS(8)
+#define DCT_ARRAYS(planes, weights)                                                                          \
+    LAPPED_ARRAYS(planes, DCT_WEIGHTS_START, weights);                                                       \
+    LOCAL(short, coarse, WIDE ? 1 : COARSE_ROW*(TILE_H / 2 + 4) + 2 * LANES)
 // A plane of noise at one level, for each of the planes in turn.
 #define LEVEL_PITCH(width) ROUND_UP(width, 64)
 
@@ -118,21 +135,19 @@ typedef float16 Float16;
 #define WINDOW 16
 #define GRID_POINTS(samples, spacing) (((samples) + (spacing)-1) / (spacing) + 1)
 
-// temporal.cl. The prediction, if there is motion, and then the noise take turns in `work`.
+// temporal.cl. The prediction and then the sums near the corners lie in `work`, before the texture.
 #define MEMORIES 2
 #define PREDICTION_ROW(planes) ((planes) * (SPAN + 16))
 #define PREDICTION_AREA(planes) (PREDICTION_ROW(planes) * (TILE_H + 2 * REACH) + ROUND_UP(4 * LANES, 8))
-#define TEMPORAL_ARRAYS(spacing, planes, thorough)                                                           \
-    LOCAL(short, signal_tiles, (planes)*SIGNAL_AREA);                                                        \
-    LOCAL(short, work,                                                                                       \
-          (spacing) > 0 && PREDICTION_AREA(planes) > NOISE_SHORTS(planes) ? PREDICTION_AREA(planes)          \
-                                                                          : NOISE_SHORTS(planes));           \
-    LOCAL(short, rule_cells, CELL_SHORTS(10));                                                               \
-    LOCAL(short, near_cells, CELL_SHORTS((8 + (planes))));                                                   \
-    LOCAL(short, texture_cells, (thorough) ? CELL_SHORTS(8) : CELL_SHORTS(1) / 4)
+#define TEXTURE_START(spacing, planes)                                                                       \
+    LARGER((spacing) > 0 && !WIDE ? PREDICTION_AREA(planes) : 0, CELL_SHORTS(8 + (planes)))
+#define TEMPORAL_WEIGHTS_START(spacing, planes, thorough)                                                    \
+    (TEXTURE_START(spacing, planes) + ROUND_UP(CELL_SHORTS(8) / ((thorough) ? 1 : 4), 8))
+#define TEMPORAL_ARRAYS(spacing, planes, thorough, weights)                                                  \
+    LAPPED_ARRAYS(planes, TEMPORAL_WEIGHTS_START(spacing, planes, thorough), weights)
 
 // changes.cl
-#define CHECKED_ROWS 16
+#define CHECKED_ROWS 32
 
 typedef struct {
     int differs; // from the last frame, as far as the comparison has come
@@ -156,6 +171,7 @@ typedef struct {
     int standstill; // the cost of no motion
     int votes;      // whether it counts as independent evidence of motion
     int is_done;
+    int finding; // its index in each plane of findings
 } WindowSearch;
 
 #define MOTION_ARRAYS                                                                                        \
@@ -166,6 +182,7 @@ typedef struct {
 // consensus.cl
 #define NEIGHBOURS 2 // each way
 #define FINDING_PLANES 14
+#define KEPT_FINDINGS 5 // of those planes, which the search leaves alone
 #define FINDING_MARGIN (2 * NEIGHBOURS)
 #define FINDING_PITCH(cols) (ROUND_UP(cols, 16) + 2 * FINDING_MARGIN)
 #define FINDING_AREA(cols, rows) (FINDING_PITCH(cols) * ((rows) + 2 * FINDING_MARGIN))

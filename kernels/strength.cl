@@ -9,6 +9,7 @@
 
 // The strength is fixed + per_map * the map's value.
 typedef struct {
+    UNUSED_FIRST;
     float fixed, per_map;
     float sigmas;
     global const short* map;
@@ -49,12 +50,16 @@ INLINE float band(Strength s, int level, int order)
 // The host's Noise::Arguments, as kernel parameters and then as a value.
 #define STRENGTH(name)                                                                                       \
     global const short *name##_map, global const PlaneNoise *name##_noise, StrengthLayout name##_layout
-#define strength(name) make_strength(name##_map, name##_noise + name##_layout.plane, name##_layout)
+#define strength(name) make_strength(name##_map, name##_noise, &name##_layout)
 
-INLINE Strength make_strength(global const short* map, global const PlaneNoise* noise, StrengthLayout at)
+INLINE Strength make_strength(global const short* map, global const PlaneNoise* noise,
+                              const StrengthLayout* at)
 {
-    float per_map = at.sigmas > 0 ? at.sigmas * overall(noise) / MAP_UNIT : 0;
-    return (Strength){at.fixed, per_map, at.sigmas, map, at.map.pitch, at.map.cols, at.map.rows, noise};
+    Strength s;
+    s.fixed = at->fixed, s.sigmas = at->sigmas, s.noise = noise + at->plane;
+    s.map = map, s.pitch = at->map.pitch, s.cols = at->map.cols, s.rows = at->map.rows;
+    s.per_map = s.sigmas > 0 ? s.sigmas * overall(s.noise) / MAP_UNIT : 0;
+    return s;
 }
 
 INLINE float strength_in_cell(Strength s, int col, int row)
@@ -82,8 +87,11 @@ INLINE vfloat strength_at(Strength s, Tile t, int x, int y)
 // LANES values of a 16-bit plane, `spacing` apart, with the border rule.
 INLINE vshort read_shorts(global const short* plane, int pitch, int2 size, int x, int y, int spacing)
 {
+#if LANES == 1
+    return plane[(uint)(CLAMP(y, 0, size.y - 1) * pitch + CLAMP(x, 0, size.x - 1))];
+#else
     global const short* row = plane + CLAMP(y, 0, size.y - 1) * pitch;
-    if (LANES > 1 && spacing == 1 && x >= 0 && x + LANES <= size.x)
+    if (spacing == 1 && x >= 0 && x + LANES <= size.x)
         return CONVERT(SHORT, LOAD(global, short, row + x));
 #if NATIVE
     // The nearest vector inside, shifted by way of memory, is several times faster than lane after lane.
@@ -106,6 +114,7 @@ INLINE vshort read_shorts(global const short* plane, int pitch, int2 size, int x
     for (int i = 0; i < LANES; ++i)
         lanes[i] = row[CLAMP(x + i * spacing, 0, size.x - 1)];
     return CONVERT(SHORT, LOAD(private, short, lanes));
+#endif
 }
 
 INLINE void write_shorts(global short* p, vshort v) { STORE(global, short, p, CONVERT(short, v)); }

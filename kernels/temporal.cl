@@ -31,61 +31,41 @@
 #define STATE_UNIT 16384.0f
 #define STATE_AREA(s) ((s).pitch * ROUND_UP((s).rows, 2))
 
-// Four vectors of each plane of the moved history, with SIGNAL_BITS.
-INLINE void read_prediction(History h, local const short* work, Tile t, int x, int y, vshort* v)
+INLINE void deal_frame(local short* signal, Source first, Source second, Tile t, int less)
 {
-    global const short* row = history_row(h, t.y + y);
-    FOR_UNROLLED (i, 2 * PLANES, 4)
-        PREFETCH(row + (t.x + x + TILE_W) * PLANES + 32 * i);
-#if SPACING
-    READ_FOUR_OF(local, PREDICTION_ORIGIN(work) + y * PREDICTION_ROW(PLANES) + x * PLANES, 0, SPAN, v);
-#else
-    READ_FOUR_OF(global, row, t.x + x, t.width, v);
-#endif
-    UNROLL
-    for (int k = 0; k < PLANES * CELL; ++k)
-        v[k] = SPACING ? clamp_s(shift_even(v[k], PREDICTION_BITS - SIGNAL_BITS), splat(0),
-                                 splat(255 << SIGNAL_BITS))
-                       : shift_even(v[k], HISTORY_BITS - SIGNAL_BITS);
+    for (int plane = 0; plane < (PLANES == 1 ? 1 : HIDDEN(PLANES)); ++plane)
+        deal_plane(signal + plane * SIGNAL_AREA, plane ? second : first, t, less);
+    sync();
 }
 
-// Deals the cleaner of the two pictures into `signal` if `to_survey`, and otherwise their difference.
-INLINE void deal_signal(local short* signal, Source first, Source second, Tile t, History h,
-                        local const short* work, int to_survey)
+INLINE void deal_history(local short* signal, History h, Tile t)
 {
     FOR_SPAN (x, y, t) {
-        ARRAY(vshort, before, 2 * CELL);
-        if (!to_survey || !AHEAD)
-            read_prediction(h, work, t, x, y, before);
+        ARRAY(Part, v, 2 * CELL);
+        prefetch_history(h, t, x, y);
+        read_history_run(h, t, x, y, v);
         UNROLL
-        for (int plane = 0; plane < PLANES; ++plane) {
-            ARRAY(vshort, v, CELL);
-            if (!to_survey || AHEAD)
-                read_four(plane ? second : first, t, x, y, v);
-            UNROLL
-            for (int k = 0; k < CELL; ++k)
-                v[k] = !to_survey ? (v[k] << SIGNAL_BITS) - before[plane * CELL + k]
-                       : AHEAD    ? v[k] << SIGNAL_BITS
-                                  : before[plane * CELL + k];
-            deal(signal + plane * SIGNAL_AREA, x, y, v);
-        }
+        for (int k = 0; k < PLANES * CELL; ++k)
+            v[k] = round_to_even(v[k], HISTORY_BITS - SIGNAL_BITS);
+        deal_planes(signal, x, y, v);
     }
     sync();
 }
 
 // Where the picture has texture, a difference is likelier to be motion that was not quite followed.
-INLINE void survey_texture(local const short* picture, local short* texture, Tile t, const vcoef* whiten)
+INLINE void survey_texture(local const short* picture, local short* texture, Tile t,
+                           local const Spectrum* spectrum)
 {
     FOR_CELLS (i, j, t, -1, 1) {
         ARRAY(vshort, sums, MOST_CHANNELS);
-        sum_block(picture + SIGNAL_AT(CELL * i, CELL * j), (int2)0, whiten, 1, sums);
+        sum_block(picture + SIGNAL_AT(CELL * i, CELL * j), (int2)0, spectrum, 1, sums);
         put_channels(texture + CELL_AT(i, j), sums, 1, GROUPS);
     }
     sync();
 }
 
 // How far the difference's mean is from 0, near and far: a fade shows there long before any one block.
-INLINE void observe_drift(vfloat* hidden, constant float* weights, local const short* near, vfloat scale)
+INLINE void observe_drift(vfloat* net, Weights weights, local const short* near, vfloat scale)
 {
     vfloat close = (vfloat)0, far = (vfloat)0;
     UNROLL
@@ -94,8 +74,8 @@ INLINE void observe_drift(vfloat* hidden, constant float* weights, local const s
         close += to_float(abs_s(MEANS(0, 0)));
         far += to_float(abs_s(MEANS(-1, -1) + MEANS(1, -1) + MEANS(-1, 1) + MEANS(1, 1)));
     }
-    feed(hidden, weights, DRIFT_INPUT, quick_log2(close * scale * (0.5f / PLANES) + 1) - 1);
-    feed(hidden, weights, DRIFT_INPUT + 1, quick_log2(far * scale * (0.25f / PLANES) + 1) - 1);
+    feed(net, weights, DRIFT_INPUT, quick_log2(close * scale * (0.5f / PLANES) + 1) - 1);
+    feed(net, weights, DRIFT_INPUT + 1, quick_log2(far * scale * (0.25f / PLANES) + 1) - 1);
 }
 
 // Of the windows that these corners lie in: 0 at rest, and at most 1.5. A history at rest is exact.
@@ -138,35 +118,33 @@ INLINE vfloat border_factor(Strength s, int col, int row)
 
 // Also writes the next state, and the map of the noise that is left. `limit` is the largest cap.
 INLINE void set_rules(local short* rules, local const short* signal, local const short* near,
-                      local const short* texture, Tile t, Strength s, float8 bands, const vcoef* whiten,
-                      constant float* weights, Vectors vectors, float limit, float sternness,
+                      local const short* texture, Tile t, Strength s, local const Spectrum* spectrum,
+                      Weights weights, Vectors vectors, float limit, float sternness,
                       global const short* state, global short* next_state, global short* map)
 {
-    FOR_CORNERS(i, j, t)
-    {
-        RENEW(weights);
-        int col = t.x / CELL + i, row = t.y / CELL + j, cell = CELL_AT(i, j);
+    FOR_CORNERS (i, j, t) {
+        int col = CELL_OF(t.x) + i, row = CELL_OF(t.y) + j, cell = CELL_AT(i, j);
         vfloat left = to_float(read_cells(state, s, col, row)) * (1 / STATE_UNIT);
         vfloat mapped = to_float(read_cells(s.map, s, col, row));
         vfloat sigma = (s.fixed + s.sigmas / MAP_UNIT * mapped) * root(1 + left) * border_factor(s, col, row);
-        vfloat scale = reciprocal(sigma * whitened_unit(bands) + 1e-3f);
+        vfloat scale = reciprocal(sigma * spectrum->unit + 1e-3f);
 
-        ARRAY(vfloat, hidden, WIDTH);
-        observe(hidden, weights, signal + SIGNAL_AT(CELL * i, CELL * j), near + cell, whiten, bands, sigma,
-                scale);
-        observe_drift(hidden, weights, near + cell, scale);
-        feed(hidden, weights, LEFT_INPUT, quick_log2(left) * 0.5f + 1);
-        NO_UNROLL
+        NETWORK(net);
+        observe(net, weights, signal + SIGNAL_AT(CELL * i, CELL * j), near + cell, spectrum, sigma, scale);
+        observe_drift(net, weights, BASE(short, near + cell), scale);
+        feed(net, weights, LEFT_INPUT, quick_log2(left) * 0.5f + 1);
+        UNROLL
         for (int n = 0; n < MEMORIES; ++n)
-            feed(hidden, weights, MEMORY_INPUT + n,
+            feed(net, weights, MEMORY_INPUT + n,
                  to_float(read_cells(state + (1 + n) * STATE_AREA(s), s, col, row)) * (1 / STATE_UNIT));
-        UNROLL_GROUPS
-        for (int group = 1; THOROUGH && group < GROUPS; ++group)
-            feed(hidden, weights, TEXTURE_INPUT + group,
-                 feature(around(texture + cell, group), group, 4, scale));
-        feed(hidden, weights, SPEED_INPUT, read_speed(vectors, col, row));
+#define FEED_TEXTURE(group)                                                                                  \
+    if (THOROUGH && group > 0)                                                                               \
+        feed(net, weights, TEXTURE_INPUT + group,                                                            \
+             feature(to_float(around(texture + cell, group)), group, 4, scale));
+        EIGHT_TIMES(FEED_TEXTURE, 0);
+        feed(net, weights, SPEED_INPUT, read_speed(vectors, col, row));
         ARRAY(vfloat, outputs, OUTPUTS);
-        think(hidden, weights, outputs);
+        think(net, weights, outputs);
         // The history is off by more than its noise, so the next frame may weigh twice what noise would say.
         vfloat cap = min_f(AHEAD ? 2 * left * reciprocal(1 + 2 * left) : reciprocal(1 + left), (vfloat)limit);
         write_rule(rules + cell, outputs, scale, sternness, cap);
@@ -192,59 +170,64 @@ INLINE void set_rules(local short* rules, local const short* signal, local const
 
 INLINE void keep_state(Tile t, Strength s, global const short* state, global short* next_state)
 {
-    FOR_BLOCKS (i, j, 0, MIN(TILE_W / CELL, s.cols - t.x / CELL), 0, CELL_ROWS(t), 1, 1)
+    FOR_BLOCKS (i, j, 0, MIN(TILE_W / CELL, s.cols - CELL_OF(t.x)), 0, CELL_ROWS(t), 1, 1)
         for (int n = 0; n <= MEMORIES; ++n) {
-            int at = n * STATE_AREA(s) + (t.y / CELL + j) * s.pitch + t.x / CELL + i;
+            int at = n * STATE_AREA(s) + (CELL_OF(t.y) + j) * s.pitch + CELL_OF(t.x) + i;
             next_state[at] = state[at];
         }
 }
 
-// A repeated frame gives the history again.
-INLINE void write_results(local const NoiseSample* noise, Source first, Source second, Target out_first,
-                          Target out_second, Tile t, History h, int repeated, global short* next_history)
+// A run of the frame less its noise, with NOISE_BITS.
+INLINE void clean_run(local const short* signal, local const short* work, Source in, int plane, Tile t, int x,
+                      int y, Part* v)
 {
-    FOR_BLOCKS (x, y, 0, t.cols, 0, t.rows, CELL * LANES, 1) {
-        ARRAY(vshort, fine, 2 * CELL);
-        ARRAY(vshort, rounded, 2 * CELL);
+    ARRAY(Part, noise, CELL);
+    collect(signal, work, plane, x, y, noise);
+    read_run(in, t, x, y, v);
+    UNROLL
+    for (int k = 0; k < CELL; ++k)
+        v[k] = CLAMP(shift_up(v[k], NOISE_BITS) - noise[k], (Part)0, (Part)(255 << NOISE_BITS));
+}
+
+// A repeated frame gives the history again.
+INLINE void write_results(local const short* signal, local const short* work, Source first, Source second,
+                          Target out_first, Target out_second, Tile t, History h, int repeated,
+                          global short* next_history)
+{
+    FOR_OWN_RUNS (x, y, t) {
+        ARRAY(Part, fine, 2 * CELL);
         if (repeated) {
-            READ_FOUR_OF(global, history_row(h, t.y + y), t.x + x, t.width, fine);
+            read_history_run(h, t, x, y, fine);
             UNROLL
             for (int k = 0; k < PLANES * CELL; ++k)
                 fine[k] >>= HISTORY_BITS - NOISE_BITS;
         } else {
-            UNROLL
-            for (int plane = 0; plane < PLANES; ++plane) {
-                ARRAY(vshort, found, CELL);
-                vshort* own = fine + plane * CELL;
-                collect(noise + plane * NOISE_AREA, x, y, found);
-                read_four(plane ? second : first, t, x, y, own);
-                UNROLL
-                for (int k = 0; k < CELL; ++k)
-                    own[k] = clamp_s((own[k] << NOISE_BITS) - found[k], splat(0), splat(255 << NOISE_BITS));
-            }
+            clean_run(signal, work, first, 0, t, x, y, fine);
+            if (PLANES == 2)
+                clean_run(signal, work, second, 1, t, x, y, fine + CELL);
         }
-        UNROLL
-        for (int k = 0; k < PLANES * CELL; ++k)
-            rounded[k] = shift_even(fine[k], NOISE_BITS);
-        write_four(out_first, out_second, PLANES, t, x, y, rounded, rounded + CELL);
         if (!AHEAD)
             write_history(next_history, t, x, y, fine);
+        UNROLL
+        for (int k = 0; k < PLANES * CELL; ++k)
+            fine[k] = round_to_even(fine[k], NOISE_BITS);
+        write_run(out_first, out_second, PLANES, t, x, y, fine, fine + CELL);
     }
     if (!AHEAD)
         extend_history(next_history, t);
 }
 
 kernel void temporal(SOURCE(first), SOURCE(second), TARGET(out_first), TARGET(out_second), int2 size,
-                     STRENGTH(sigma), constant float* weights, TemporalSettings settings,
+                     STRENGTH(sigma), constant float* network, TemporalSettings settings,
                      global const short* history, global const short* state, global short* next_history,
                      global short* next_state, global short* map, global const short2* vectors,
                      int2 luma_size, global const Changes* changes)
 {
-    TEMPORAL_ARRAYS(SPACING, PLANES, THOROUGH);
+    TEMPORAL_ARRAYS(SPACING, PLANES, THOROUGH, WEIGHT_COUNT);
     local short* signal = SIGNAL_ORIGIN(signal_tiles);
-    local NoiseSample* noise = NOISE_ORIGIN(work);
-    local short *rules = CELL_ORIGIN(rule_cells), *near = CELL_ORIGIN(near_cells);
-    local short* texture = CELL_ORIGIN(texture_cells);
+    local short *rules = CELL_ORIGIN(rule_cells), *near = CELL_ORIGIN(work);
+    local short* texture = CELL_ORIGIN(work + TEXTURE_START(SPACING, PLANES));
+    local Spectrum* spectrum = (local Spectrum*)spectrum_floats;
 
     Tile t = this_tile(size);
     Strength s = strength(sigma);
@@ -253,32 +236,33 @@ kernel void temporal(SOURCE(first), SOURCE(second), TARGET(out_first), TARGET(ou
     if (repeated) {
         keep_state(t, s, state, next_state);
     } else {
-        float8 bands = bands_of(s, 0);
-        ARRAY(vcoef, whiten, 16);
-        make_whiten(bands, whiten);
+        describe_spectrum(spectrum, s, 0);
+        Weights weights =
+            fetch_weights(network, WEIGHT_COUNT, work + TEMPORAL_WEIGHTS_START(SPACING, PLANES, THOROUGH));
         Vectors motion = vectors_of(vectors, luma_size, SPACING ? SPACING : WINDOW);
-#if SPACING
-        predict(work, h, motion, t);
-#endif
-        if (THOROUGH) {
-            deal_signal(signal, source(first), source(second), t, h, work, 1);
-            survey_texture(signal, texture, t, whiten);
+        // The texture is that of the cleaner of the two pictures.
+        if (THOROUGH && AHEAD) {
+            deal_frame(signal, source(first), source(second), t, 0);
+            survey_texture(signal, texture, t, spectrum);
         }
-        deal_signal(signal, source(first), source(second), t, h, work, 0);
+#if SPACING
+        predict(signal, work, h, motion, t);
+#else
+        deal_history(signal, h, t);
+#endif
+        if (THOROUGH && !AHEAD)
+            survey_texture(signal, texture, t, spectrum);
+        deal_frame(signal, source(first), source(second), t, 1);
         mirror_borders(signal, t);
-        survey(signal, rules, near, t, whiten);
+        survey(signal, rules, near, t, spectrum);
         int forget = settings.forget || changes->cut || changes->repeated;
-        set_rules(rules, signal, near, texture, t, s, bands, whiten, weights, motion,
+        set_rules(rules, signal, near, texture, t, s, spectrum, weights, motion,
                   forget  ? 0
                   : AHEAD ? 1
                           : 1 - 1 / settings.frames,
                   1 / settings.tolerance, state, next_state, map);
-        clear(work, NOISE_SHORTS(PLANES));
-        sync();
-        for (int plane = 0; plane < PLANES; ++plane)
-            find_noise(signal + plane * SIGNAL_AREA, noise + plane * NOISE_AREA, rules, rules, 0, t, whiten,
-                       settings.effort);
+        find_noise(signal, work, rules, make_coarser(history, (int2)0, work), t, spectrum, settings.effort);
     }
-    write_results(noise, source(first), source(second), target(out_first), target(out_second), t, h, repeated,
-                  next_history);
+    write_results(signal, work, source(first), source(second), target(out_first), target(out_second), t, h,
+                  repeated, next_history);
 }

@@ -9,38 +9,60 @@
 #include "sizes.h"
 
 // The sample (x, y) is at data[y * stride + x * step].
-typedef struct {
-    global const uchar* data;
-    int stride, step;
-} Source;
-
-typedef struct {
-    global uchar* data;
-    int stride, step;
-} Target;
+#define DEFINE_PLANE(Name, make, Byte)                                                                       \
+    typedef struct {                                                                                         \
+        UNUSED_FIRST;                                                                                        \
+        global Byte* data;                                                                                   \
+        int stride, step;                                                                                    \
+    } Name;                                                                                                  \
+    INLINE Name make(global Byte* buffer, int4 layout)                                                       \
+    {                                                                                                        \
+        Name plane;                                                                                          \
+        plane.data = buffer + layout.x, plane.stride = layout.y, plane.step = layout.z;                      \
+        return plane;                                                                                        \
+    }
+DEFINE_PLANE(Source, make_source, const uchar)
+DEFINE_PLANE(Target, make_target, uchar)
 
 // A Plane of the host, as kernel parameters and then as a value.
 #define SOURCE(name) global const uchar *name##_buffer, int4 name##_layout
 #define TARGET(name) global uchar *name##_buffer, int4 name##_layout
-#define source(name) ((Source){name##_buffer + name##_layout.x, name##_layout.y, name##_layout.z})
-#define target(name) ((Target){name##_buffer + name##_layout.x, name##_layout.y, name##_layout.z})
+#define source(name) make_source(name##_buffer, name##_layout)
+#define target(name) make_target(name##_buffer, name##_layout)
 
 typedef struct {
+    UNUSED_FIRST;
     int x, y;          // of its first sample in the plane
     int cols, rows;    // to work on: whole vectors, which may reach past the plane
     int width, height; // of the plane
 } Tile;
+
+INLINE Tile make_tile(int x, int y, int cols, int rows, int width, int height)
+{
+    Tile t;
+    t.x = x, t.y = y, t.cols = cols, t.rows = rows, t.width = width, t.height = height;
+    return t;
+}
 
 INLINE Tile this_tile(int2 size)
 {
     int x = get_group_id(0) * TILE_W, y = get_group_id(1) * TILE_H;
     // A shared loop divides by its width, which is cheap only for a constant.
     int cols = SOLO ? ROUND_UP(MIN(size.x - x, TILE_W), LANES) : TILE_W;
-    return (Tile){x, y, cols, MIN(size.y - y, TILE_H), size.x, size.y};
+    return make_tile(x, y, cols, MIN(size.y - y, TILE_H), size.x, size.y);
 }
 
 // A tile in local memory with a halo on each side. ORIGIN() points at its sample (0, 0).
 #define ORIGIN(array, halo) ((array) + (halo)*PITCH(halo) + PAD(halo))
+
+// For counts up to a million. Embedded GPUs take 20 to 50 instructions to divide integers.
+INLINE int quotient(uint count, uint by)
+{
+    if (!MOBILE)
+        return count / by;
+    int bits = 31 - clz(by);
+    return by == 1u << bits ? (int)(count >> bits) : (int)((count + 0.5f) * (1.0f / by));
+}
 
 // FOR_BLOCKS() shares out the blocks of w x h that cover [x0, x1) x [y0, y1) among the work-items.
 // sync() stands between loops whose work-items read each other's results.
@@ -54,7 +76,7 @@ INLINE Tile this_tile(int2 size)
 #define FOR_ITEMS(i, count) for (int i = get_local_id(0); i < (count); i += get_local_size(0))
 #define FOR_BLOCKS(x, y, x0, x1, y0, y1, w, h)                                                               \
     for (int i_ = get_local_id(0), n_ = ((x1) - (x0) + (w)-1) / (w), x, y;                                   \
-         x = (x0) + (int)((uint)i_ % n_) * (w), y = (y0) + (int)((uint)i_ / n_) * (h), y < (y1);             \
+         y = quotient(i_, n_), x = (x0) + (i_ - y * n_) * (w), y = (y0) + y * (h), y < (y1);                 \
          i_ += get_local_size(0))
 #define sync() barrier(CLK_LOCAL_MEM_FENCE)
 #endif
@@ -63,24 +85,52 @@ INLINE Tile this_tile(int2 size)
     FOR_BLOCKS (x, y, -PAD(halo), (tile).cols + PAD(halo), -(halo), (tile).rows + (halo), LANES, 1)
 
 INLINE vshort get(local const short* p) { return CONVERT(SHORT, LOAD(local, short, p)); }
-INLINE void put(local short* p, vshort v) { STORE(local, short, p, CONVERT(short, v)); }
+INLINE vshort get_aligned(local const short* p) { return CONVERT(SHORT, LOAD_ALIGNED(local, short, p)); }
+INLINE void put(local short* p, vshort v) { STORE_ALIGNED(local, short, p, CONVERT(short, v)); }
 INLINE vfloat get_f(local const float* p) { return LOAD(local, float, p); }
-INLINE void put_f(local float* p, vfloat v) { STORE(local, float, p, v); }
+INLINE void put_f(local float* p, vfloat v) { STORE_ALIGNED(local, float, p, v); }
+
+// A vector with its neighbours in the row: ALONG(n) is the vector that starts n samples later, for n up to 4.
+// An embedded GPU holds them all in registers. Other devices read each when it is needed.
+#if LANES == 4
+#define STRETCH(space) short8
+#define ALONG(space, stretch, n)                                                                             \
+    ((n) == 0   ? (stretch).s0123                                                                            \
+     : (n) == 1 ? (stretch).s1234                                                                            \
+     : (n) == 2 ? (stretch).s2345                                                                            \
+     : (n) == 3 ? (stretch).s3456                                                                            \
+                : (stretch).s4567)
+#else
+#define STRETCH(space) space const short*
+#define ALONG(space, stretch, n) CONVERT(SHORT, LOAD(space, short, (stretch) + (n)))
+#endif
 
 // In the functions below, x and y count from the tile's first sample.
 
 // Each lane by itself, for vectors that cross the plane's left or right border.
 static NOINLINE vshort gather(global const uchar* row, int step, int first, int spacing, int width)
 {
+#define GATHERED(i) row[MIN(MAX(first + (i)*spacing, 0), width - 1) * step]
+#if LANES == 1
+    return GATHERED(0);
+#elif LANES == 4
+    return (vshort)(GATHERED(0), GATHERED(1), GATHERED(2), GATHERED(3));
+#else
     short lanes[LANES];
     for (int i = 0; i < LANES; ++i)
-        lanes[i] = row[MIN(MAX(first + i * spacing, 0), width - 1) * step];
+        lanes[i] = GATHERED(i);
     return CONVERT(SHORT, LOAD(private, short, lanes));
+#endif
 }
+
+// Whether all rows from `p` on start on a word.
+INLINE int is_aligned(global const uchar* p, int stride) { return (((uint)(size_t)p | stride) & 3) == 0; }
+// Whether LOAD_ALIGNED() and STORE_ALIGNED() may reach a vector of bytes there.
+INLINE int takes_vectors(global const uchar* p) { return LANES != 4 || is_aligned(p, 0); }
 
 INLINE global const uchar* row_of(Source in, int y, int height)
 {
-    return in.data + MIN(MAX(y, 0), height - 1) * in.stride;
+    return in.data + (uint)(MIN(MAX(y, 0), height - 1) * in.stride);
 }
 
 // The even and the odd bytes of 2 * LANES.
@@ -105,10 +155,10 @@ INLINE vshort read_samples(Source in, Tile t, int x, int y)
     global const uchar* row = row_of(in, t.y + y, t.height);
     x += t.x;
     // With a step of 2, the byte after the row's last sample is not ours to read.
-    if (LANES == 1 || x < 0 || x + LANES + in.step - 1 > t.width)
+    if (LANES == 1 || x < 0 || x + LANES + in.step - 1 > t.width || (in.step == 1 && !takes_vectors(row + x)))
         return gather(row, in.step, x, 1, t.width);
     if (in.step == 1)
-        return CONVERT(SHORT, LOAD(global, uchar, row + x));
+        return CONVERT(SHORT, LOAD_ALIGNED(global, uchar, row + x));
     vshort even, odd;
     split_bytes(row + 2 * x, &even, &odd);
     return even;
@@ -119,27 +169,14 @@ INLINE void read_four(Source in, Tile t, int x, int y, vshort* v)
 {
     global const uchar* p = row_of(in, t.y + y, t.height) + (t.x + x) * in.step;
     PREFETCH(p + TILE_W * in.step);
-#if WIDE
-    // Interleaved chroma is read from the pair's first byte.
-    int within = (size_t)p & 3;
-    if (t.x + x >= 0 && t.x + x + 3 + in.step <= t.width && within < in.step) {
-        uchar4 four = in.step == 1 ? *(global const uchar4*)p : (uchar4)0;
-        if (in.step == 2) {
-            global const uint* words = (global const uint*)(p - within);
-            four = as_uchar8((uint2)(words[0], words[1]) >> 8 * within).even;
-        }
-        v[0] = four.x, v[1] = four.y, v[2] = four.z, v[3] = four.w;
-        return;
-    }
-#endif
-    if (LANES == 1 || t.x + x < 0 || t.x + x + 4 * LANES + in.step - 1 > t.width) {
+    if (LANES == 1 || t.x + x < 0 || t.x + x + 4 * LANES + in.step - 1 > t.width || !takes_vectors(p)) {
         UNROLL_ON_GPU(4)
         for (int k = 0; k < 4; ++k)
             v[k] = read_samples(in, t, x + k * LANES, y);
     } else if (in.step == 1) {
         UNROLL
         for (int k = 0; k < 4; ++k)
-            v[k] = CONVERT(SHORT, LOAD(global, uchar, p + k * LANES));
+            v[k] = CONVERT(SHORT, LOAD_ALIGNED(global, uchar, p + k * LANES));
     } else {
         vshort odd;
         UNROLL
@@ -156,7 +193,7 @@ INLINE void load_tile(local short* tile, Source in, Tile t, int halo, int bits)
         local short* row = tile + y * PITCH(halo);
         int x = -PAD(halo), end = t.cols + PAD(halo);
         for (; x + 4 * LANES <= end; x += 4 * LANES) {
-            vshort four[4];
+            ARRAY(vshort, four, 4);
             read_four(in, t, x, y, four);
             UNROLL
             for (int k = 0; k < 4; ++k)
@@ -168,7 +205,7 @@ INLINE void load_tile(local short* tile, Source in, Tile t, int halo, int bits)
 #else
     // Several reads are under way at once, which hides the memory's latency.
     FOR_BLOCKS (x, y, -PAD(halo), t.cols + PAD(halo), -halo, t.rows + halo, LANES, 4) {
-        vshort rows[4];
+        ARRAY(vshort, rows, 4);
         UNROLL
         for (int i = 0; i < 4; ++i)
             rows[i] = read_samples(in, t, x, y + i);
@@ -208,16 +245,31 @@ INLINE vshort saturate(vshort v) { return clamp_s(v, splat(0), splat(255)); }
 // The first lanes, one by one.
 static NOINLINE void scatter(global uchar* p, int step, int count, vshort v)
 {
+#if LANES == 1
+    if (count > 0)
+        *p = saturate(v);
+#elif LANES == 4
+    v = saturate(v);
+    for (int i = 0; i < MIN(count, LANES); ++i, v = v.yzwx)
+        p[i * step] = v.x;
+#else
     short lanes[LANES];
     STORE(private, short, lanes, CONVERT(short, saturate(v)));
     for (int i = 0; i < MIN(count, LANES); ++i)
         p[i * step] = lanes[i];
+#endif
 }
 
 // Writes `count` bytes at most: even[0], odd[0], even[1] and so on.
 INLINE void merge_bytes(global uchar* p, int count, vshort even, vshort odd)
 {
-#if NATIVE
+#if LANES == 4
+    if (count >= 2 * LANES && takes_vectors(p)) {
+        uint2 pairs = as_uint2(saturate(even) | saturate(odd) << 8);
+        ((global uint*)p)[0] = pairs.x, ((global uint*)p)[1] = pairs.y;
+        return;
+    }
+#elif NATIVE
     if (count >= 2 * LANES) {
         STORE(global, ushort, p, CONVERT(ushort, saturate(even) | saturate(odd) << 8));
         return;
@@ -232,8 +284,8 @@ INLINE void write_samples(Target out, Tile t, int x, int y, vshort v)
 {
     global uchar* p = out.data + (t.y + y) * out.stride + t.x + x;
     int count = t.width - t.x - x;
-    if (count >= LANES)
-        STORE(global, uchar, p, CONVERT(uchar, saturate(v)));
+    if (count >= LANES && takes_vectors(p))
+        STORE_ALIGNED(global, uchar, p, CONVERT(uchar, saturate(v)));
     else
         scatter(p, 1, count, v);
 }
@@ -246,48 +298,5 @@ INLINE void write_chroma(Target out_u, Target out_v, Tile t, int x, int y, vshor
     } else {
         write_samples(out_u, t, x, y, u);
         write_samples(out_v, t, x, y, v);
-    }
-}
-
-// How many vectors from x on have samples of both the tile and the plane.
-INLINE int vectors_left(Tile t, int x) { return (MIN(t.cols, t.width - t.x) - x + LANES - 1) / LANES; }
-
-// Four vectors in a row, or as many as are left, of luma or of U and V.
-INLINE void write_four(Target first, Target second, int planes, Tile t, int x, int y, const vshort* a,
-                       const vshort* b)
-{
-    int at = (t.y + y) * first.stride + (t.x + x) * first.step;
-    PREFETCH(first.data + at + TILE_W * first.step);
-#if WIDE
-    global uchar *p = first.data + at, *q = second.data + (t.y + y) * second.stride + t.x + x;
-    int apart = planes == 2 && first.step == 1;
-    if (t.x + x + 4 <= t.width && (((size_t)p | (apart ? (size_t)q : 0)) & 3) == 0) {
-#define PACKED(a, b, c, d) (saturate(a) | saturate(b) << 8 | saturate(c) << 16 | (uint)saturate(d) << 24)
-        if (planes == 2 && !apart) {
-            ((global uint*)p)[0] = PACKED(a[0], b[0], a[1], b[1]);
-            ((global uint*)p)[1] = PACKED(a[2], b[2], a[3], b[3]);
-            return;
-        }
-        *(global uint*)p = PACKED(a[0], a[1], a[2], a[3]);
-        if (apart)
-            *(global uint*)q = PACKED(b[0], b[1], b[2], b[3]);
-        return;
-    }
-#endif
-    if (first.step == 1 && x + 4 * LANES <= MIN(t.cols, t.width - t.x)) {
-        store_bytes(first.data + at, a[0], a[1]);
-        store_bytes(first.data + at + 2 * LANES, a[2], a[3]);
-        if (planes == 2) {
-            at = (t.y + y) * second.stride + t.x + x;
-            store_bytes(second.data + at, b[0], b[1]);
-            store_bytes(second.data + at + 2 * LANES, b[2], b[3]);
-        }
-        return;
-    }
-    FOR_UNROLLED (k, vectors_left(t, x), 4) {
-        if (planes == 1)
-            write_samples(first, t, x + k * LANES, y, a[k]);
-        else
-            write_chroma(first, second, t, x + k * LANES, y, a[k], b[k]);
     }
 }

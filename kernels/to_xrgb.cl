@@ -77,7 +77,7 @@ INLINE vshort sample_down(local const short* in, Lines lines, Taps down, int x, 
 
 INLINE vuint channel(vshort value, vshort mask)
 {
-    return CONVERT(uint, saturate(shift_round(value, RGB_BITS)) & mask);
+    return CONVERT(uint, saturate(SHIFT_ROUND(value, RGB_BITS)) & mask);
 }
 
 INLINE void write_pixels(global uint* p, int count, vuint pixels)

@@ -18,7 +18,17 @@
 
 INLINE vshort blur_across(local const short* p, int spacing)
 {
+#if LANES == 4
+    p = BASE(short, p);
+    vshort left = get_aligned(p - MAX(spacing, 4)), here = get_aligned(p),
+           right = get_aligned(p + MAX(spacing, 4));
+    if (spacing == 1)
+        return blur((vshort)(left.w, here.xyz), here, (vshort)(here.yzw, right.x));
+    return spacing == 2 ? blur((vshort)(left.hi, here.lo), here, (vshort)(here.hi, right.lo))
+                        : blur(left, here, right);
+#else
     return blur(get(p - spacing), get(p), get(p + spacing));
+#endif
 }
 
 // The border rule holds for each level's own plane, which blurring the extended picture would break.
@@ -37,7 +47,7 @@ INLINE void extend_borders(local short* coarse, Tile t, int halo)
     if (top > -halo || bottom < t.rows + halo - 1)
         FOR_VECTORS (x, y, t, halo)
             if (y < top || y > bottom)
-                put(coarse + y * STRIDE + x, get(coarse + (y < top ? top : bottom) * STRIDE + x));
+                put(coarse + y * STRIDE + x, get_aligned(coarse + (y < top ? top : bottom) * STRIDE + x));
     sync();
 }
 
@@ -77,9 +87,10 @@ INLINE void shrink_level(local const short* fine, local short* coarse, local sho
                 put(coarse + at, next);
             if ((uint)x < t.cols && (uint)y < t.rows) {
                 local short* p = out + y * TILE_W + x;
-                vshort sample = get(fine + at);
+                vshort sample = get_aligned(fine + at);
                 vshort limit = threshold.per_map > 0 ? threshold_at(&threshold, &t, x, y) : fixed;
-                put(p, (level ? get(p) : sample) - mul_q15(clamp_s(sample - next, -limit, limit), share));
+                put(p, (level ? get_aligned(p) : sample) -
+                           mul_q15(clamp_s(sample - next, -limit, limit), share));
             }
         }
     }
@@ -97,18 +108,24 @@ INLINE void denoise(Source in, Tile t, WaveletSettings s, Strength noise, local 
     load_tile(even, in, t, HALO, FRACTION);
     sync();
     vshort share = round_to_short((vfloat)((1 - s.keep) * 32767));
-    UNROLL
-    for (int level = 0; level < LEVELS; ++level) {
-        Strength threshold = noise;
-        threshold.fixed = s.fixed[level] * (1 << FRACTION);
-        threshold.per_map = s.sigmas[level] * (1 << FRACTION) * noise_in_level(noise, level) / MAP_UNIT;
-        shrink_level(level % 2 ? odd : even, level % 2 ? even : odd, out, t, level, threshold, share);
+    // Not a loop, which Mesa would leave rolled, with the settings in memory.
+#define LEVEL(n, fine, coarse)                                                                               \
+    if (n < LEVELS) {                                                                                        \
+        Strength threshold = noise;                                                                          \
+        threshold.fixed = s.fixed[n] * (1 << FRACTION);                                                      \
+        threshold.per_map = s.sigmas[n] * (1 << FRACTION) * noise_in_level(noise, n) / MAP_UNIT;             \
+        shrink_level(fine, coarse, out, t, n, threshold, share);                                             \
     }
+    LEVEL(0, even, odd);
+    LEVEL(1, odd, even);
+    LEVEL(2, even, odd);
+    LEVEL(3, odd, even);
+    LEVEL(4, even, odd);
 }
 
 INLINE vshort result(local const short* out, int x, int y)
 {
-    return shift_round(get(out + y * TILE_W + x), FRACTION);
+    return SHIFT_ROUND(get_aligned(out + y * TILE_W + x), FRACTION);
 }
 
 kernel void wavelet_luma(SOURCE(in), TARGET(out), int2 size, WaveletSettings shrinkage, STRENGTH(noise))
@@ -125,7 +142,7 @@ kernel void wavelet_chroma(SOURCE(in_u), SOURCE(in_v), TARGET(out_u), TARGET(out
 {
     WAVELET_ARRAYS(LEVELS, 2);
     Tile t = this_tile(size);
-    for (int i = 0; i < 2; ++i)
+    for (int i = 0; i < HIDDEN(2); ++i)
         denoise(i ? source(in_v) : source(in_u), t, shrinkage, strength(noise), even, odd, results[i]);
     FOR_VECTORS (x, y, t, 0)
         write_chroma(target(out_u), target(out_v), t, x, y, result(results[0], x, y),

@@ -111,6 +111,13 @@ Schedule wide_schedule(Schedule schedule)
     return schedule;
 }
 
+Schedule wider_if_mobile(Schedule schedule)
+{
+    if (schedule.lanes == 4)
+        schedule.tile.width *= 2;
+    return schedule;
+}
+
 std::vector<Schedule> variants_of(const Schedule& schedule)
 {
     const Schedule base = find_schedule(family(schedule.name));

@@ -11,7 +11,8 @@ namespace ungrain {
 
 inline constexpr int kTileMultiple = 16;
 
-/// How the kernels' arithmetic is laid out on a device. It changes their speed, not their picture.
+/// How the kernels' arithmetic is laid out on a device. It changes their speed, and their picture only by
+/// rounding.
 struct Schedule {
     std::string name;
     int lanes;     ///< Samples that a work-item handles at once.
@@ -29,6 +30,8 @@ Schedule find_schedule(std::string_view name);
 /// For kernels that take four vectors at a time: an embedded GPU then gets four single samples, in one
 /// access.
 Schedule wide_schedule(Schedule schedule);
+/// For kernels whose work-items take so many samples that the usual tile would leave some idle.
+Schedule wider_if_mobile(Schedule schedule);
 /// The variants that halve or double one side of the tile, or the group.
 std::vector<Schedule> variants_of(const Schedule& schedule);
 

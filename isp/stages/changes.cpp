@@ -11,10 +11,18 @@ size_t column_sums_bytes(int width, int luma_rows)
     return sizeof(int16_t) * Size{LEVEL_PITCH(width), divide_up(luma_rows, CHECKED_ROWS)}.area();
 }
 
+/// Chroma has half as many runs in a row as luma, and they too should fill the work-items.
+Schedule compare_schedule(Schedule schedule)
+{
+    schedule.tile = {512, CHECKED_ROWS};
+    return wide_schedule(schedule);
+}
+
 } // namespace
 
 ChangeFinder::ChangeFinder(Queue& queue, Size size)
-    : size_(size), program_(queue.device(), "changes.cl", {}, {}, wide_schedule(queue.device().schedule())),
+    : size_(size),
+      program_(queue.device(), "changes.cl", {}, {}, compare_schedule(queue.device().schedule())),
       compare_(program_, "compare"), conclude_(program_, "conclude"),
       luma_sums_(queue.device(), column_sums_bytes(size.width, size.height)),
       chroma_sums_(queue.device(), column_sums_bytes(size.half().width, size.height)),

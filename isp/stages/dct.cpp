@@ -31,13 +31,21 @@ size_t level_bytes(Size size, int level)
 /// The kernel for luma or for chroma, and its networks: one for the picture, and one for its coarser levels.
 struct Shrinker {
     Shrinker(Device& device, int model, int planes)
+        : Shrinker(
+              device, model, planes,
+              choose_weights(model, planes, weights::kFineSmall, weights::kFineMedium, weights::kFineLarge),
+              choose_weights(model, planes, weights::kCoarseSmall, weights::kCoarseMedium,
+                             weights::kCoarseLarge))
+    {
+    }
+
+    Shrinker(Device& device, int model, int planes, std::span<const float> fine_weights,
+             std::span<const float> coarse_weights)
         : planes(planes), kernel(Program(device, "dct.cl", {{"PLANES", planes}, {"MODEL", model}},
-                                         SCRATCH_OF(DCT_ARRAYS(planes)), lapped_schedule(device.schedule())),
+                                         SCRATCH_OF(DCT_ARRAYS(planes, std::ssize(fine_weights))),
+                                         lapped_schedule(device.schedule(), planes)),
                                  "dct"),
-          fine(device,
-               choose_weights(model, planes, weights::kFineSmall, weights::kFineMedium, weights::kFineLarge)),
-          coarse(device, choose_weights(model, planes, weights::kCoarseSmall, weights::kCoarseMedium,
-                                        weights::kCoarseLarge))
+          fine(device, std::as_bytes(fine_weights)), coarse(device, std::as_bytes(coarse_weights))
     {
     }
 

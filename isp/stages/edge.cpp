@@ -1,3 +1,4 @@
+#include "isp/opencl/device.h"
 #include "isp/opencl/kernel.h"
 #include "isp/stage.h"
 #include "kernels/sizes.h"
@@ -5,10 +6,19 @@
 namespace ungrain {
 namespace {
 
+/// The stage does little for each sample, so a CPU waits for memory unless the rows are long.
+Schedule edge_schedule(Schedule schedule)
+{
+    if (schedule.group == 1)
+        schedule.tile.width *= 8;
+    return wider_if_mobile(schedule);
+}
+
 class Edge : public Stage {
 public:
     Edge(Device& device, const Params& /*params*/, Size /*size*/)
-        : program_(device, "edge.cl", {}, SCRATCH_OF(EDGE_ARRAYS)), kernel_(program_, "edge")
+        : program_(device, "edge.cl", {}, SCRATCH_OF(EDGE_ARRAYS), edge_schedule(device.schedule())),
+          kernel_(program_, "edge")
     {
     }
 

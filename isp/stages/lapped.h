@@ -11,16 +11,19 @@
 
 namespace ungrain {
 
-inline Schedule lapped_schedule(Schedule schedule)
+inline Schedule lapped_schedule(Schedule schedule, int planes)
 {
     if (schedule.lanes == 16) {
         // With the 16 samples of its halo, a row of the tile should be whole vectors of blocks.
         schedule.tile = {2 * schedule.tile.width - 16, 2 * schedule.tile.height};
     }
-    // One block fills an embedded GPU's registers. The wider tile has less halo, and fills the warps.
+    // One block fills an embedded GPU's registers. The tile is as wide as 32 KiB of local memory allow,
+    // for less halo, and the group has a work-item for each of its corners.
     schedule = wide_schedule(schedule);
-    if (schedule.wide)
-        schedule.tile.width += kTileMultiple;
+    if (schedule.wide) {
+        schedule.tile.width += (planes == 1 ? 2 : 1) * kTileMultiple;
+        schedule.group += schedule.group * (planes == 1 ? 3 : 2) / 2;
+    }
     return schedule;
 }
 
@@ -34,9 +37,10 @@ inline int model_of(const Params& params)
 
 /// Of three arrays of kernels/weights/, the model's weights for luma (1 plane) or for chroma (2).
 template <class... Arrays>
-std::span<const std::byte> choose_weights(int model, int planes, const Arrays&... arrays)
+std::span<const float> choose_weights(int model, int planes, const Arrays&... arrays)
 {
-    return std::array{std::as_bytes(std::span<const float>(arrays[planes - 1]))...}.at(model);
+    static_assert(((sizeof arrays[0] % 16 == 0) && ...), "the kernels read four weights at a time");
+    return std::array{std::span<const float>(arrays[planes - 1])...}.at(model);
 }
 
 inline ParamSpec effort_parameter()

@@ -1,5 +1,6 @@
 #include "isp/stages/motion.h"
 
+#include "isp/opencl/device.h"
 #include "kernels/sizes.h"
 
 namespace ungrain {
@@ -21,8 +22,8 @@ MotionSearch::Level::Level(Device& device, Size of, int vector_spacing)
 }
 
 MotionSearch::MotionSearch(Device& device, Size size, int spacing)
-    : program_(device, "motion.cl", {}, SCRATCH_OF(MOTION_ARRAYS)), thumbnail_(program_, "thumbnail"),
-      search_(program_, "search"), settle_(program_, "settle"),
+    : program_(device, "motion.cl", {}, SCRATCH_OF(MOTION_ARRAYS), wider_if_mobile(device.schedule())),
+      thumbnail_(program_, "thumbnail"), search_(program_, "search"), settle_(program_, "settle"),
       coarse_(device, {divide_up(size.width, THUMB_SCALE), divide_up(size.height, THUMB_SCALE)},
               THUMB_SPACING),
       fine_(device, size, spacing), thumbs_{Buffer(device, history_bytes(coarse_.size)),
@@ -58,10 +59,11 @@ void MotionSearch::search(Queue& queue, Level& level, const Plane& luma, const B
 {
     const bool is_thumb = &level == &coarse_;
     const size_t grid_bytes = level.findings.size() + level.vectors.size();
+    const size_t searched_bytes = grid_bytes - level.findings.size() / FINDING_PLANES * KEPT_FINDINGS;
     search_.run(queue, {level.grid.width * level.spacing, level.grid.height * level.spacing},
-                (is_thumb ? 4 : 3) * level.size.area() + grid_bytes, luma, thumbs_[now_], before, level.size,
-                static_cast<int>(is_thumb), level.spacing, coarse_.vectors, coarse_.findings, level.vectors,
-                level.findings);
+                (is_thumb ? 4 : 3) * level.size.area() + searched_bytes, luma, thumbs_[now_], before,
+                level.size, static_cast<int>(is_thumb), level.spacing, coarse_.vectors, coarse_.findings,
+                level.vectors, level.findings);
     settle_.run(queue, {level.grid.width, level.grid.height * SETTLE_STRETCH}, grid_bytes, level.findings,
                 level.grid, level.spacing, level.vectors);
 }

@@ -26,11 +26,15 @@ Program build(Device& device, const Params& params, int planes)
     smallest.tile = {16, 16};
     if (schedule.group == 1 && 2 * scratch(smallest) > device.info().local_memory)
         schedule = find_schedule("mobile");
-    // The other is scalar, and has work for one work-item in each 4x4 block.
-    if (schedule.group > 1) {
+    // The others are scalar, and have work for one work-item in each block of 4x2 or 4x4.
+    schedule = wide_schedule(schedule);
+    // Only a discrete GPU has the registers for the larger block.
+    schedule.wide |= schedule.group > 1 && device.info().is_gpu && device.info().shares_host_memory;
+    if (schedule.wide) {
+        scratch = SCRATCH_OF(ROWS_ARRAYS(patch, search, planes));
+        schedule.group = std::min(2 * schedule.group, static_cast<int>(schedule.tile.area() / 8));
+    } else if (schedule.group > 1) {
         scratch = SCRATCH_OF(BLOCKS_ARRAYS(halo, planes));
-        schedule.lanes = 1;
-        schedule.lane_bits = 32;
         schedule.group = std::min(schedule.group, static_cast<int>(schedule.tile.area() / 16));
     }
     return {

@@ -26,17 +26,18 @@ int vector_spacing(const Params& params)
 /// The kernel of kernels/temporal.cl and its network, for the history or, with `ahead`, for the next frame.
 struct Blender {
     Blender(Device& device, int spacing, int model, int planes, bool ahead)
-        : program(device, "temporal.cl",
+        : trained(ahead ? choose_weights(0, planes, weights::kAheadLarge)
+                        : choose_weights(model, planes, weights::kTemporalSmall, weights::kTemporalMedium,
+                                         weights::kTemporalLarge)),
+          program(device, "temporal.cl",
                   {{"SPACING", spacing}, {"PLANES", planes}, {"MODEL", model}, {"AHEAD", ahead}},
-                  SCRATCH_OF(TEMPORAL_ARRAYS(spacing, planes, model > 0)),
-                  lapped_schedule(device.schedule())),
-          kernel(program, "temporal"),
-          network(device, ahead ? choose_weights(0, planes, weights::kAheadLarge)
-                                : choose_weights(model, planes, weights::kTemporalSmall,
-                                                 weights::kTemporalMedium, weights::kTemporalLarge))
+                  SCRATCH_OF(TEMPORAL_ARRAYS(spacing, planes, model > 0, std::ssize(trained))),
+                  lapped_schedule(device.schedule(), planes)),
+          kernel(program, "temporal"), network(device, std::as_bytes(trained))
     {
     }
 
+    std::span<const float> trained;
     Program program;
     Kernel kernel;
     Buffer network;
