@@ -6,6 +6,7 @@ need_compilers() {
   unpack_tree "$1/arm64" arm64 trixie-backports mesa-opencl-icd mesa-drm-shim
   unpack_tree "$1/amd64" amd64 trixie-backports mesa-opencl-icd mesa-drm-shim qemu-user
   unpack_tree "$1/intel" amd64 bookworm intel-opencl-icd
+  unpack_tree "$1/pocl-arm64" arm64 bookworm libpocl2
   ln -sf libiga64.so.1 "$1/intel/usr/lib/x86_64-linux-gnu/libiga64.so" # ocloc disassembles with it.
 }
 
@@ -21,6 +22,7 @@ need_helpers() {
     "$triplet-gcc" "${flags[@]}" -idirafter /usr/include -rdynamic tools/gpus/{compile,drm}.c \
       "$2/$tree/usr/lib/$triplet/libOpenCL.so.1" -Wl,--allow-shlib-undefined -o "$1/compile-$tree"
   done
+  aarch64-linux-gnu-gcc "${flags[@]}" -c tools/gpus/arm_run.c -o "$1/arm_run.o"
   touch "$1/complete"
 }
 
@@ -35,6 +37,7 @@ main() {
   trees=$(realpath -m build/gpus)
   helpers=$trees/helpers/$(cat tools/gpus/*.[ch] | sha256sum | cut -c1-12)
   need_compilers "$trees"
+  [[ $* != *a76* ]] || need_packages clang-15 llvm-19
   need_helpers "$helpers" "$trees"
   [[ " $*" == *' --ungrain'* ]] || build "$UNGRAIN_PRESET" build ungrain >&2
   cd "${caller_dir:?}" && exec /usr/bin/python3 "$script" --helpers "$helpers" "$@"

@@ -15,6 +15,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import arm
 import cache
 import frame
 import listings
@@ -29,6 +30,7 @@ MAX_BYTES_A_PIXEL = {"default": 28}
 MAX_PRIVATE_BYTES = 128  # For every preset, on these GPUs, where no inner loop may spill either:
 PRIVATE_BUDGET_GPUS = ("g610", "g52", "a630")
 
+ARM = "a76"
 MIN_AGREEMENT = 0.9  # Of the bytes that the emulation stores in a frame, those that must equal PoCL's.
 
 
@@ -49,7 +51,8 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("chains", nargs="*", default=["fast", "default"], metavar="CHAIN",
         help="a preset, a YAML file, or stages as temporal,edge (fast and default)")
-    add("--gpu", action="append", metavar="NAME", help=f"some of {','.join(GPUS)} (all)")
+    add("--gpu", action="append", metavar="NAME",
+        help=f"some of {','.join(GPUS)} (all), or {ARM} for the Pi 5's CPU")
     add("--set", action="append", default=[], metavar="KEY=VALUE", help="change a setting of the chain")
     add("--schedule", metavar="NAME", help="in place of the one that ungrain chooses for the GPU")
     add("--keep", type=Path, metavar="FOLDER", help="write the listings and the G610's profiles there")
@@ -61,8 +64,8 @@ def parse_arguments() -> argparse.Namespace:
     add("--helpers", type=Path, help=argparse.SUPPRESS)
     arguments = parser.parse_intermixed_args()
     arguments.gpu = ",".join(arguments.gpu or GPUS).split(",")
-    for name in set(arguments.gpu) - GPUS.keys():
-        parser.error(f"there is no GPU '{name}'. Choose from: {', '.join(GPUS)}")
+    for name in set(arguments.gpu) - {*GPUS, ARM}:
+        parser.error(f"there is no GPU '{name}'. Choose from: {', '.join(GPUS)}, {ARM}")
     return arguments
 
 
@@ -215,7 +218,6 @@ def run(arguments: argparse.Namespace, folder: Path) -> list[str]:
 
     misses = []
     for gpu in arguments.gpu:
-        compiler = Compiler(GPUS[gpu], arguments.helpers, arguments.limit)
         for chain in arguments.chains:
             config = chain
             if not is_preset(chain) and chain.replace(",", "").replace("_", "").isalnum():
@@ -223,6 +225,13 @@ def run(arguments: argparse.Namespace, folder: Path) -> list[str]:
                 Path(config).write_text("chain:\n" + "".join(f"  - {name}:\n" for name in chain.split(",")))
             options = ["-c", config, *(f"--set={setting}" for setting in arguments.set)]
             options += ["--schedule", arguments.schedule] if arguments.schedule else []
+            if gpu == ARM:
+                host = Host(ungrain, arguments.helpers, tuple(options), arm.PROPERTIES, clip, arguments.frames)
+                rows = arm.estimate(host, arguments.keep and arguments.keep / ARM / Path(chain).stem)
+                print(f"Cortex-A76, {chain}: a 1080p frame, in millions")
+                print_table(rows)
+                continue
+            compiler = Compiler(GPUS[gpu], arguments.helpers, arguments.limit)
             device = compiler.properties()
             host = Host(ungrain, arguments.helpers, tuple(options), device, clip, arguments.frames)
             report = Report(gpu, chain, compiler, host, arguments.keep)
