@@ -92,14 +92,15 @@ typedef signed char __attribute__((vector_size(16))) neon_register;
 #define UNROLL_ON_GPU(times) PRAGMA(unroll times)
 #endif
 
+#define MOBILE (LANES == 4 || WIDE)
+
 // Mesa ignores those pragmas and unrolls what it can, which spills. It cannot see a bound that is HIDDEN.
-#if ON_CPU
+#if ON_CPU || !MOBILE
 #define HIDDEN(n) (n)
 #else
 #define HIDDEN(n) ((n) + (int)get_group_id(2))
 #endif
 
-#define MOBILE (LANES == 4 || WIDE)
 // An even local address to which constants are then added. Mesa would add each to its index instead, in 64
 // bits, unless it loses track of it.
 #if MOBILE
