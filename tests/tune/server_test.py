@@ -83,7 +83,7 @@ class Pictures(Case):
 
     def test_raw_frames_and_gain_act_as_in_a_replay(self) -> None:
         (self.folder / "in.raw").write_bytes(random.Random(2).randbytes(self.FRAMES * 32 * 16 * 2))
-        arguments = ["in.raw", "-c", "my.yaml", "--size", "32x16", "--format", "yuyv", "--set=edge.threshold=60"]
+        arguments = ["in.raw", "-c", "my.yaml", "--size=32x16", "--format=yuyv", "--set=edge.threshold=60"]
         session = self.tune(*arguments, "--gain", "8")
         picture = session.render(stages_of(session), 3)["planes"]
         self.assertEqual(picture, self.replay(*arguments, "--gain", "8")[3])

@@ -95,7 +95,7 @@ def price(blocks: list[list[str]]) -> list[tuple[float, float]]:
 
 def agreement(launch: Launch, folder: Path) -> float:
     """The least share of any buffer's bytes that equal those of the host's PoCL."""
-    return min(float(np.mean(np.fromfile(path, np.uint8) == np.fromfile(path.with_suffix(".after"), np.uint8)))
+    return min(float(np.mean(np.fromfile(path, "u1") == np.fromfile(path.with_suffix(".after"), "u1")))
                for path in folder.glob(f"{launch.number}-*.before"))
 
 
@@ -119,7 +119,7 @@ def estimate(host: Host, keep: Path | None) -> list[dict[str, Any]]:
                 keep.mkdir(parents=True, exist_ok=True)
                 shutil.copy(program, keep / f"{len(rows)}-{launch.kernel}")
                 (keep / f"{len(rows)}-{launch.kernel}.profile").write_text("".join(
-                    f"{address} {entered[address]} times {len(words)} instructions, {least} to {most} cycles\n"
+                    f"{address} {entered[address]} x {len(words)} instructions, {least} to {most} cycles\n"
                     for (address, words), (least, most) in zip(code.items(), prices)))
     return [*rows, make_row("total", totals)]
 

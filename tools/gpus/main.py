@@ -226,7 +226,8 @@ def run(arguments: argparse.Namespace, folder: Path) -> list[str]:
             options = ["-c", config, *(f"--set={setting}" for setting in arguments.set)]
             options += ["--schedule", arguments.schedule] if arguments.schedule else []
             if gpu == ARM:
-                host = Host(ungrain, arguments.helpers, tuple(options), arm.PROPERTIES, clip, arguments.frames)
+                device = arm.PROPERTIES
+                host = Host(ungrain, arguments.helpers, tuple(options), device, clip, arguments.frames)
                 rows = arm.estimate(host, arguments.keep and arguments.keep / ARM / Path(chain).stem)
                 print(f"Cortex-A76, {chain}: a 1080p frame, in millions")
                 print_table(rows)
