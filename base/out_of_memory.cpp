@@ -67,3 +67,16 @@ extern "C" void abort() noexcept
     reinterpret_cast<void (*)()>(::dlsym(RTLD_NEXT, "abort"))();
     __builtin_unreachable();
 }
+
+/// PoCL asserts that it could load a cached kernel, and the C library's assert() does not call ours above.
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming,readability-inconsistent-*,cert-*)
+extern "C" void __assert_fail(const char* claim, const char* file, unsigned line,
+                              const char* function) noexcept
+{
+    if (errno == ENOMEM && ungrain::message_prefix)
+        ungrain::exit_for_lack_of_memory();
+    using Usual = void (*)(const char*, const char*, unsigned, const char*);
+    reinterpret_cast<Usual>(::dlsym(RTLD_NEXT, "__assert_fail"))(claim, file, line, function);
+    __builtin_unreachable();
+}
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming,readability-inconsistent-*,cert-*)
