@@ -43,9 +43,10 @@ TEST_F(Autotune, LeavesADisabledStageAsItIs)
 
 TEST_F(Autotune, HelpsTheRealClipWithoutAReference)
 {
-    ASSERT_EQ(tune("8.y4m -o a.yaml --keep bilateral.guide --keep bilateral.sigma_space"), 0) << err;
-    ASSERT_EQ(run("ungrain autotune 8.y4m --reference 0.y4m -c a.yaml --keep bilateral.radius -o b.yaml | "
-                  "awk '/^noisy/ { noisy = $2 } /^(start|result)/ { print $2 - noisy }'"),
+    const std::string kept = " --keep bilateral.guide --keep bilateral.sigma_space";
+    ASSERT_EQ(tune("8.y4m -o a.yaml" + kept), 0) << err;
+    ASSERT_EQ(run("ungrain autotune 8.y4m --reference 0.y4m -c a.yaml --keep bilateral.radius -o b.yaml" +
+                  kept + " | awk '/^noisy/ { noisy = $2 } /^(start|result)/ { print $2 - noisy }'"),
               0);
     const double without = std::stod(out);
     const double with_reference = std::stod(out.substr(out.find('\n')));
