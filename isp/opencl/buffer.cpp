@@ -80,15 +80,25 @@ Buffer::~Buffer()
 
 void Buffer::write(std::span<const uint8_t> from, size_t offset)
 {
-    check(clEnqueueWriteBuffer(device_.queue().impl().handle(), handle(), CL_FALSE, offset, from.size(),
-                               from.data(), 0, nullptr, nullptr),
+    write(device_.queue(), from, offset);
+}
+
+void Buffer::write(Queue& queue, std::span<const uint8_t> from, size_t offset)
+{
+    check(clEnqueueWriteBuffer(queue.impl().handle(), handle(), CL_FALSE, offset, from.size(), from.data(), 0,
+                               nullptr, nullptr),
           "sending a frame to the device");
 }
 
 void Buffer::read(std::span<uint8_t> to, bool wait) const
 {
-    check(clEnqueueReadBuffer(device_.queue().impl().handle(), handle(), wait, 0, to.size(), to.data(), 0,
-                              nullptr, nullptr),
+    read(device_.queue(), to, wait);
+}
+
+void Buffer::read(Queue& queue, std::span<uint8_t> to, bool wait) const
+{
+    check(clEnqueueReadBuffer(queue.impl().handle(), handle(), wait, 0, to.size(), to.data(), 0, nullptr,
+                              nullptr),
           "fetching a frame from the device");
 }
 

@@ -34,10 +34,12 @@ public:
     _cl_mem* handle() const { return handle_.get(); }
     bool needs_acquiring() const { return needs_acquiring_; }
 
-    /// Transfers go to the device's own queue. The host's memory stays in use until the queue has passed that
-    /// point.
+    /// Transfers go to the device's own queue, unless one is given. The host's memory stays in use until the
+    /// queue has passed that point.
     void write(std::span<const uint8_t> from, size_t offset = 0);
+    void write(Queue& queue, std::span<const uint8_t> from, size_t offset = 0);
     void read(std::span<uint8_t> to, bool wait = false) const;
+    void read(Queue& queue, std::span<uint8_t> to, bool wait = false) const;
     void clear(Queue& queue);
     /// From one that is at least as large.
     void copy(Queue& queue, const Buffer& from);

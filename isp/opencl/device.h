@@ -67,7 +67,7 @@ public:
     /// The total size of the Buffers that exist now.
     size_t buffer_bytes() const { return buffer_bytes_; }
 
-    /// For frames, and for all transfers between the host and the device.
+    /// For frames, and for transfers between the host and the device that name no other.
     Queue& queue() const { return *queue_; }
     void finish() { queue_->finish(); }
 

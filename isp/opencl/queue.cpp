@@ -97,19 +97,30 @@ void Queue::finish()
     check(released, "handing back a dma-buf");
 }
 
-Fence Queue::fence()
+Fence Queue::fence(Fence spent)
 {
     Impl& queue = *impl_;
     check(queue.release_all(), "handing back a dma-buf");
-    const auto events = std::make_shared<Fence::Events>();
+    std::shared_ptr<Fence::Events> events = std::move(spent.events_);
+    if (events.use_count() != 1)
+        events = std::make_shared<Fence::Events>();
+    events->launches.clear();
+    events->launches.reserve(queue.launches.capacity());
     check(queue.handle.enqueueMarkerWithWaitList(nullptr, &events->marker), "queueing a marker");
     check(queue.handle.flush(), "starting the queue");
     for (const Impl::Launch& launch : queue.launches)
         events->launches.push_back(launch.event);
     std::erase_if(queue.launches, [](const Impl::Launch& launch) { return !launch.meter; });
     Fence fence;
-    fence.events_ = events;
+    fence.events_ = std::move(events);
     return fence;
+}
+
+void Queue::start_after(const Fence& fence)
+{
+    if (fence.events_)
+        check(clEnqueueBarrierWithWaitList(impl_->handle(), 1, &fence.events_->marker(), nullptr),
+              "queueing a barrier");
 }
 
 void Queue::charge(Meter* meter, bool timed)

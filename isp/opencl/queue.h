@@ -23,7 +23,7 @@ public:
 private:
     friend class Queue;
     struct Events;
-    std::shared_ptr<const Events> events_;
+    std::shared_ptr<Events> events_;
 };
 
 /// Work for a device, done in order. One thread at a time uses a queue. With a second, one thread can build a
@@ -37,8 +37,11 @@ public:
 
     /// Waits for all queued work. Like fence(), it hands back the dma-bufs that kernels have used.
     void finish();
-    /// Starts the work queued so far, and marks its end.
-    Fence fence();
+    /// Starts the work queued so far, and marks its end. A `spent` fence, of which there is no other copy,
+    /// lends its memory, so that nothing is allocated.
+    Fence fence(Fence spent = {});
+    /// Work queued from now on starts only after a fence of another queue. The caller does not wait.
+    void start_after(const Fence& fence);
 
     /// Charges the kernels queued from now on to `meter`, or to nothing. A timed meter must live until
     /// the next finish().
