@@ -10,7 +10,9 @@
 #include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <mutex>
 #include <sstream>
+#include <vector>
 
 #include "tests/shim/shim.h"
 
@@ -32,6 +34,18 @@ void note(const std::string& event)
 {
     if (const char* path = std::getenv("UNGRAIN_SHIM_LOG"))
         std::ofstream(path, std::ios::app) << event << '\n';
+}
+
+void note_queue(const std::string& event, cl_command_queue queue)
+{
+    if (!option("queues"))
+        return;
+    static std::mutex mutex;
+    static std::vector<cl_command_queue> seen;
+    const std::lock_guard lock(mutex);
+    if (std::ranges::find(seen, queue) == seen.end())
+        seen.push_back(queue);
+    note(event + " " + std::to_string(std::ranges::find(seen, queue) - seen.begin()));
 }
 
 namespace {
@@ -171,6 +185,7 @@ cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, cons
               cl_event* event)
 {
     check_launch(kernel);
+    note_queue("launch on", queue);
     size_t items = 1;
     for (cl_uint i = 0; local && i < dimensions; ++i)
         items *= local[i];
@@ -203,6 +218,17 @@ cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, cons
         return CL_OUT_OF_RESOURCES;
     return pocl.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local, waits, events,
                                        event);
+}
+
+cl_int barrier(cl_command_queue queue, cl_uint waits, const cl_event* events, cl_event* event)
+{
+    note_queue("barrier on", queue);
+    for (cl_uint i = 0; i < waits; ++i) {
+        cl_command_queue other = nullptr;
+        pocl.clGetEventInfo(events[i], CL_EVENT_COMMAND_QUEUE, sizeof(cl_command_queue), &other, nullptr);
+        note_queue("waits for", other);
+    }
+    return pocl.clEnqueueBarrierWithWaitList(queue, waits, events, event);
 }
 
 cl_command_queue create_queue(cl_context context, cl_device_id device, cl_command_queue_properties properties,
@@ -280,6 +306,7 @@ cl_platform_id take_over_pocl()
     table->clGetEventInfo = event_info;
     table->clGetKernelWorkGroupInfo = group_info;
     table->clEnqueueNDRangeKernel = launch;
+    table->clEnqueueBarrierWithWaitList = barrier;
     table->clFinish = finish;
     table->clGetExtensionFunctionAddressForPlatform = platform_function;
     install_imports(*table);

@@ -205,6 +205,7 @@ cl_int write(cl_command_queue queue, cl_mem memory, cl_bool blocking, size_t off
              const void* from, cl_uint waits, const cl_event* events, cl_event* event)
 {
     check_transfer(memory);
+    note_queue("upload on", queue);
     note("write " + std::to_string(offset) + " " + std::to_string(size));
     return pocl.clEnqueueWriteBuffer(queue, memory, blocking, offset, size, from, waits, events, event);
 }
@@ -226,6 +227,7 @@ cl_int read(cl_command_queue queue, cl_mem memory, cl_bool blocking, size_t offs
             Args... args)
 {
     check_transfer(memory);
+    note_queue("download on", queue);
     if (option("intel_gpu") && is_shared_mapping(to))
         return CL_OUT_OF_RESOURCES;
     return pocl.clEnqueueReadBuffer(queue, memory, blocking, offset, size, to, args...);

@@ -35,6 +35,37 @@ TEST_F(Program, SmallWorkGroupsGiveTheSamePicture)
     }
 }
 
+TEST_F(Program, AReplayCopiesBesideTheKernelsAndInOrderWithThem)
+{
+    pose("separate queues");
+    ASSERT_EQ(replay(""), 0) << err;
+    std::vector<std::string> noted = events();
+    std::erase_if(noted, [](const std::string& line) { return line.starts_with("write "); });
+    noted.erase(std::unique(noted.begin(), noted.end()), noted.end());
+
+    // The host waits for a whole queue only when it opens the device and when it closes it.
+    std::vector<std::string> wanted{"finish"};
+    for (int frame = 0; frame < 9; ++frame)
+        wanted.insert(wanted.end(), {"upload on 0", "barrier on 1", "waits for 0", "launch on 1",
+                                     "barrier on 2", "waits for 1", "download on 2"});
+    wanted.emplace_back("finish");
+    EXPECT_EQ(noted, wanted);
+}
+
+TEST_F(Program, CopiesBesideTheKernelsGiveTheSamePicture)
+{
+    scratch.write("in.y4m", make_clip(40));
+    for (const std::string options : {"-c fast", "--set chain=[edge] --side-by-side"}) {
+        const std::string command = "ungrain replay in.y4m -o - " + options;
+        pose("");
+        ASSERT_EQ(run(command), 0) << err;
+        const std::string wanted = out;
+        pose("separate");
+        ASSERT_EQ(run(command), 0) << err;
+        EXPECT_TRUE(out == wanted) << options;
+    }
+}
+
 TEST_F(Program, RunsWithoutAHome)
 {
     EXPECT_EQ(replay("-u HOME -u XDG_CACHE_HOME -u XDG_STATE_HOME -u POCL_CACHE_DIR"), 0) << err;

@@ -20,6 +20,7 @@
 //   intel_gpu         be Intel's GPU, and fail to pin a shared mapping when a buffer is read into it
 //   slow_build=FILE   block in clBuildProgram() while the file exists
 //   timing            note each launch as "timed" or "untimed", by its queue
+//   queues            note each transfer, launch and barrier with its queue's number
 //   no_profiling      refuse a queue with profiling
 //   refuse_build      compile no program
 //   aborted           say of every event that its command has failed
@@ -44,6 +45,8 @@ extern cl_icd_dispatch pocl;
 /// What follows "name=", or nothing at all for a bare word.
 std::optional<std::string> option(const std::string& name);
 void note(const std::string& event);
+/// With the word "queues", notes the event and the queue's number. Queues count from 0 as they first appear.
+void note_queue(const std::string& event, cl_command_queue queue);
 
 void install_imports(cl_icd_dispatch& table);
 /// Null unless it is a function of an extension on offer.

@@ -26,6 +26,8 @@ namespace {
 
 /// One is being read, one filtered and one written; the fourth waits in the device's queue.
 constexpr int kSlots = 4;
+/// Where frames are copied, one more is on its way to the device and one on its way back.
+constexpr int kCopySlots = 2;
 
 template <class F>
 struct OnExit {
@@ -76,6 +78,8 @@ public:
     {
         if (input.recording() && follows_recording(options.chain))
             followed_ = input.recording()->chain();
+        if (!device.info().shares_host_memory)
+            copies_.emplace(device);
         add_slots();
     }
 
@@ -113,13 +117,23 @@ private:
         SharedBuffer out;
         FrameInfo info;
         std::shared_ptr<const recording::ChainState> chain;
-        Fence done;
+        Fence filtered;
+        Fence downloaded; ///< Only with CopyQueues.
+    };
+
+    /// A device with memory of its own can copy in both directions while kernels run, but only for other
+    /// queues than theirs.
+    struct CopyQueues {
+        explicit CopyQueues(Device& device) : up(device), down(device) {}
+
+        Queue up;
+        Queue down;
     };
 
     /// A slot stays with its frame for as long as the chain holds that.
     void add_slots()
     {
-        while (std::ssize(slots_) < kSlots + chain_.delay()) {
+        while (std::ssize(slots_) < kSlots + (copies_ ? kCopySlots : 0) + chain_.delay()) {
             Slot& slot = slots_.emplace_back(SharedBuffer(device_, format_.layout.bytes()),
                                              SharedBuffer(device_, output_.layout().bytes()));
             // No kernel writes the column between two pictures of odd width.
@@ -167,7 +181,7 @@ private:
         in.info = slot.info;
         if (gain_)
             in.info.gain = gain_;
-        slot.in.to_device();
+        upload(slot);
         chain_.feed(in);
         in_chain_.push_back(&slot);
         if (chain_.ready())
@@ -200,16 +214,39 @@ private:
         chain_.take(out);
         if (copier_)
             enqueue_preview(device_.queue(), *copier_, in, out, preview);
-        slot.out.to_host();
-        slot.done = device_.queue().fence();
+        download(slot);
         queued_.push(slot);
+    }
+
+    /// A slot is free only after its fences, so no kernel still reads what this overwrites.
+    void upload(Slot& slot)
+    {
+        if (copies_) {
+            slot.in.buffer().write(copies_->up, slot.in.memory());
+            device_.queue().start_after(copies_->up.fence());
+        } else {
+            slot.in.to_device();
+        }
+    }
+
+    void download(Slot& slot)
+    {
+        if (!copies_)
+            slot.out.to_host();
+        slot.filtered = device_.queue().fence();
+        if (copies_) {
+            copies_->down.start_after(slot.filtered);
+            slot.out.buffer().read(copies_->down, slot.out.memory());
+            slot.downloaded = copies_->down.fence();
+        }
     }
 
     std::optional<uint64_t> write_frames(Progress& progress)
     {
         uint64_t written = 0;
         for (; Slot* slot = queued_.pop(); ++written) {
-            slot->done.wait();
+            slot->filtered.wait();
+            slot->downloaded.wait();
             if (!output_.write(slot->out.memory()))
                 return std::nullopt;
             progress.advance();
@@ -229,6 +266,7 @@ private:
     std::deque<Slot*> in_chain_;
     std::optional<FrameCopier> copier_;
     Chain chain_; ///< Destroyed before the slots, as it waits for the work that uses them.
+    std::optional<CopyQueues> copies_; ///< Likewise.
     BlockingQueue<Slot> free_;
     BlockingQueue<Slot> filled_;
     BlockingQueue<Slot> queued_;
