@@ -1,5 +1,7 @@
 #include "daemon/pipeline/pipeline.h"
 
+#include <algorithm>
+
 #include <pthread.h>
 
 #include "daemon/log.h"
@@ -130,8 +132,13 @@ void Pipeline::run(const std::stop_token& stop)
     } catch (...) {
         error = std::current_exception();
     }
-    outputs_.clear();
-    copies_.clear();
+    try {
+        if (error)
+            device_.finish();         // What was queued before the failure still uses the leased memory.
+    } catch (const std::exception&) { // NOLINT(bugprone-empty-catch): the first error is the one to report
+    }
+    next_ = {};
+    running_ = {};
     {
         const std::lock_guard lock(mutex_);
         closed_ = true;
@@ -148,6 +155,11 @@ bool Pipeline::step(const std::stop_token& stop)
     std::unique_lock lock(mutex_);
     if (fed_ == options_.frame_limit)
         return false;
+    if (running_.input && !waiting_) {
+        lock.unlock();
+        complete_running();
+        return true;
+    }
     changed_.wait(lock, stop, [this] { return next_format_ || waiting_ || closed_; });
     if (stop.stop_requested() || (closed_ && !waiting_))
         return false;
@@ -230,45 +242,95 @@ void Pipeline::wait_for_room(const std::stop_token& stop)
 {
     if (!options_.lossless)
         return;
+    if (running_.input && !std::ranges::all_of(sinks_, &Sink::can_lend_another))
+        complete_running();
     for (Sink* sink : sinks_)
         sink->wait_for_room(stop);
     for (const auto& tap : taps_)
         tap->wait_for_room(stop);
 }
 
-/// Hands the sinks the frames that the chain still holds.
+/// Hands the sinks the frames that the device and the chain still hold.
 void Pipeline::flush(const std::stop_token& stop)
 {
+    complete_running();
     while (processor_ && processor_->chain().held() > 0) {
         wait_for_room(stop);
         process({});
     }
 }
 
+/// Queues a frame, and then completes the one before it. A live source's frames never overlap: committing to
+/// the waiting frame early would keep a newer one from replacing it, and so add up to a frame of latency.
 void Pipeline::process(Lease<InputBuffer> input)
 {
     set_activity(Activity::Kind::Processing);
-    const auto start = Clock::now();
-    const auto cpu_start = thread_time();
-    Chain& chain = processor_->chain();
-    const bool feeds = static_cast<bool>(input);
-    const bool yields = !feeds || chain.held() == chain.delay();
-    acquire_buffers(feeds, yields);
+    next_.input = std::move(input);
+    next_.start = Clock::now();
     if (new_chain_)
         timer_ = {};
-    timer_.start_frame(chain, start);
-    const auto [fed, taken, waiting] =
-        processor_->process(feeds ? &*input : nullptr, chain_->preview, outputs_, copies_);
-    input = {}; // Cameras have few buffers, so this one goes back first.
-    fed_ += feeds ? 1 : 0;
-    const auto end = Clock::now();
-    submit_buffers(feeds ? &fed : nullptr, yields ? &taken : nullptr);
-    if (feeds && !fed.gain && chain.config().follows_gain() && !std::exchange(warned_of_gain_, true))
-        log::warning("the source reports no gain, so curves and noise profiles are read at gain 1");
-    account(yields, start, end, thread_time() - cpu_start - waiting);
+    // Timing waits for the device before the frame and after it.
+    const bool timed = timer_.due(next_.start);
+    if (timed && running_.input) {
+        complete_running();
+        set_activity(Activity::Kind::Processing);
+    }
+    try {
+        enqueue(next_);
+    } catch (...) {
+        complete_running(true); // The failure is not that frame's.
+        throw;
+    }
+    complete_running(true);
+    // A tap may have only one buffer, and decides after each frame whether it wants more.
+    if (options_.lossless && next_.input && !timed && taps_.empty())
+        std::swap(next_, running_);
+    else
+        complete(next_, false);
 }
 
-void Pipeline::acquire_buffers(bool feeds, bool yields)
+void Pipeline::enqueue(Work& work)
+{
+    const auto cpu_start = thread_time();
+    Chain& chain = processor_->chain();
+    const bool feeds = static_cast<bool>(work.input);
+    const bool yields = !feeds || chain.held() == chain.delay();
+    update_taps(feeds);
+    acquire_buffers(work, yields);
+    timer_.start_frame(chain, work.start);
+    const auto [fed, taken] =
+        processor_->enqueue(feeds ? &*work.input : nullptr, chain_->preview, work.outputs, work.copies);
+    if (options_.lossless)
+        work.done = device_.queue().fence(std::move(work.done));
+    work.fed = feeds ? std::optional(fed) : std::nullopt;
+    work.taken = yields ? std::optional(taken) : std::nullopt;
+    fed_ += feeds ? 1 : 0;
+    if (feeds && !fed.gain && chain.config().follows_gain() && !std::exchange(warned_of_gain_, true))
+        log::warning("the source reports no gain, so curves and noise profiles are read at gain 1");
+    work.own_work = thread_time() - cpu_start;
+}
+
+/// Waits for a frame and hands it to the sinks. `followed` says that another is queued behind it.
+void Pipeline::complete(Work& work, bool followed)
+{
+    if (!followed)
+        device_.finish(); // Unlike a fence, this collects the stages' times.
+    work.done.wait();
+    const auto cpu_start = thread_time(); // Some drivers spin while they wait.
+    work.input = {};                      // Cameras have few buffers, so this one goes back first.
+    const auto end = Clock::now();
+    submit_buffers(work);
+    work.own_work += thread_time() - cpu_start;
+    account(work, end, followed);
+}
+
+void Pipeline::complete_running(bool followed)
+{
+    if (running_.input)
+        complete(running_, followed);
+}
+
+void Pipeline::update_taps(bool feeds)
 {
     if (feeds) {
         const std::lock_guard lock(mutex_);
@@ -281,15 +343,19 @@ void Pipeline::acquire_buffers(bool feeds, bool yields)
         new_taps_.clear();
     }
     std::erase_if(taps_, [](const auto& tap) { return !tap->wants_more(); });
+}
 
-    outputs_.resize(sinks_.size() + taps_.size());
-    copies_.resize(taps_.size());
+void Pipeline::acquire_buffers(Work& work, bool yields)
+{
+    const bool feeds = static_cast<bool>(work.input);
+    work.outputs.resize(sinks_.size() + taps_.size());
+    work.copies.resize(taps_.size());
     for (size_t i = 0; yields && i < sinks_.size(); ++i)
-        outputs_[i] = sinks_[i]->acquire();
+        work.outputs[i] = sinks_[i]->acquire();
     for (size_t i = 0; i < taps_.size(); ++i) {
         if (!(takes_output(*taps_[i]) ? yields : feeds))
             continue;
-        Lease<OutputBuffer>& buffer = buffer_of_tap(i) = taps_[i]->acquire();
+        Lease<OutputBuffer>& buffer = buffer_of_tap(work, i) = taps_[i]->acquire();
         if (buffer && takes_output(*taps_[i]) && buffer->frame()->size != processor_->chain().output_size()) {
             buffer = {};
             taps_[i]->stop("the picture has changed its size");
@@ -297,27 +363,28 @@ void Pipeline::acquire_buffers(bool feeds, bool yields)
     }
 }
 
-void Pipeline::submit_buffers(const FrameInfo* fed, const FrameInfo* taken)
+void Pipeline::submit_buffers(Work& work)
 {
     for (size_t i = 0; i < sinks_.size(); ++i)
-        if (outputs_[i])
-            sinks_[i]->submit(std::move(outputs_[i]));
-    for (size_t i = 0; i < taps_.size(); ++i)
-        if (const FrameInfo* info = takes_output(*taps_[i]) ? taken : fed)
-            taps_[i]->submit(std::move(buffer_of_tap(i)), *info, chain_);
+        if (work.outputs[i])
+            sinks_[i]->submit(std::move(work.outputs[i]));
+    // A tap that came with the following frame has no part in this one.
+    for (size_t i = 0; i < work.copies.size(); ++i)
+        if (const auto& info = takes_output(*taps_[i]) ? work.taken : work.fed)
+            taps_[i]->submit(std::move(buffer_of_tap(work, i)), *info, chain_);
 }
 
-Lease<OutputBuffer>& Pipeline::buffer_of_tap(size_t index)
+Lease<OutputBuffer>& Pipeline::buffer_of_tap(Work& work, size_t index)
 {
-    return takes_output(*taps_[index]) ? outputs_[sinks_.size() + index] : copies_[index];
+    return takes_output(*taps_[index]) ? work.outputs[sinks_.size() + index] : work.copies[index];
 }
 
-void Pipeline::account(bool yielded, Clock::time_point start, Clock::time_point end,
-                       std::chrono::nanoseconds own_work)
+void Pipeline::account(const Work& work, Clock::time_point end, bool followed)
 {
     const Chain& chain = processor_->chain();
     std::optional<FrameNoise> noise;
-    if (chain.knows_noise() && end - noise_read_ > kNoisePeriod) {
+    // Reading the noise would wait for the following frame.
+    if (!followed && chain.knows_noise() && end - noise_read_ > kNoisePeriod) {
         noise = chain.noise();
         noise_read_ = end;
     }
@@ -325,20 +392,21 @@ void Pipeline::account(bool yielded, Clock::time_point start, Clock::time_point 
     const std::lock_guard lock(mutex_);
     if (noise || !chain.knows_noise())
         statistics_.noise = noise;
+    const auto start = std::max(work.start, statistics_.last_end); // Time in the queue is the last frame's.
     Profile& profile = statistics_.profile;
     if (std::exchange(new_chain_, false))
         profile = {.generation = profile.generation + 1};
     ++profile.frames;
     profile.elapsed += end - start;
-    profile.own_work += own_work;
+    profile.own_work += work.own_work;
     timer_.estimate(chain, profile.costs);
 
     if (statistics_.frames == 0)
         statistics_.first_start = start;
-    statistics_.frames += yielded ? 1 : 0;
+    statistics_.frames += work.taken ? 1 : 0;
     statistics_.last_end = end;
     statistics_.busy += end - start;
-    activity_ = {Activity::Kind::Idle, end};
+    activity_ = {followed ? Activity::Kind::Processing : Activity::Kind::Idle, end};
 }
 
 } // namespace ungrain

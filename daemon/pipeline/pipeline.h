@@ -19,7 +19,9 @@ namespace ungrain {
 
 class Processor;
 
-/// The worker thread, with one frame in work and one waiting. Any thread may call these functions.
+/// The worker thread, with one frame in work and one waiting. In lossless mode it may queue a second frame
+/// behind the one in work, so that the device does not idle between them. Any thread may call these
+/// functions.
 class Pipeline {
 public:
     /// The callbacks run on the worker.
@@ -69,7 +71,7 @@ public:
     void attach(std::shared_ptr<Tap> tap);
     /// Ends the worker after the waiting frame, and those in the chain.
     void drain();
-    /// Ends the worker after the frame in work, and those in the chain.
+    /// Ends the worker after the frames in work, and those in the chain.
     void stop();
 
     /// The last that was configured.
@@ -78,18 +80,32 @@ public:
     Statistics statistics() const;
 
 private:
+    /// What one frame holds, from when it is queued until the sinks have it.
+    struct Work {
+        Lease<InputBuffer> input;                 ///< Empty while the chain is drained.
+        std::vector<Lease<OutputBuffer>> outputs; ///< One for each sink, and then for each tap.
+        std::vector<Lease<OutputBuffer>> copies;  ///< One for each tap.
+        std::optional<FrameInfo> fed, taken;
+        Fence done; ///< Only in lossless mode.
+        Clock::time_point start;
+        std::chrono::nanoseconds own_work{};
+    };
+
     void run(const std::stop_token& stop);
     bool step(const std::stop_token& stop);
     void build(const Format& format, const std::stop_token& stop);
     void process(Lease<InputBuffer> input);
+    void enqueue(Work& work);
+    void complete(Work& work, bool followed);
+    void complete_running(bool followed = false);
     void flush(const std::stop_token& stop);
     void wait_for_room(const std::stop_token& stop);
     void take_changes(const std::stop_token& stop);
-    void acquire_buffers(bool feeds, bool yields);
-    void submit_buffers(const FrameInfo* fed, const FrameInfo* taken);
-    Lease<OutputBuffer>& buffer_of_tap(size_t index);
-    void account(bool yielded, Clock::time_point start, Clock::time_point end,
-                 std::chrono::nanoseconds own_work);
+    void update_taps(bool feeds);
+    void acquire_buffers(Work& work, bool yields);
+    void submit_buffers(Work& work);
+    Lease<OutputBuffer>& buffer_of_tap(Work& work, size_t index);
+    void account(const Work& work, Clock::time_point end, bool followed);
     void set_activity(Activity::Kind kind);
 
     Device& device_;
@@ -102,8 +118,8 @@ private:
     Format built_for_;
     uint64_t fed_ = 0;
     std::vector<std::shared_ptr<Tap>> taps_;
-    std::vector<Lease<OutputBuffer>> outputs_; ///< One for each sink, and then for each tap.
-    std::vector<Lease<OutputBuffer>> copies_;  ///< One for each tap.
+    Work next_;    ///< Being queued.
+    Work running_; ///< Left on the device while the worker looks for another frame, if it has an input.
     StageTimer timer_;
     bool new_chain_ = false;
     bool warned_of_gain_ = false;

@@ -37,6 +37,12 @@ public:
         return {this->shared_from_this(), index, *buffers_[index]};
     }
 
+    bool has_free() const
+    {
+        const std::lock_guard lock(mutex_);
+        return !free_.empty();
+    }
+
     /// Waits until a buffer is free, or a stop is requested.
     void wait(const std::stop_token& stop)
     {
@@ -53,7 +59,7 @@ private:
     }
 
     std::vector<std::unique_ptr<T>> buffers_;
-    std::mutex mutex_;
+    mutable std::mutex mutex_;
     std::condition_variable_any returned_;
     std::vector<size_t> free_;
 };

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "daemon/pipeline/profile.h"
-
 namespace ungrain {
 
 Processor::Processor(Device& device, const ChainConfig& config, const Format& format)
@@ -20,23 +18,15 @@ void Processor::allocate()
         spare_frame_ = spare_.emplace(device_.queue(), chain_.output_size()).frame();
 }
 
-Processor::Outcome Processor::process(InputBuffer* input, Preview preview, Buffers outputs, Buffers copies)
+Processor::Outcome Processor::enqueue(InputBuffer* input, Preview preview, Buffers outputs, Buffers copies)
 {
     Outcome outcome;
-    try {
-        if (input)
-            outcome.fed = feed(*input, preview, copies);
-        else
-            chain_.drain();
-        if (chain_.ready())
-            outcome.taken = take(outputs);
-    } catch (...) {
-        device_.finish(); // What was queued before the failure still uses the leased memory.
-        throw;
-    }
-    const auto before = thread_time();
-    device_.finish();
-    outcome.waiting = thread_time() - before;
+    if (input)
+        outcome.fed = feed(*input, preview, copies);
+    else
+        chain_.drain();
+    if (chain_.ready())
+        outcome.taken = take(outputs);
     return outcome;
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <span>
 
 #include "daemon/pipeline/sink.h"
@@ -19,8 +18,7 @@ public:
     using Buffers = std::span<const Lease<OutputBuffer>>;
 
     struct Outcome {
-        FrameInfo fed, taken;               ///< What the source knew of each.
-        std::chrono::nanoseconds waiting{}; ///< CPU time spent in waiting for the device. Some drivers spin.
+        FrameInfo fed, taken; ///< What the source knew of each.
     };
 
     /// Compiles and warms up every kernel.
@@ -32,9 +30,9 @@ public:
     void allocate();
 
     /// `copies` get the input, and `outputs` the frame that is then ready, if one is. Without an input, the
-    /// chain is drained of one frame. The device is done with every buffer when this returns or throws. Empty
-    /// leases are skipped.
-    Outcome process(InputBuffer* input, Preview preview, Buffers outputs, Buffers copies);
+    /// chain is drained of one frame. Empty leases are skipped. It only queues the work, so the buffers stay
+    /// in use until the device has finished, even if this throws.
+    Outcome enqueue(InputBuffer* input, Preview preview, Buffers outputs, Buffers copies);
 
 private:
     /// A frame that is in the chain.

@@ -14,9 +14,14 @@ constexpr std::chrono::seconds kLongestGap{2};
 
 } // namespace
 
+bool StageTimer::due(Clock::time_point now) const
+{
+    return frames_ < kFirstFrames || frames_ % kPeriodFrames == 0 || now - last_timed_ > kLongestGap;
+}
+
 void StageTimer::start_frame(Chain& chain, Clock::time_point now)
 {
-    timed_ = frames_ < kFirstFrames || frames_ % kPeriodFrames == 0 || now - last_timed_ > kLongestGap;
+    timed_ = due(now);
     ++frames_;
     if (timed_)
         last_timed_ = now;

@@ -14,7 +14,7 @@ namespace ungrain {
 struct Profile {
     uint64_t generation = 0; ///< Counts the chains that have been built.
     uint64_t frames = 0;
-    std::chrono::nanoseconds elapsed{};  ///< From the start of each frame's work to its end.
+    std::chrono::nanoseconds elapsed{};  ///< With a frame in work. Overlaps count once.
     std::chrono::nanoseconds own_work{}; ///< The worker's CPU time, except in waiting for the device.
     std::vector<Chain::Cost> costs;
 };
@@ -31,9 +31,12 @@ inline std::chrono::nanoseconds thread_time()
 /// kernel. The worker owns it.
 class StageTimer {
 public:
+    /// Whether a frame that starts now is timed.
+    bool due(Clock::time_point now) const;
     /// Turns the chain's timing on or off for the frame that starts now.
     void start_frame(Chain& chain, Clock::time_point now);
-    /// Call this after each frame. Gives the chain's costs, counting each frame as the last timed one.
+    /// Call this after each frame, and before the next starts if either is timed. Gives the chain's costs,
+    /// counting each frame as the last timed one.
     void estimate(const Chain& chain, std::vector<Chain::Cost>& costs);
 
 private:

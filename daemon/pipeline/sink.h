@@ -63,6 +63,9 @@ public:
     virtual void warm_up() {}
     /// Waits until acquire() would not fail for slowness. A sink that is always live need not.
     virtual void wait_for_room(const std::stop_token&) {}
+    /// Whether the worker, which still holds a buffer, can have a second one now without a wait or a drop.
+    /// It submits them in order.
+    virtual bool can_lend_another() const { return false; }
     /// Never blocks. If there is no buffer, the sink counts the frame as dropped.
     virtual Lease<OutputBuffer> acquire() = 0;
     /// Takes back a buffer from acquire(), now that the device has finished with it.

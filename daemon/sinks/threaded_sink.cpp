@@ -17,7 +17,7 @@ void ThreadedSink::allocate(Device& device, const ClipFormat& format, size_t spa
     log::info("device to {}: {}", status_.name, hop.describe());
 
     const std::lock_guard lock(mutex_);
-    queue_.reserve(queue_.size() + buffers + 1); // The worker may still hold a buffer of the old pool.
+    queue_.reserve(queue_.size() + buffers + 2); // The worker may still hold two of the old pool.
     pool_.swap(pool);
     status_.hop = std::move(hop);
 }
@@ -35,6 +35,12 @@ SinkStatus ThreadedSink::status() const
     SinkStatus status = status_;
     status.latency = latencies_.percentiles();
     return status;
+}
+
+bool ThreadedSink::can_lend_another() const
+{
+    const std::lock_guard lock(mutex_);
+    return pool_->has_free();
 }
 
 Lease<OutputBuffer> ThreadedSink::acquire()

@@ -10,6 +10,7 @@ class ThreadedSink : public Threaded<Sink, Lease<HostBuffer>> {
 public:
     void stop() override;
     SinkStatus status() const override;
+    bool can_lend_another() const final;
     Lease<OutputBuffer> acquire() final;
     void submit(Lease<OutputBuffer> buffer) final;
 

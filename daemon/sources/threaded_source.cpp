@@ -10,7 +10,7 @@
 namespace ungrain {
 namespace {
 
-// One in work, one waiting and one being filled.
+// One in work, one waiting or queued behind it, and one being filled.
 constexpr size_t kSourceBuffers = 3;
 
 struct HostFrame final : InputBuffer {

@@ -33,6 +33,8 @@ ungrain_test(service_test
     SOURCES pipeline_test.cpp rates_test.cpp service_rig.cpp soak_test.cpp steering_test.cpp
     LIBRARIES daemon_core)
 
+ungrain_test(overlap_test SOURCES overlap_test.cpp LIBRARIES daemon_core OpenCL::OpenCL)
+
 ungrain_test(record_test SOURCES deletion_test.cpp files_program_test.cpp record_program_test.cpp tap_test.cpp
     LIBRARIES daemon_core nlohmann_json::nlohmann_json)
 add_dependencies(record_test ungraind ungrain ungrainctl)

@@ -77,12 +77,13 @@ public:
 
     void start(const Format& format) override
     {
-        pool_ = std::make_shared<Pool<Output>>(1, format.size, format_, *this);
+        pool_ = std::make_shared<Pool<Output>>(buffers, format.size, format_, *this);
     }
     void stop() override {}
     bool stopped() const override { return true; }
     SinkStatus status() const override { return {"fake", values().size()}; }
 
+    bool can_lend_another() const override { return pool_->has_free(); }
     Lease<OutputBuffer> acquire() override
     {
         ++acquired;
@@ -106,6 +107,7 @@ public:
         held.notify_all();
     }
 
+    size_t buffers = 1;             ///< From the next start().
     std::atomic<bool> held = false; ///< Keeps the worker in acquire(), as a slow chain would.
     std::atomic<bool> absent = false;
     std::atomic<int> acquired = 0;
