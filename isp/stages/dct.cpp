@@ -43,7 +43,7 @@ struct Shrinker {
              std::span<const float> coarse_weights)
         : planes(planes), kernel(Program(device, "dct.cl", {{"PLANES", planes}, {"MODEL", model}},
                                          SCRATCH_OF(DCT_ARRAYS(planes, std::ssize(fine_weights))),
-                                         lapped_schedule(device.schedule(), planes)),
+                                         lapped_schedule(device.schedule(), planes, model)),
                                  "dct"),
           fine(device, std::as_bytes(fine_weights)), coarse(device, std::as_bytes(coarse_weights))
     {

@@ -11,8 +11,13 @@
 
 namespace ungrain {
 
-inline Schedule lapped_schedule(Schedule schedule, int planes)
+inline constexpr int kLargeModel = 2;
+
+inline Schedule lapped_schedule(Schedule schedule, int planes, int model)
 {
+    // With 8 or 16 blocks to a corner, the layout for embedded GPUs is faster on an H200 too.
+    if (schedule.lanes == 1 && model == kLargeModel)
+        schedule = find_schedule("mobile");
     if (schedule.lanes == 16) {
         // With the 16 samples of its halo, a row of the tile should be whole vectors of blocks.
         schedule.tile = {2 * schedule.tile.width - 16, 2 * schedule.tile.height};
@@ -26,8 +31,6 @@ inline Schedule lapped_schedule(Schedule schedule, int planes)
     }
     return schedule;
 }
-
-inline constexpr int kLargeModel = 2;
 
 /// The small, medium or large network, as kernels/judge.cl numbers them.
 inline int model_of(const Params& params)

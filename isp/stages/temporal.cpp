@@ -32,7 +32,7 @@ struct Blender {
           program(device, "temporal.cl",
                   {{"SPACING", spacing}, {"PLANES", planes}, {"MODEL", model}, {"AHEAD", ahead}},
                   SCRATCH_OF(TEMPORAL_ARRAYS(spacing, planes, model > 0, std::ssize(trained))),
-                  lapped_schedule(device.schedule(), planes)),
+                  lapped_schedule(device.schedule(), planes, model)),
           kernel(program, "temporal"), network(device, std::as_bytes(trained))
     {
     }
