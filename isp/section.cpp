@@ -156,7 +156,7 @@ Noise Section::filter(const Entry& entry, const Frame& out, bool hand_on_noise)
     knows_noise = followers > 0 && !entry.noise;
     queue.charge(&shared_.noise_meter, shared_.timing);
     Noise noise = entry.noise   ? entry.noise->noise()
-                  : knows_noise ? noise_model->describe(queue, entry.frame)
+                  : knows_noise ? noise_model->describe(queue, entry.frame, ahead_)
                                 : noise_model->unused();
 
     Frame current = entry.frame;

@@ -94,6 +94,13 @@ typedef signed char __attribute__((vector_size(16))) neon_register;
 
 #define MOBILE (LANES == 4 || WIDE)
 
+// For short lists, where a large GPU has few work-items and must overlap the loads of each.
+#if ON_CPU || MOBILE
+#define UNROLL_ON_LARGE_GPU(times) NO_UNROLL
+#else
+#define UNROLL_ON_LARGE_GPU(times) PRAGMA(unroll times)
+#endif
+
 // Mesa ignores those pragmas and unrolls what it can, which spills. It cannot see a bound that is HIDDEN.
 #if ON_CPU || !MOBILE
 #define HIDDEN(n) (n)

@@ -56,7 +56,7 @@ INLINE float8 block_energy(global const uchar4* now, global const uchar4* last, 
                            global float16* halved)
 {
     float4 fine = (float4)0;
-    NO_UNROLL
+    UNROLL_ON_LARGE_GPU(2)
     for (int quarter = 0; quarter < HIDDEN(4); ++quarter) {
         int at = quarter / 2 * SIDE + quarter % 2;
         float16 v = TO_FLOAT16((uchar16)(now[at], now[at + 2], now[at + 4], now[at + 6])) -
@@ -76,7 +76,7 @@ INLINE float8 levels_of(float8 energy)
 // Adds the rows of a matrix, each times its input.
 INLINE float16 add_rows(float16 sum, global const float* inputs, int count, constant float16* rows)
 {
-    NO_UNROLL
+    UNROLL_ON_LARGE_GPU(8)
 #if ON_CPU // Two rows at a time wait less for the sum.
     for (int i = 0; i < count; i += 2)
         sum += inputs[i] * rows[i] + inputs[i + 1] * rows[i + 1];
@@ -130,7 +130,7 @@ INLINE float8 bins_of(float brightness)
 INLINE float take_block(Source in, int2 at, global uchar8* now)
 {
     float8 sums = (float8)0;
-    NO_UNROLL
+    UNROLL_ON_LARGE_GPU(8)
     for (int row = 0; row < HIDDEN(SIDE); ++row) {
         global const uchar* p = in.data + (at.y + row) * in.stride + at.x * in.step;
         now[row] = in.step == 1 ? (uchar8)(p[0], p[1], p[2], p[3], p[4], p[5], p[6], p[7])
@@ -165,7 +165,7 @@ kernel void measure(SOURCE(y), SOURCE(u), SOURCE(v), int2 size, int2 luma, int2 
             brightness = take_block(!halved ? in_y : plane ? in_v : in_u, at, now) / (SIDE * SIDE);
             for (int word = 0; word < HIDDEN(2 * SIDE); ++word)
                 differs |= ((global const uint*)now)[word] != ((global const uint*)last)[word];
-            NO_UNROLL
+            UNROLL_ON_LARGE_GPU(2)
             for (int share = 0; share < HIDDEN(2); ++share) {
                 float8 energy =
                     block_energy((global uchar4*)now, (global const uchar4*)last, share, &block->hidden);
@@ -212,6 +212,7 @@ INLINE void add_up(global const MeasuredBlock* blocks, int count, local float8 (
 {
     FOR_ITEMS (i, PARTS * kTerms) {
         float8 sum = (float8)0;
+        UNROLL_ON_LARGE_GPU(5)
         for (int n = i / kTerms; n < count; n += PARTS)
             sum += blocks[n].terms[i % kTerms];
         parts[i / kTerms][i % kTerms] = sum;
@@ -219,6 +220,7 @@ INLINE void add_up(global const MeasuredBlock* blocks, int count, local float8 (
     sync();
     FOR_ITEMS (term, kTerms) {
         float8 sum = parts[0][term];
+        UNROLL_ON_LARGE_GPU(21)
         for (int part = 1; part < PARTS; ++part)
             sum += parts[part][term];
         parts[0][term] = sum;
@@ -230,7 +232,7 @@ INLINE void add_up(global const MeasuredBlock* blocks, int count, local float8 (
 INLINE float8 curve_of(local const float8* sums)
 {
     float8 weights = (float8)0, levels = (float8)0;
-    NO_UNROLL
+    UNROLL_ON_LARGE_GPU(8)
     for (int bin = 0; bin < BINS; ++bin) {
         float8 reach = as_float8((127 - 3 * TO_INT8(distances_from(bin))) << 23); // 8^-distance
         weights += reach * ((local const float*)(sums + kBinWeights))[bin];
@@ -265,9 +267,10 @@ INLINE float2 pyramid(global const float2* own, int n, int2 grid, int radius)
     int row = n / grid.x, col = n - row * grid.x;
     float2 sum = (float2)0;
     for (int y = MAX(-radius, -row); y <= MIN(radius, grid.y - 1 - row); ++y)
-        for (int x = MAX(-radius, -col); x <= MIN(radius, grid.x - 1 - col); ++x)
-            sum += (float)((radius + 1 - MAX(x, -x)) * (radius + 1 - MAX(y, -y))) *
-                   own[(y * grid.x + x) * (int)(sizeof(MeasuredBlock) / sizeof(float2))];
+        UNROLL_ON_LARGE_GPU(5)
+    for (int x = MAX(-radius, -col); x <= MIN(radius, grid.x - 1 - col); ++x)
+        sum += (float)((radius + 1 - MAX(x, -x)) * (radius + 1 - MAX(y, -y))) *
+               own[(y * grid.x + x) * (int)(sizeof(MeasuredBlock) / sizeof(float2))];
     return sum;
 }
 
@@ -300,12 +303,24 @@ kernel void judge(int2 luma, int2 chroma, constant float16* weights, global cons
     }
 }
 
+// A single frame cannot tell fine texture from noise. But after a gamma curve, noise hardly grows with
+// brightness, so a level well above that of darker areas is texture. The darkest bin may be clipped.
+#define MOST_RISE 0.05f // of the level, from one bin to the next
+INLINE float8 limit_rise(float8 curve)
+{
+    curve = MIN(curve, curve.s01123456 + MOST_RISE);
+    curve = MIN(curve, curve.s01112345 + 2 * MOST_RISE);
+    return MIN(curve, curve.s01111123 + 4 * MOST_RISE);
+}
+
 // Follows a small change slowly, so that the picture does not flicker, and a large one at once.
-INLINE void update_result(global PlaneNoise* result, global const MeterState* state, float8 weights)
+INLINE void update_result(global PlaneNoise* result, global const MeterState* state, int plane,
+                          float8 weights)
 {
     float8 bands = native_exp2(CLAMP(state->means, (float8)-8, (float8)8));
     float overall = native_sqrt(sum8(bands * bands * (float8)(2, 3, 4, 6, 0, 0, 0, 0)) / 15);
-    float8 sigma = CLAMP(native_exp2(state->curve) * overall, (float8)0.05f, (float8)255);
+    float8 curve = state->frames == 1 && plane == 0 ? limit_rise(state->curve) : state->curve;
+    float8 sigma = CLAMP(native_exp2(curve) * overall, (float8)0.05f, (float8)255);
     bands /= overall;
     if (state->frames > 2) {
         float8 old = vload8(0, result->sigma);
@@ -326,7 +341,7 @@ kernel void fit(global const MeasuredBlock* blocks, int2 luma, int2 chroma, glob
     if (get_local_id(0) == 0 && states[plane].is_new) {
         states[plane].curve = curve_of(parts[0]);
         states[plane].means = parts[0][kWeighted] / sum8(parts[0][kBinWeights]);
-        update_result(result + plane, states + plane, parts[0][kBinWeights]);
+        update_result(result + plane, states + plane, plane, parts[0][kBinWeights]);
     }
 }
 
@@ -349,6 +364,8 @@ kernel void weigh(int2 luma, int2 chroma, global const MeterState* states, globa
     }
 }
 
+#define HEAVY_LEVEL 2.6f // a sigma of 6
+
 kernel void spread(int2 luma, int2 chroma, global const MeterState* states,
                    global const MeasuredBlock* blocks, global float* factors)
 {
@@ -359,11 +376,14 @@ kernel void spread(int2 luma, int2 chroma, global const MeterState* states,
         float2 evidence = pyramid(&blocks[index].evidence, n, grid, 2);
         float excess = CLAMP(evidence.x / (evidence.y + 9), -1.5f, 1.5f);
         // A single frame shows its noise only where it is flat. If that noise has lost its finest band, a
-        // camera has filtered it, and such filters leave up to twice as much near detail.
+        // camera has filtered it, and such filters leave more than the flat areas show: in luma a quarter
+        // more anywhere, and twice that near detail. Heavy noise has met no such filter.
         if (states[halved].frames == 1) {
             float filtered = CLAMP(states[halved].means.s0 - states[halved].means.s3 - 0.5f, 0.0f, 1.0f);
+            float level = sum8(bins_of(blocks[index].brightness) * states[halved].curve);
+            filtered *= CLAMP(HEAVY_LEVEL - level, 0.0f, 1.0f);
             float2 detail = pyramid(&blocks[index].detail, n, grid, 2);
-            excess += filtered * MIN(0.8f * detail.x / detail.y, 1.0f);
+            excess += filtered * (MIN(0.8f * detail.x / detail.y, 1.0f) + (halved ? 0 : 0.3f));
         }
         factors[index] = native_exp2(excess);
     }

@@ -26,6 +26,15 @@ Size choose_grid(Size plane, double most)
             static_cast<int>(std::ceil(all.height / thinning))};
 }
 
+/// The blocks are few, so a GPU needs small tiles to use all its cores.
+Schedule meter_schedule(Schedule schedule)
+{
+    schedule = list_schedule(schedule);
+    if (schedule.group > 1)
+        schedule.tile.width = schedule.lanes == 1 ? 16 : 64;
+    return schedule;
+}
+
 } // namespace
 
 Schedule list_schedule(Schedule schedule)
@@ -37,7 +46,7 @@ Schedule list_schedule(Schedule schedule)
 NoiseMeter::NoiseMeter(Queue& queue, Size size)
     : luma_grid_(choose_grid(size, kLumaBlocks)), chroma_grid_(choose_grid(size.half(), kChromaBlocks)),
       count_(std::max<size_t>(luma_grid_.area() + chroma_grid_.area(), 1)),
-      program_(queue.device(), "meter.cl", {}, {}, list_schedule(queue.device().schedule())),
+      program_(queue.device(), "meter.cl", {}, {}, meter_schedule(queue.device().schedule())),
       measure_(program_, "measure"), pool_(program_, "pool"), judge_(program_, "judge"),
       fit_(program_, "fit"), weigh_(program_, "weigh"), spread_(program_, "spread"),
       first_(queue.device(), std::as_bytes(std::span(weights::kMeterFirst))),

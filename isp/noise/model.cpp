@@ -97,7 +97,7 @@ FrameNoise NoiseModel::configured(double gain) const
     return {blend(from.luma, to.luma, at.fraction), blend(from.chroma, to.chroma, at.fraction)};
 }
 
-Noise NoiseModel::describe(Queue& queue, const Frame& frame)
+Noise NoiseModel::describe(Queue& queue, const Frame& frame, std::span<const Frame> ahead)
 {
     if (!kernels_)
         kernels_.emplace(device_);
@@ -109,6 +109,9 @@ Noise NoiseModel::describe(Queue& queue, const Frame& frame)
         // A plane too small to measure has the noise of rounding.
         if (fresh_)
             kernels_->assume.run(queue, {1, 1}, 0, white_noise(std::sqrt(1.0 / 12)), bands_);
+        // Noise is measured far better between two frames, so a first one is compared with the next.
+        if (fresh_ && !ahead.empty())
+            meter_->enqueue(queue, ahead.front(), std::exchange(fresh_, false), bands_);
         meter_->enqueue(queue, frame, std::exchange(fresh_, false), bands_);
     }
 

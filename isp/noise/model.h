@@ -2,6 +2,7 @@
 
 #include <array>
 #include <optional>
+#include <span>
 
 #include "isp/noise/meter.h"
 #include "isp/noise/noise.h"
@@ -29,8 +30,8 @@ class NoiseModel {
 public:
     NoiseModel(Queue& queue, NoiseConfig config, Size size);
 
-    /// Queues the description of the next frame.
-    Noise describe(Queue& queue, const Frame& frame);
+    /// Queues the description of the next frame. `ahead` has those after it that are at hand.
+    Noise describe(Queue& queue, const Frame& frame, std::span<const Frame> ahead = {});
     /// What a stage leaves of `noise`. It is valid until the next call but one.
     Noise pass_on(Queue& queue, const Noise& noise, const NoiseEffect& effect);
     /// For kernels whose strengths are all in code values. It costs nothing, and means nothing.

@@ -206,6 +206,9 @@ void NoiseMeter::update_noise()
     for (size_t band = 0; band < kMembers.size(); ++band)
         power += kMembers[band] * square(bands[band]) / 15;
     Values sigma = curve_of(patches_);
+    // In a first frame, luma's level rises only slowly with brightness, from the second bin on.
+    for (size_t i = 2; i < 8 && frames_ == 0 && !chroma_; ++i)
+        sigma[i] = std::min(sigma[i], sigma[i - 1] + 0.05);
     Values octaves;
     for (size_t i = 0; i < 8; ++i) {
         bands[i] /= std::sqrt(power);
@@ -231,7 +234,8 @@ void NoiseMeter::update_factors()
         patch.excess = 0.75 * patch.excess + evidence * (patch.level - read_curve(curve, patch));
         patch.evidence = 0.75 * patch.evidence + evidence;
     }
-    // In a first frame, noise that a camera has filtered is taken to be stronger near detail.
+    // In a first frame, light noise that a camera has filtered is taken to be stronger, above all near
+    // detail.
     Values bands;
     for (size_t band = 0; band < kMembers.size(); ++band)
         bands.push_back(mean_of(patches_, output(8 + band), weight));
@@ -245,7 +249,8 @@ void NoiseMeter::update_factors()
         const int index = row * factors_.size.width + col;
         const double excess = nearby(index, 2, &Patch::excess) / (1 + nearby(index, 2, &Patch::evidence));
         const double spared = std::min(0.8 * nearby(index, 2, detail) / nearby(index, 2, unweighted), 1.0);
-        return std::exp2(std::clamp(excess, -1.5, 1.5) + filtered * spared);
+        const double light = std::clamp(2.6 - read_curve(curve, patches_[index]), 0.0, 1.0);
+        return std::exp2(std::clamp(excess, -1.5, 1.5) + filtered * light * (spared + (chroma_ ? 0 : 0.3)));
     });
 }
 
