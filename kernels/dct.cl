@@ -18,7 +18,7 @@ INLINE void set_rules(local short* rules, local const short* signal, local const
                       Strength s, int level, local const Spectrum* spectrum, Weights weights)
 {
     int spacing = 1 << level;
-    FOR_CORNERS (i, j, t) {
+    FOR_JUDGED_CORNERS (i, j, t) {
         vfloat sigma = (vfloat)s.fixed;
         if (s.sigmas > 0)
             sigma = s.sigmas / MAP_UNIT *
@@ -26,13 +26,15 @@ INLINE void set_rules(local short* rules, local const short* signal, local const
                                          (CELL_OF(t.y) + j) * spacing, spacing));
         // Halving a picture halves its white noise.
         sigma *= 1.0f / spacing;
+        if (PLANES == 1)
+            sigma *= border_factor(t, i, j, level ? 1.7f : 1.15f);
         vfloat scale = reciprocal(sigma * spectrum->unit + 1e-3f);
         NETWORK(net);
         observe(net, weights, signal + SIGNAL_AT(CELL * i, CELL * j), near + CELL_AT(i, j), spectrum, sigma,
                 scale);
         ARRAY(vfloat, outputs, OUTPUTS);
         think(net, weights, outputs);
-        write_rule(rules + CELL_AT(i, j), outputs, scale, 1, (vfloat)1);
+        write_rule(rules + CELL_AT(i, j), j, outputs, scale, 1, (vfloat)1);
     }
 }
 

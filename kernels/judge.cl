@@ -12,6 +12,14 @@
 #define WIDTH (MODEL == 0 ? 6 : MODEL == 1 ? 8 : 24)
 #define MIDDLE MODEL
 #define THOROUGH (MODEL > 0)
+#define PAIRED (MODEL < 2) // Each odd row of corners but the last takes the answers of the row below it.
+
+// The corners that the network judges, as far as the plane goes. Tiles start on even rows.
+#define FOR_JUDGED_CORNERS(i, j, t)                                                                          \
+    FOR_BLOCKS (i, nth_, 0, (t).cols / CELL + 1, 0, ((CELL_ROWS(t) + PAIRED) >> PAIRED) + 1, LANES, 1)       \
+        for (int j = MIN(nth_ << PAIRED, CELL_ROWS(t)), once_ = 1;                                           \
+             once_ && (t).x + CELL * i < (t).width + CELL; once_ = 0)
+#define SERVES_ROW_ABOVE(j) (PAIRED && (j) > 0 && ((j)&1) == 0)
 
 // Where each kind of feature starts. Those that go by the group are indexed by it.
 #define JUDGED (GROUPS - FIRST_GROUP)
@@ -86,6 +94,16 @@ INLINE void survey(local const short* signal, local short* cells, local short* n
     sync();
 }
 
+// Within a cell of the plane's border the network sees some noise twice, in the mirror, and would take a
+// chance peak for picture more often. So sigma counts as `factor` times larger there.
+INLINE vfloat border_factor(Tile t, int i, int j, float factor)
+{
+    vfloat col = (float)(CELL_OF(t.x) + i) + LANE_INDEX;
+    int row = CELL_OF(t.y) + j, rows = CELL_OF(t.height + CELL - 1), cols = CELL_OF(t.width + CELL - 1);
+    vfloat depth = min_f(min_f(col, (float)cols - col), (vfloat)(MIN(row, rows - row) - PAIRED));
+    return depth < 2 ? (vfloat)factor : (vfloat)1;
+}
+
 // For a sum over `cells`. `scale` is 1 over the size of a sigma.
 INLINE vfloat feature(vfloat sum, int group, int cells, vfloat scale)
 {
@@ -120,7 +138,8 @@ INLINE void observe(vfloat* net, Weights weights, local const short* signal, loc
 
 // The first outputs are the origins less 1, and 4 times the slope less 1. `sternness` multiplies how far a
 // share falls below 1.
-INLINE void write_rule(local short* rule, const vfloat* outputs, vfloat scale, float sternness, vfloat cap)
+INLINE void write_rule(local short* rule, int j, const vfloat* outputs, vfloat scale, float sternness,
+                       vfloat cap)
 {
     ARRAY(vshort, channels, MOST_CHANNELS);
     UNROLL
@@ -133,4 +152,6 @@ INLINE void write_rule(local short* rule, const vfloat* outputs, vfloat scale, f
     channels[SLOPE_CHANNEL] = as_vshort(round_to_ushort(slope * (sternness * SHARE_ONE * 16384)));
     channels[CAP_CHANNEL] = to_short(cap * 32767);
     put_channels(rule, channels, FIRST_GROUP, CAP_CHANNEL + WITH_DC);
+    if (SERVES_ROW_ABOVE(j))
+        put_channels(rule + CELL_AT(0, -1), channels, FIRST_GROUP, CAP_CHANNEL + WITH_DC);
 }

@@ -107,13 +107,13 @@ INLINE vshort read_cells(global const short* map, Strength s, int col, int row)
     return read_shorts(map, s.pitch, (int2)(s.cols, s.rows), col, row, 1);
 }
 
-// Within a cell of the plane's border the network sees some noise twice, in the mirror, and would take a
-// chance peak for change more often.
-INLINE vfloat border_factor(Strength s, int col, int row)
+// Into the cells above some corners, those below them, or both.
+INLINE void write_cells(global short* p, Strength s, int count, int above, int below, vshort v)
 {
-    vfloat across = (float)col + LANE_INDEX;
-    vfloat depth = min_f(min_f(across, (float)s.cols - across), (vfloat)MIN(row, s.rows - row));
-    return depth < 2 ? (vfloat)1.15f : (vfloat)1;
+    if (above)
+        write_some_shorts(p - s.pitch, count, v);
+    if (below)
+        write_some_shorts(p, count, v);
 }
 
 // Also writes the next state, and the map of the noise that is left. `limit` is the largest cap.
@@ -122,11 +122,12 @@ INLINE void set_rules(local short* rules, local const short* signal, local const
                       Weights weights, Vectors vectors, float limit, float sternness,
                       global const short* state, global short* next_state, global short* map)
 {
-    FOR_CORNERS (i, j, t) {
+    FOR_JUDGED_CORNERS (i, j, t) {
         int col = CELL_OF(t.x) + i, row = CELL_OF(t.y) + j, cell = CELL_AT(i, j);
         vfloat left = to_float(read_cells(state, s, col, row)) * (1 / STATE_UNIT);
         vfloat mapped = to_float(read_cells(s.map, s, col, row));
-        vfloat sigma = (s.fixed + s.sigmas / MAP_UNIT * mapped) * root(1 + left) * border_factor(s, col, row);
+        vfloat sigma =
+            (s.fixed + s.sigmas / MAP_UNIT * mapped) * root(1 + left) * border_factor(t, i, j, 1.15f);
         vfloat scale = reciprocal(sigma * spectrum->unit + 1e-3f);
 
         NETWORK(net);
@@ -147,24 +148,24 @@ INLINE void set_rules(local short* rules, local const short* signal, local const
         think(net, weights, outputs);
         // The history is off by more than its noise, so the next frame may weigh twice what noise would say.
         vfloat cap = min_f(AHEAD ? 2 * left * reciprocal(1 + 2 * left) : reciprocal(1 + left), (vfloat)limit);
-        write_rule(rules + cell, outputs, scale, sternness, cap);
+        write_rule(rules + cell, j, outputs, scale, sternness, cap);
 
         // The last corners belong to the next tiles.
         int count = MIN(t.cols / CELL - i, s.cols - col), at = row * s.pitch + col;
-        if (j == CELL_ROWS(t) || count <= 0)
+        int above = SERVES_ROW_ABOVE(j), below = j < CELL_ROWS(t);
+        if (count <= 0)
             continue;
         vfloat other = cap * clamp_f(1 + (outputs[TRUST_OUTPUT] - 0.2f) * sternness, 0, 1);
         vfloat own = 1 - other;
         left = AHEAD ? own * own * left + other * other : own * own + other * other * left;
-        write_some_shorts(map + at, count, round_to_short(mapped * root(left)));
+        write_cells(map + at, s, count, above, below, round_to_short(mapped * root(left)));
         if (AHEAD)
             continue;
-        write_some_shorts(next_state + at, count, to_short(left * STATE_UNIT));
+        write_cells(next_state + at, s, count, above, below, to_short(left * STATE_UNIT));
         UNROLL
         for (int n = 0; n < MEMORIES; ++n)
-            write_some_shorts(
-                next_state + (1 + n) * STATE_AREA(s) + at, count,
-                to_short(clamp_f(outputs[MEMORY_OUTPUT + n], -1, 1) * (limit > 0 ? STATE_UNIT : 0)));
+            write_cells(next_state + (1 + n) * STATE_AREA(s) + at, s, count, above, below,
+                        to_short(clamp_f(outputs[MEMORY_OUTPUT + n], -1, 1) * (limit > 0 ? STATE_UNIT : 0)));
     }
 }
 

@@ -192,6 +192,21 @@ TEST_P(Field, FaintStarsSurvive)
     expect_at_most(50, 100 - 100 * sum / count / kPeak, "per cent lost of the peak");
 }
 
+// A wall whose texture is as fine as noise, beside something dark and plain.
+TEST_P(Field, AFirstFrameKeepsTextureThatLooksLikeNoise)
+{
+    for (const double level : {130, 180}) {
+        const Frames wall(2, noisy(flat_picture(kSize, level), {12}, 99));
+        const Frames clean =
+            patched(Frames(2, flat_picture(kSize, 50)), wall, [](int x, int) { return x > 48; });
+        const Frames input{noisy(clean[0], {5}, 1), noisy(clean[1], {5}, 2)};
+        Chain chain = make_chain(kSize);
+        // Taken for noise, the texture would go whole, which leaves an error of 10.
+        EXPECT_LT(rms_difference(process_clip(chain, input)[0][0], clean[0][0]),
+                  chain.delay() > 0 ? 4.5 : 6.5);
+    }
+}
+
 TEST_P(Field, BrightnessKeepsUpWithAFade)
 {
     constexpr int kFrames = 42;
@@ -208,13 +223,15 @@ TEST_P(Field, BrightnessKeepsUpWithAFade)
 
 TEST_P(Field, TheBordersAreNearlyAsCleanAsTheMiddle)
 {
-    const Frames clean(56, flat_picture(kSize, 52));
-    const Frames out = denoised(noisy(clean, camera_grain()));
-    const auto depth = [](int x, int y) {
-        return std::min({x, y, kSize.width - 1 - x, kSize.height - 1 - y});
+    // Large enough that the few broad blotches left in the middle average out.
+    constexpr Size kField{320, 240};
+    const Frames clean(48, flat_picture(kField, 40));
+    const Frames out = denoised(noisy(clean, {8, 0.36}));
+    const auto depth = [&](int x, int y) {
+        return std::min({x, y, kField.width - 1 - x, kField.height - 1 - y});
     };
     const double rim = luma_error(out, clean, 28, [&](int x, int y) { return depth(x, y) < 8; });
-    const double middle = luma_error(out, clean, 28, [&](int x, int y) { return depth(x, y) >= 32; });
+    const double middle = luma_error(out, clean, 28, [&](int x, int y) { return depth(x, y) >= 48; });
     // What is left of a flat field is a wide mean, and at the very border that has half as many samples.
     expect_at_most(1.35, std::sqrt(rim / middle), "RMS error at the borders over that in the middle");
 }

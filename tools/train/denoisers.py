@@ -31,9 +31,16 @@ class Design(NamedTuple):
     width: int
     middle: int
     thorough: bool  # It also sees the block on the corner, and the texture of the picture.
+    paired: bool  # It judges every other row of corners.
+
+    def judged(self, corners: Tensor) -> Tensor:
+        """Gives each corner the values of the one whose rule it takes."""
+        rows = torch.arange(corners.shape[1])
+        return corners[:, (rows + rows % 2).clamp(max=len(rows) - 1)] if self.paired else corners
 
 
-DESIGNS = {"small": Design(2, 6, 0, False), "medium": Design(4, 8, 1, True), "large": Design(8, 24, 2, True)}
+DESIGNS = {"small": Design(2, 6, 0, False, True), "medium": Design(4, 8, 1, True, True),
+           "large": Design(8, 24, 2, True, False)}
 
 
 def band_levels(bands: Tensor, level: int) -> Tensor:
@@ -64,8 +71,8 @@ class Lapped:
         least = torch.maximum(levels[:, 1:], levels[:, 1:2] / 4).amin(1, keepdim=True)
         self.levels = torch.maximum(levels, least)
         self.whiten = (UNIT * least / self.levels @ members(ORDERS).T).view(-1, 1, 1, 1, 16)
-        self.design, self.planes, self.sigma = design, signal.shape[1], sigma
-        self.unit = UNIT * least.view(-1, 1, 1, 1) * sigma
+        self.design, self.planes, self.sigma = design, signal.shape[1], design.judged(sigma)
+        self.unit = UNIT * least.view(-1, 1, 1, 1) * self.sigma
         cells = blocks.mirrored_cells(signal)
         self.aligned = cells @ blocks.transform() * self.whiten
         self.blocks = blocks.blocks_of(cells, design.grids)
@@ -130,14 +137,15 @@ class Temporal:
     def __call__(self, frame: Tensor, other: Tensor, speed: Tensor, state: State, sigma: Tensor,
                  bands: Tensor, limit: Tensor) -> tuple[State, Tensor]:
         """`limit` is the most that `other` may weigh. Also returns how far the trust is off the shares."""
-        left = at_corners(state.left)
+        left = self.design.judged(at_corners(state.left))
         lapped = Lapped(self.design, frame - other, at_corners(sigma) * (1 + left).sqrt(),
                         band_levels(bands, 0))
         features = lapped.features(0) + lapped.drifts() + [quick_log2(left) / 2 + 1, at_corners(state.memory)]
         if self.design.thorough:
             features.append(lapped.texture(frame if self.ahead else other))
         features.append(at_corners(speed))
-        origins, slope, trust, memory = self.network(torch.cat(features, -1)).split([8, 1, 1, MEMORIES], -1)
+        outputs = self.network(self.design.judged(torch.cat(features, -1)))
+        origins, slope, trust, memory = outputs.split([8, 1, 1, MEMORIES], -1)
 
         cap = torch.minimum(2 * left / (1 + 2 * left) if self.ahead else 1 / (1 + left), limit)
         shares = lapped.shares(origins, slope)
@@ -161,7 +169,8 @@ class Dct:
         step = 1 << level
         lapped = Lapped(self.design, picture - 128, at_corners(sigma)[:, ::step, ::step] / step,
                         band_levels(bands, level))
-        origins, slope = (self.coarse if level else self.fine)(torch.cat(lapped.features(1), -1)).split(7, -1)
+        features = self.design.judged(torch.cat(lapped.features(1), -1))
+        origins, slope = (self.coarse if level else self.fine)(features).split(7, -1)
         found = lapped.shares(F.pad(origins, (1, 0), value=-1), slope) * lapped.blocks
         if level == 2:
             return blocks.samples_of(found)

@@ -67,10 +67,10 @@ def pictures(count: int, size: int) -> Tensor:
     sharp, soft = blur(picture, uniform(0.55, 1.5, count)), blur(picture, uniform(1.2, 4, count), 10)
     picture = torch.lerp(sharp, soft, torch.sigmoid(smooth_field(count, 1, 5, size) * 3 - 3))
     # Grass, gravel and cloth: faint texture that is as fine as noise, on some surfaces.
-    surfaces = smooth_field(count, 1, 6, size) + 4 * sharp[:, :1] + uniform(-2.5, 1, *each)
+    surfaces = smooth_field(count, 1, 6, size) + 4 * sharp[:, :1] + uniform(-1.8, 1.8, *each)
     patches = torch.sigmoid(4 * surfaces)
-    weave = normalised(blur(torch.randn_like(picture), uniform(0.7, 1.8, count)))
-    picture = picture + patches * weave * log_uniform(0.006, 0.05, *each)
+    weave = normalised(blur(torch.randn_like(picture), uniform(0.55, 1.6, count)))
+    picture = picture + patches * weave * log_uniform(0.008, 0.08, *each)
     halos = picture - blur(picture, uniform(1.5, 3, count), 8)
     picture = picture + halos * uniform(-1, 0.8, *each).clamp(min=0)
     # Night skies, and distant lamps.

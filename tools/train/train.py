@@ -80,7 +80,7 @@ def make_courses(rate: Tensor) -> list[Course]:
     courses = []
     for plane in PLANES:
         chroma = plane == "chroma"
-        clips = (32, 64 if chroma else 96) if GPU else (16, 48)
+        clips = (48, 64 if chroma else 96) if GPU else (16, 48)
         blocks = (48, 112 if chroma else 224) if GPU else (8, 96)
         courses += [
             Course(partial(lessons.make_clips, bank, chroma, *clips),
@@ -92,7 +92,7 @@ def make_courses(rate: Tensor) -> list[Course]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=250, help="the time to take, setting up included")
+    parser.add_argument("--seconds", type=float, default=270, help="the time to take, setting up included")
     parser.add_argument("--output", type=Path, default=WEIGHTS,
                         help="the folder for the headers; by default the project's own")
     args = parser.parse_args()

@@ -38,12 +38,15 @@ std::vector<Samples> denoise(std::vector<Samples> planes, const Field& field, co
         for (Samples& plane : means)
             plane = reduced(plane, side);
         const auto sigma = [&](int col, int row) {
-            return field.at(strength, 4 * side * col, 4 * side * row, 1) / side;
+            const bool raised = planes.size() == 1 && is_at_border(means[0].size, col, row, effort);
+            const double factor = level > 0 ? 1.7 : 1.15;
+            return field.at(strength, 4 * side * col, 4 * side * row, 1) / side * (raised ? factor : 1);
         };
         const Lapped lapped(means, sigma, bands_of(field, strength, level), false);
         const Network& judge = level > 0 ? coarse : fine;
         const auto rule_at = [&](int col, int row) {
-            return Rule{judge(lapped.features(col, row, effort > 1))};
+            row = lapped.judged_row(row, effort);
+            return Rule{judge(lapped.features(col, row, effort > 1)), row};
         };
         noise = lapped.find_noise(effort, rule_at, noise);
     }

@@ -164,12 +164,24 @@ Values Lapped::texture(const std::vector<Signal>& picture, int col, int row) con
     return group_levels(picture, col, row, 2, 1);
 }
 
-/// Leaves the part of each coefficient that is noise.
-Block Lapped::shrink(Block coefficients, const Rule& rule, int col, int row) const
+bool is_at_border(Size plane, int col, int row, int effort)
 {
-    const double slope = std::min(
-        rule.sternness * std::max((1 + rule.outputs[kGroups - first_group_]) / 4, 1 / 64.0) / unit(col, row),
-        kSteepestSlope);
+    const auto [cols, rows] = plane.half().half();
+    return std::min(col, cols - col) < 2 || std::min(row, rows - row) < (effort < 3 ? 3 : 2);
+}
+
+int Lapped::judged_row(int row, int effort) const
+{
+    return effort < 3 && row % 2 == 1 && row < size_.half().half().height ? row + 1 : row;
+}
+
+/// Leaves the part of each coefficient that is noise.
+Block Lapped::shrink(Block coefficients, const Rule& rule, int col) const
+{
+    const double slope =
+        std::min(rule.sternness * std::max((1 + rule.outputs[kGroups - first_group_]) / 4, 1 / 64.0) /
+                     unit(col, rule.row),
+                 kSteepestSlope);
     for (int k = 0; k < 16; ++k) {
         const int group = kGroupOf[k] - first_group_;
         const double origin = group < 0 ? 0 : std::min(1 + rule.sternness * rule.outputs[group], 4.0);
@@ -195,7 +207,7 @@ std::vector<Samples> Lapped::find_noise(int effort, const std::function<Rule(int
                 for (int grid = 0; grid < grids; ++grid) {
                     const int x = 4 * col - kLeft[grid];
                     const int y = 4 * row - kUp[grid];
-                    Block found = shrink(transform(cut_block(planes_[plane], x, y)), rule, col, row);
+                    Block found = shrink(transform(cut_block(planes_[plane], x, y)), rule, col);
                     for (int i = 0; i < 4 && !coarse.empty(); ++i)
                         found[0] += coarse[plane](((x + 1) >> 1) + i % 2, ((y + 1) >> 1) + i / 2);
                     add_inverse(noise[plane], x, y, found, 1.0 / grids);

@@ -27,9 +27,13 @@ using Bands = std::array<double, 5>;
 /// A strength in code values stands for white noise.
 Bands bands_of(const Field& field, const Amount& strength, int level);
 
+/// Whether a corner's sigma is raised, because its network sees the mirror image past the plane's border.
+bool is_at_border(Size plane, int col, int row, int effort);
+
 /// How the blocks of one corner are shrunk.
 struct Rule {
     Values outputs;       ///< The network's: an origin for each group that is judged, and then the slope.
+    int row;              ///< Of the corner that was judged.
     double sternness = 1; ///< Multiplies how far a share falls below 1.
     double cap = 1;
 };
@@ -48,6 +52,9 @@ public:
     /// The near features of another picture, without that of the mean.
     Values texture(const std::vector<Signal>& picture, int col, int row) const;
 
+    /// The row of corners that the network of this effort judges on behalf of `row`.
+    int judged_row(int row, int effort) const;
+
     /// Asks for each corner's rule once. `coarse`, the noise at half size, gives that of the blocks' means.
     std::vector<Samples> find_noise(int effort, const std::function<Rule(int col, int row)>& rule_at,
                                     const std::vector<Samples>& coarse = {}) const;
@@ -56,7 +63,7 @@ private:
     double whitened(const Block& coefficients, int k) const;
     double unit(int col, int row) const;
     Values group_levels(const std::vector<Signal>& planes, int col, int row, int side, int first) const;
-    Block shrink(Block coefficients, const Rule& rule, int col, int row) const;
+    Block shrink(Block coefficients, const Rule& rule, int col) const;
 
     Size size_;
     std::vector<Signal> planes_;

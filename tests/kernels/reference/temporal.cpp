@@ -147,21 +147,21 @@ Temporal::State Temporal::blend(Picture& picture, bool chroma, const Partner& pa
             generate(planes[i].size, [&](int x, int y) { return planes[i](x, y) - other(x, y); }));
         cleaner.push_back(partner.is_ahead ? Signal(planes[i]) : other);
     }
-    const auto sigma = [&](int col, int row) {
-        const auto [cols, rows] = field.map.size;
-        const bool at_border = std::min({col, row, cols - col, rows - row}) < 2;
-        return field.at(strength, 4 * col, 4 * row, 1) * std::sqrt(1 + state.left(col, row)) *
-               (at_border ? 1.15 : 1);
-    };
     // The next frame is always judged by the large network, and blended in as many grids as the history.
     const int effort = params_.integer("effort");
     const int judge_effort = partner.is_ahead ? 3 : effort;
+    const auto sigma = [&](int col, int row) {
+        const bool at_border = is_at_border(planes[0].size, col, row, judge_effort);
+        return field.at(strength, 4 * col, 4 * row, 1) * std::sqrt(1 + state.left(col, row)) *
+               (at_border ? 1.15 : 1);
+    };
     const Network judge = temporal_judge(judge_effort, chroma, partner.is_ahead);
     const Lapped lapped(differences, sigma, bands_of(field, strength, 0), true);
 
     const Size cells = field.map.size;
     State next{Samples(cells), {Samples(cells), Samples(cells)}};
-    const auto rule_at = [&](int col, int row) {
+    const auto rule_at = [&](int col, int own_row) {
+        const int row = lapped.judged_row(own_row, judge_effort);
         const double left = state.left(col, row);
         Values inputs = lapped.features(col, row, judge_effort > 1);
         append(inputs, lapped.drifts(col, row));
@@ -170,15 +170,15 @@ Temporal::State Temporal::blend(Picture& picture, bool chroma, const Partner& pa
             append(inputs, lapped.texture(cleaner, col, row));
         inputs.push_back(speed(scale, partner.vectors, spacing_, col, row));
 
-        Rule rule{judge(inputs), 1 / params_.real("tolerance"),
+        Rule rule{judge(inputs), row, 1 / params_.real("tolerance"),
                   std::min(partner.is_ahead ? 2 * left / (1 + 2 * left) : 1 / (1 + left), partner.limit)};
-        if (col < cells.width && row < cells.height) {
+        if (col < cells.width && own_row < cells.height) {
             const double taken =
                 rule.cap * std::clamp(1 + rule.sternness * (rule.outputs[kTrust] - 0.2), 0.0, 1.0);
-            next.left.at(col, row) = partner.is_ahead ? square(1 - taken) * left + square(taken)
-                                                      : square(1 - taken) + square(taken) * left;
+            next.left.at(col, own_row) = partner.is_ahead ? square(1 - taken) * left + square(taken)
+                                                          : square(1 - taken) + square(taken) * left;
             for (size_t i = 0; i < next.memory.size() && partner.limit > 0; ++i)
-                next.memory[i].at(col, row) = std::clamp(rule.outputs[kMemory + i], -1.0, 1.0);
+                next.memory[i].at(col, own_row) = std::clamp(rule.outputs[kMemory + i], -1.0, 1.0);
         }
         return rule;
     };
@@ -187,9 +187,9 @@ Temporal::State Temporal::blend(Picture& picture, bool chroma, const Partner& pa
         planes[i] = generate(planes[i].size, [&](int x, int y) {
             return std::clamp(planes[i](x, y) - found[i](x, y), 0.0, 255.0);
         });
-    (chroma ? noise_left_.chroma : noise_left_.luma) = {
-        field.noise,
-        generate(cells, [&](int x, int y) { return field.map(x, y) * std::sqrt(next.left(x, y)); })};
+    (chroma ? noise_left_.chroma : noise_left_.luma) =
+        Field{field.noise,
+              generate(cells, [&](int x, int y) { return field.map(x, y) * std::sqrt(next.left(x, y)); })};
     return next;
 }
 
