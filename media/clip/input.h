@@ -17,6 +17,7 @@ namespace ungrain {
 namespace recording {
 class Reader;
 }
+class MjpegStream;
 
 /// ClipReader documents the members. It also counts the frames, and clears the counts at a rewind().
 class ClipInput {
@@ -34,10 +35,12 @@ public:
     virtual bool skip() = 0;
     virtual void rewind() {}
     virtual std::optional<uint64_t> frame_count() const = 0;
+    virtual bool can_rewind() const { return frame_count().has_value(); }
     /// A path to each file that it reads, or will.
     virtual std::vector<std::string> files() const = 0;
     virtual bool reads_from(const struct stat& file) const;
     virtual const recording::Reader* recording() const { return nullptr; }
+    virtual const MjpegStream* mjpeg() const { return nullptr; }
 
     const std::string name;
     ClipFormat format;
@@ -63,7 +66,7 @@ private:
     ClipOptions options_;
 };
 
-/// Y4M or raw frames from a file, a pipe or standard input.
+/// Y4M, MJPEG or raw frames from a file, a pipe or standard input.
 std::unique_ptr<ClipInput> open_stream(const std::string& path, const ClipOptions& options, int stop);
 std::unique_ptr<ClipInput> open_folder(const std::string& path, const ClipOptions& options);
 

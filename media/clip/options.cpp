@@ -45,6 +45,11 @@ void ClipOptions::fail(const std::string& message) const
     throw UsageError(message);
 }
 
+bool names_mjpeg(std::string_view text)
+{
+    return spells_one_of(text, {"mjpeg", "mjpg"});
+}
+
 std::optional<Range> parse_range(std::string_view text)
 {
     if (spells_one_of(text, {"limited", "tv", "mpeg"}))

@@ -27,6 +27,7 @@ struct ClipOptions {
     std::optional<Matrix> matrix;
     Origin origin = Origin::CommandLine;
     bool for_raw_only = false; ///< The layout may be meant for another clip, so a header need not agree.
+    bool mjpeg = false;        ///< In place of a `format`.
 
     bool states_layout() const { return size || format || stride != 0 || chroma_offset != 0; }
     /// As "--chroma-offset" or "source.chroma_offset", given the last word of the latter.
@@ -41,6 +42,8 @@ struct ClipOptions {
 inline constexpr std::string_view kRangeForm = "limited (also tv or mpeg) or full (also pc or jpeg)";
 inline constexpr std::string_view kMatrixForm = "bt601 (also 601, smpte170m or bt470bg) or bt709 (also 709)";
 
+/// Whether a format's name stands for MJPEG, which is no PixelFormat.
+bool names_mjpeg(std::string_view text);
 std::optional<Range> parse_range(std::string_view text);
 std::optional<Matrix> parse_matrix(std::string_view text);
 std::string_view range_name(Range range);

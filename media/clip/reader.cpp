@@ -82,8 +82,11 @@ ClipReader::ClipReader(const std::string& path, const ClipOptions& options, int 
         claims_.add(file);
     if (!is_raw() && !options.for_raw_only)
         check_agreement(options, format().layout, name());
+    if (options.mjpeg && !mjpeg() && !options.for_raw_only)
+        options.fail(
+            fmt::format("{} is not MJPEG; leave out '{}'", name(), options.spell("format", "mjpeg")));
     // Said here, before anyone allocates the frames that a header promises. A recording may still tell why.
-    if (!recording() && frame_count() == 0U)
+    if (!recording() && !mjpeg() && frame_count() == 0U)
         fail_no_frames();
     ColorSpace& color = input_->format.color;
     color = {options.matrix.value_or(color.matrix), options.range.value_or(color.range)};

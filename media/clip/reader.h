@@ -19,7 +19,7 @@ bool is_recording(const std::string& path, const ClipOptions& options);
 /// Reads a clip from a file, a folder, a pipe or standard input ("-"). One thread uses it at a time.
 class ClipReader {
 public:
-    /// Opens a Y4M clip, a recording, or headerless frames. Throws an Error if it cannot, or if they do not
+    /// Opens a Y4M clip, MJPEG, a recording or raw frames. Throws an Error if it cannot, or if they do not
     /// suit `options`. Once the descriptor `stop` is readable, a wait for a pipe ends as if the clip had.
     explicit ClipReader(const std::string& path, const ClipOptions& options = {}, int stop = -1);
 
@@ -39,16 +39,18 @@ public:
     FrameInfo info() const;
     /// Null unless the clip is a recording.
     const recording::Reader* recording() const { return input_->recording(); }
+    /// Null unless the clip is MJPEG, whose damaged frames read() and skip() pass over.
+    const MjpegStream* mjpeg() const { return input_->mjpeg(); }
     /// After the end: how many bytes there were of a last frame that was cut off.
     size_t leftover() const { return input_->leftover; }
 
     /// Throws the Error for a clip that ends before its first frame does.
     [[noreturn]] void fail_no_frames() const;
 
-    /// The whole frames that the file's length suggests. Unknown for a pipe.
+    /// The whole frames that the file's length suggests, or for MJPEG its markers. Unknown for a pipe.
     std::optional<uint64_t> frame_count() const { return input_->frame_count(); }
 
-    bool can_rewind() const { return frame_count().has_value(); }
+    bool can_rewind() const { return input_->can_rewind(); }
     /// Goes back to the first frame. Throws an Error on a pipe.
     void rewind();
 

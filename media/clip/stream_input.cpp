@@ -11,6 +11,7 @@
 #include "media/clip/input.h"
 #include "media/clip/names.h"
 #include "media/clip/y4m.h"
+#include "media/jpeg/stream.h"
 
 namespace ungrain {
 namespace {
@@ -33,13 +34,17 @@ public:
     bool skip() override;
     void rewind() override;
     std::optional<uint64_t> frame_count() const override;
+    bool can_rewind() const override { return length_.has_value(); }
+    const MjpegStream* mjpeg() const override { return mjpeg_ ? &*mjpeg_ : nullptr; }
     std::vector<std::string> files() const override { return {fmt::format("/proc/self/fd/{}", fd_.get())}; }
     bool reads_from(const struct stat& file) const override;
 
 private:
     void begin_y4m();
+    void begin_mjpeg();
     void begin_raw_file();
     void begin_raw_pipe();
+    size_t read_some(char* to, size_t size);
     size_t read_bytes(void* to, size_t size);
     bool read_line(std::string& line);
     bool read_marker();
@@ -51,6 +56,7 @@ private:
     int64_t first_frame_ = 0;       ///< Its offset in the file.
     std::string line_;              ///< At first, the bytes that were read to tell the clip's kind.
     std::string peeked_;            ///< Taken from a pipe, and still to be read.
+    std::optional<MjpegStream> mjpeg_;
 };
 
 StreamInput::StreamInput(const std::string& path, const ClipOptions& stated, int stop)
@@ -80,7 +86,15 @@ StreamInput::StreamInput(const std::string& path, const ClipOptions& stated, int
     if (line_.empty() && !stated.size)
         throw Error(fmt::format("{} is empty; check the program that was to write it", name));
     constexpr std::string_view kConversion = "\n  ffmpeg -i INPUT -pix_fmt yuv420p converted.y4m";
-    if (const std::string_view kind = compressed_format(line_, named_raw); !kind.empty())
+    const std::string_view kind = compressed_format(line_, named_raw);
+    // These signs are weaker: a stream may be joined in mid-frame, and raw pixels may have any values.
+    const bool hinted =
+        has_extension(path, ".mjpeg") || has_extension(path, ".mjpg") || line_.starts_with(kJpegStart);
+    if (kind == "JPEG" || (kind.empty() && (stated.mjpeg || (hinted && !named_raw && !stated.size)))) {
+        begin_mjpeg();
+        return;
+    }
+    if (!kind.empty())
         throw Error(
             fmt::format("{} is compressed as {}, so it is neither a Y4M clip nor raw frames; convert it:{}",
                         name, kind, kConversion));
@@ -106,6 +120,13 @@ void StreamInput::begin_y4m()
                         "  ffmpeg -i INPUT -vf bwdif progressive.y4m",
                         name));
     first_frame_ = ::lseek(fd_.get(), 0, SEEK_CUR);
+}
+
+void StreamInput::begin_mjpeg()
+{
+    first_frame_ = ::lseek(fd_.get(), 0, SEEK_CUR) - std::ssize(line_);
+    mjpeg_.emplace(name, std::bind_front(&StreamInput::read_some, this), line_);
+    format = {.layout = mjpeg_->decoder().layout(), .color = kJpegColor, .rate = kRawRate};
 }
 
 void StreamInput::begin_raw_file()
@@ -139,20 +160,25 @@ void StreamInput::begin_raw_pipe()
     peeked_.assign(start.begin(), start.end());
 }
 
+/// Returns 0 only at the end.
+size_t StreamInput::read_some(char* to, size_t size)
+{
+    while (length_ || wait_for_input(fd_.get(), stop_)) {
+        if (const ssize_t count = ::read(fd_.get(), to, size); count >= 0)
+            return count;
+        if (errno != EINTR && errno != EAGAIN)
+            throw SystemError(fmt::format("cannot read {}", name));
+    }
+    return 0;
+}
+
 /// Returns less than `size` only at the end.
 size_t StreamInput::read_bytes(void* to, size_t size)
 {
     size_t done = peeked_.copy(static_cast<char*>(to), size);
     peeked_.erase(0, done);
-    while (done < size && (length_ || wait_for_input(fd_.get(), stop_))) {
-        const ssize_t count = ::read(fd_.get(), static_cast<char*>(to) + done, size - done);
-        if (count == 0)
-            break;
-        if (count > 0)
-            done += count;
-        else if (errno != EINTR && errno != EAGAIN)
-            throw SystemError(fmt::format("cannot read {}", name));
-    }
+    for (size_t count = 1; done < size && count > 0; done += count)
+        count = read_some(static_cast<char*>(to) + done, size - done);
     return done;
 }
 
@@ -190,6 +216,12 @@ bool StreamInput::read_marker()
 
 bool StreamInput::read(std::span<uint8_t> frame)
 {
+    if (mjpeg_) {
+        const bool found = mjpeg_->advance();
+        if (found)
+            mjpeg_->decoder().copy_to(frame);
+        return found;
+    }
     if (!raw && !read_marker())
         return false;
     if (const size_t count = read_bytes(frame.data(), frame.size()); count < frame.size()) {
@@ -203,6 +235,8 @@ bool StreamInput::read(std::span<uint8_t> frame)
 
 bool StreamInput::skip()
 {
+    if (mjpeg_)
+        return mjpeg_->advance();
     return (raw || read_marker()) &&
            ::lseek(fd_.get(), static_cast<off_t>(format.layout.bytes()), SEEK_CUR) <= length_.value();
 }
@@ -211,12 +245,21 @@ void StreamInput::rewind()
 {
     if (!length_ || ::lseek(fd_.get(), first_frame_, SEEK_SET) < 0)
         throw Error(fmt::format("cannot go back to the start of {}; only a regular file can loop", name));
+    if (mjpeg_)
+        mjpeg_->restart();
 }
 
 std::optional<uint64_t> StreamInput::frame_count() const
 {
     if (!length_)
         return std::nullopt;
+    if (mjpeg_)
+        return mjpeg_->count_frames([this, at = first_frame_](char* to, size_t size) mutable {
+            size = static_cast<size_t>(std::clamp<int64_t>(*length_ - at, 0, static_cast<int64_t>(size)));
+            read_at(fd_.get(), at, {reinterpret_cast<uint8_t*>(to), size}, name);
+            at += static_cast<int64_t>(size);
+            return size;
+        });
     return (*length_ - first_frame_) / (format.layout.bytes() + (raw ? 0 : kY4mFrameMarker.size()));
 }
 

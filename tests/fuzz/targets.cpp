@@ -11,6 +11,9 @@
 #include "media/recording/side_file.h"
 #include "settings/config.h"
 #include "settings/request.h"
+#if UNGRAIN_MJPEG
+#include "tests/support/jpeg.h"
+#endif
 
 namespace ungrain::fuzz {
 namespace {
@@ -44,19 +47,28 @@ void check_layout(const Layout& layout)
     }
 }
 
-bool y4m(std::string_view text)
+/// A byte of the clip stands for at most `expansion` bytes of its frames.
+bool clip(std::string_view text, const ClipOptions& options, size_t expansion)
 {
     const UniqueFd file(memfd_create("clip", MFD_CLOEXEC));
     require(write(file.get(), text.data(), text.size()) == std::ssize(text), "the clip is written");
     return takes<Error>([&] {
-        ClipReader reader(fmt::format("/proc/self/fd/{}", file.get()));
+        ClipReader reader(fmt::format("/proc/self/fd/{}", file.get()), options);
         check_layout(reader.format().layout);
         if (reader.format().layout.bytes() > 1 << 16)
             return;
         std::vector<uint8_t> frame(reader.format().layout.bytes());
-        for (size_t total = 0; reader.read(frame); total += frame.size())
-            require(total + frame.size() < text.size() && reader.info().timestamp_ns >= 0, "frames are real");
+        const uint64_t promised = reader.frame_count().value();
+        for (size_t count = 1; reader.read(frame); ++count)
+            require(count <= promised && count * frame.size() < text.size() * expansion &&
+                        reader.info().timestamp_ns >= 0,
+                    "frames are real");
     });
+}
+
+bool y4m(std::string_view text)
+{
+    return clip(text, {}, 1);
 }
 
 bool side_file(std::string_view text)
@@ -99,29 +111,38 @@ std::vector<std::string> lines_of(const std::string& path)
 
 std::span<const Target> targets()
 {
-    static const std::vector<Target> kTargets{
+    static const std::vector<Target> kTargets
+    {
         {"y4m",
          y4m,
          {"YUV4MPEG2 W2 H2 F30000:1001 Ip A1:1 C420mpeg2 XCOLORRANGE=FULL\nFRAME\nabcdefFRAME Xa=b\nabcdef",
           "YUV4MPEG2 C422 W3 H2 F0:0\nFRAME\nabcdefghijklmn", "YUV4MPEG2 W2 H2 Cmono\nFRAME\nabcd"}},
-        {"side_file", side_file, lines_of(UNGRAIN_SOURCE_DIR "/tests/data/recording-v1.jsonl")},
-        {"configuration",
-         configuration,
-         {"device: cpu\nsource: {size: 1920x1080, fps: 30, controls: {ColourGains: [1.9, 1.6]}}\n"
-          "chain:\n  - temporal:\n  - wavelet: {luma: 0, chroma: [1, 2 sigma], levels: 2}\n"
-          "  - edge: &a {gain: {by_gain: {1: 0.4, 16: 0.1}}}\n"
-          "sinks: [{type: drm, mode: 640x480@60}, {type: file, path: 'a b', max_size: 1G, segment_time: "
-          "1h}]\n"
-          "control: {socket: s}\n",
-          "source: {type: file, path: a.yuv, size: 64x48, format: yuyv, stride: 256, range: full}\nchain: "
-          "fast\n",
-          "noise: {version: 1, gains: {1: {luma: {sigma: 2}, chroma: {sigma: 3}}}}\nroute: copy\nsinks: "
-          "[]\n"}},
-        {"control",
-         control,
-         {R"({"request":"status"})", R"({"request":"set","settings":["dct.luma=6"]})",
-          R"({"request":"preview","mode":"split"})", R"({"request":"record","frames":3,"seconds":1.5})",
-          R"({"request":"snapshot","of":"input"})"}},
+#if UNGRAIN_MJPEG
+            {"mjpeg",
+             [](std::string_view text) { return clip(text, {.mjpeg = true}, 1024); },
+             {test::without_tables(test::make_jpeg({17, 9})) + test::make_jpeg({17, 9}, 1, TJSAMP_411),
+              test::make_jpeg({8, 8}, 0, TJSAMP_420, TJFLAG_PROGRESSIVE),
+              test::make_jpeg({3, 5}, 0, TJSAMP_444), test::make_jpeg({2, 2}, 0, TJSAMP_GRAY)}},
+#endif
+            {"side_file", side_file, lines_of(UNGRAIN_SOURCE_DIR "/tests/data/recording-v1.jsonl")},
+            {"configuration",
+             configuration,
+             {"device: cpu\nsource: {size: 1920x1080, fps: 30, controls: {ColourGains: [1.9, 1.6]}}\n"
+              "chain:\n  - temporal:\n  - wavelet: {luma: 0, chroma: [1, 2 sigma], levels: 2}\n"
+              "  - edge: &a {gain: {by_gain: {1: 0.4, 16: 0.1}}}\n"
+              "sinks: [{type: drm, mode: 640x480@60}, {type: file, path: 'a b', max_size: 1G, segment_time: "
+              "1h}]\n"
+              "control: {socket: s}\n",
+              "source: {type: file, path: a.yuv, size: 64x48, format: yuyv, stride: 256, range: "
+              "full}\nchain: "
+              "fast\n",
+              "noise: {version: 1, gains: {1: {luma: {sigma: 2}, chroma: {sigma: 3}}}}\nroute: copy\nsinks: "
+              "[]\n"}},
+            {"control",
+             control,
+             {R"({"request":"status"})", R"({"request":"set","settings":["dct.luma=6"]})",
+              R"({"request":"preview","mode":"split"})", R"({"request":"record","frames":3,"seconds":1.5})",
+              R"({"request":"snapshot","of":"input"})"}},
     };
     return kTargets;
 }

@@ -8,10 +8,10 @@ main() {
   sysroot=$cache/arm64-$(dpkg-query -W -f '${Version}' base-files | cut -d. -f1)
   # Multiarch cannot install arm64 PoCL beside the cross compiler, so its packages are only unpacked.
   unpack_tree "$sysroot" arm64 host pocl-opencl-icd ocl-icd-opencl-dev opencl-clhpp-headers libfmt-dev \
-    libyaml-cpp-dev libgtest-dev libgmock-dev libpng-dev libcli11-dev nlohmann-json3-dev
+    libyaml-cpp-dev libgtest-dev libgmock-dev libpng-dev libturbojpeg0-dev libcli11-dev nlohmann-json3-dev
 
-  cmake -S . -B build/arm64 -G Ninja --log-level=WARNING -DUNGRAIN_DAEMON=OFF -DUNGRAIN_WERROR=ON \
-    -DCMAKE_CXX_FLAGS_RELEASE=-O1 -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 \
+  cmake -S . -B build/arm64 -G Ninja --log-level=WARNING -DUNGRAIN_DAEMON=OFF -DUNGRAIN_MJPEG=ON \
+    -DUNGRAIN_WERROR=ON -DCMAKE_CXX_FLAGS_RELEASE=-O1 -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 \
     -DCMAKE_CXX_COMPILER="$triplet-g++" -DCMAKE_SYSROOT="$sysroot" \
     -DCMAKE_FIND_ROOT_PATH_MODE_{LIBRARY,INCLUDE,PACKAGE}=ONLY >/dev/null
   cmake --build build/arm64 --parallel "$JOBS" --target kernel_tests

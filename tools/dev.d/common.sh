@@ -46,7 +46,7 @@ need_packages() {
 need_build_packages() {
   need_packages cmake ninja-build g++ pkgconf clinfo jq libgtest-dev libgmock-dev \
     libcamera-dev libcamera-ipa libdrm-dev libsystemd-dev libfmt-dev libcli11-dev nlohmann-json3-dev \
-    libyaml-cpp-dev libpng-dev libcpp-httplib-dev opencl-clhpp-headers ocl-icd-opencl-dev
+    libyaml-cpp-dev libpng-dev libturbojpeg0-dev libcpp-httplib-dev opencl-clhpp-headers ocl-icd-opencl-dev
 }
 
 # PoCL is large, so it is installed only where there is nothing else.

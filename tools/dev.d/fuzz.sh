@@ -2,7 +2,7 @@
 
 main() {
   local name seconds=${1:-180} names=("${@:2}")
-  ((${#names[@]})) || names=(y4m side_file configuration control)
+  ((${#names[@]})) || names=(y4m mjpeg side_file configuration control)
   need_packages clang libclang-rt-dev
   build fuzz build/fuzz fuzzer
   mkdir -p build/fuzz/empty

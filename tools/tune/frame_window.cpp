@@ -26,6 +26,11 @@ FrameWindow::FrameWindow(ClipReader reader, size_t frames) : reader_(std::move(r
     if (*count == 0)
         reader_.fail_no_frames();
     count_ = static_cast<int>(std::min<uint64_t>(*count, kNowhere));
+    if (reader_.mjpeg()) { // Only decoding tells how many of its frames are whole.
+        for (count_ = 0; reader_.skip();)
+            ++count_;
+        reader_.rewind();
+    }
 }
 
 const FrameWindow::Entry& FrameWindow::at(int number)

@@ -61,13 +61,15 @@ Size size_option(const std::string& text)
 
 ClipOptions clip_options(const InputOptions& options)
 {
+    const bool mjpeg = names_mjpeg(options.format);
     return {.size = options.size.empty() ? std::nullopt : std::optional(size_option(options.size)),
-            .format =
-                name_option("--format", options.format, parse_pixel_format, "one of " + pixel_format_names()),
+            .format = name_option("--format", mjpeg ? "" : options.format, parse_pixel_format,
+                                  "one of " + pixel_format_names() + ", mjpeg"),
             .stride = bytes_option("--stride", options.stride, kMaxStride),
             .chroma_offset = bytes_option("--chroma-offset", options.chroma_offset, kMaxChromaOffset),
             .range = name_option("--range", options.range, parse_range, kRangeForm),
-            .matrix = name_option("--matrix", options.matrix, parse_matrix, kMatrixForm)};
+            .matrix = name_option("--matrix", options.matrix, parse_matrix, kMatrixForm),
+            .mjpeg = mjpeg};
 }
 
 void require_same_size(const ClipReader& a, const ClipReader& b, std::string_view cure)

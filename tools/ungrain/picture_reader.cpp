@@ -6,6 +6,7 @@
 #include "isp/opencl/buffer.h"
 #include "isp/opencl/device.h"
 #include "isp/pixel_format.h"
+#include "media/jpeg/stream.h"
 #include "media/recording/reader.h"
 
 namespace ungrain::tool {
@@ -71,6 +72,8 @@ std::vector<std::string> PictureReader::damage() const
     std::vector<std::string> warnings;
     if (const recording::Reader* recording = clip_.recording())
         warnings = recording->damage();
+    if (const MjpegStream* mjpeg = clip_.mjpeg(); mjpeg && mjpeg->damaged() > 0)
+        warnings.push_back(mjpeg->damage());
     if (clip_.leftover() > 0)
         warnings.push_back(fmt::format("{} is cut off {} bytes into frame {}", clip_.name(), clip_.leftover(),
                                        frames_read_ + 1));

@@ -11,6 +11,7 @@
 #include "isp/chain.h"
 #include "isp/frame_copier.h"
 #include "isp/opencl/buffer.h"
+#include "media/jpeg/stream.h"
 #include "settings/config.h"
 #include "tools/ungrain/blocking_queue.h"
 #include "tools/ungrain/clip_output.h"
@@ -315,6 +316,8 @@ void replay(const ReplayOptions& options)
         input.fail_no_frames();
     if (written && recording)
         warn_of_gaps(*recording);
+    if (written && input.mjpeg() && input.mjpeg()->damaged() > 0)
+        warn(input.mjpeg()->damage());
     if (written && input.leftover() > 0)
         warn(fmt::format("{} is cut off {} bytes into frame {}; the whole frames before it were processed{}",
                          input.name(), input.leftover(), *written + 1,
