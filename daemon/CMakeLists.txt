@@ -37,6 +37,7 @@ add_library(daemon_core STATIC
     sinks/write_back.cpp
     sources/camera/buffers.cpp
     sources/camera/failures.cpp
+    sources/camera/mjpeg_decoder.cpp
     sources/camera/negotiation.cpp
     sources/camera/retrying_source.cpp
     sources/file_source.cpp

@@ -40,6 +40,7 @@ struct CameraConfig {
     std::optional<PixelFormat> format;
     std::optional<Range> range; ///< These two overrule what the camera says.
     std::optional<Matrix> matrix;
+    bool mjpeg = false; ///< In place of a `format`.
 
     bool operator==(const CameraConfig&) const = default;
 };
@@ -67,6 +68,7 @@ struct FileSourceConfig {
     bool loop = false;
     size_t stride = 0; ///< Of raw frames. 0: no padding.
     size_t chroma_offset = 0;
+    bool mjpeg = false; ///< In place of a `format`.
 
     bool operator==(const FileSourceConfig&) const = default;
 };

@@ -70,6 +70,20 @@ Access<FileSourceConfig> offset_field(size_t FileSourceConfig::*member, int max)
     return member_field<FileSourceConfig>(member, print, read_integer, 1, max);
 }
 
+template <class T>
+Access<T> format_field()
+{
+    return {[](const Node& node, T& source) {
+                source.format = parse_pixel_format(node.text);
+                source.mjpeg = names_mjpeg(node.text);
+                if (!source.format && !source.mjpeg)
+                    fail_value(node, fmt::format("one of {}, mjpeg", pixel_format_names()));
+            },
+            [](const T& source) {
+                return std::string(source.mjpeg ? "mjpeg" : source.format ? to_string(*source.format) : "");
+            }};
+}
+
 /// The keys of the source whose settings are `T`, in the order in which they are printed.
 template <class T>
 std::vector<Key<T>> source_keys()
@@ -128,10 +142,8 @@ std::vector<Key<T>> source_keys()
         keys.push_back(
             {"format", "the camera's best, or what the file's name tells",
              "The pixel format: nv12, i420, nv21, yv12, nv16, i422, yuyv, yvyu, uyvy, grey, rgb24, "
-             "bgr24, rgbx or bgrx. Their usual other names do too, in any letter case.",
-             kTextSchema,
-             optional_field<T>(&T::format, parse_pixel_format, fmt::format("one of {}", pixel_format_names()),
-                               [](PixelFormat format) { return to_string(format); })});
+             "bgr24, rgbx, bgrx or mjpeg. Their usual other names do too, in any letter case.",
+             kTextSchema, format_field<T>()});
         keys.push_back({"range", "what the source says, or limited",
                         "Overrules the source's range: limited (tv) or full (pc).", kTextSchema,
                         optional_field<T>(&T::range, parse_range, kRangeForm, range_name)});
@@ -144,7 +156,7 @@ std::vector<Key<T>> source_keys()
         keys.push_back(
             {"path", kRequired,
              "The clip to read: a file, a FIFO, `\"-\"` for standard input, or a folder of frames. It "
-             "holds Y4M, a recording, or raw frames of the stated `size`.",
+             "holds Y4M, MJPEG, a recording, or raw frames of the stated `size`.",
              kTextSchema, text_field(&T::path, "a file's name")});
         keys.push_back({"loop", "false",
                         "Whether to start again at the clip's end. If not, the daemon exits there.",

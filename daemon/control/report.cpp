@@ -8,7 +8,6 @@
 
 #include "base/error.h"
 #include "base/printable.h"
-#include "isp/pixel_format.h"
 #include "media/clip/options.h"
 
 namespace ungrain {
@@ -60,7 +59,7 @@ Json describe(const Format& format)
 {
     return {{"width", format.size.width},
             {"height", format.size.height},
-            {"pixel_format", to_string(format.input)},
+            {"pixel_format", format.input_name()},
             {"matrix", matrix_name(format.color.matrix)},
             {"range", range_name(format.color.range)},
             {"nominal_fps", format.rate ? Json(rounded(format.rate->value())) : Json()}};
@@ -119,6 +118,7 @@ Json describe(const Status& status)
             {"source",
              {{"name", status.source.name},
               {"restarts", status.source.restarts},
+              {"damaged_frames", status.source.damaged},
               {"format", describe(status.format)},
               {"hop", describe(status.source.hop)}}},
             {"device",

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "isp/frame.h"
+#include "isp/pixel_format.h"
 #include "media/clip/format.h"
 
 namespace ungrain {
@@ -14,11 +14,13 @@ struct Format {
     std::optional<Ratio> pixel_aspect;
     Siting siting = Siting::Center;
     PixelFormat input = PixelFormat::Nv12; ///< Of the source's buffers.
+    bool mjpeg = false;                    ///< Whether the source decodes its frames into those.
 
     static Format of(const ClipFormat& clip)
     {
         return {clip.layout.size, clip.color, clip.rate, clip.pixel_aspect, clip.siting, clip.layout.format};
     }
+    std::string_view input_name() const { return mjpeg ? "mjpeg" : to_string(input); }
     Format resized(Size to) const
     {
         Format result = *this;

@@ -27,6 +27,7 @@ struct SourceStatus {
     std::string name;
     Hop hop;
     uint64_t restarts = 0;
+    uint64_t damaged = 0; ///< Frames that were skipped. With the next good one they count as missed too.
 };
 
 /// Where a source sends its frames and its news, from any thread.

@@ -4,6 +4,7 @@
 #include "daemon/sources/sources.h"
 #include "daemon/sources/threaded_source.h"
 #include "media/clip/reader.h"
+#include "media/jpeg/stream.h"
 #include "media/recording/reader.h"
 
 namespace ungrain {
@@ -22,7 +23,8 @@ public:
                                     .chroma_offset = config_.chroma_offset,
                                     .range = config_.range,
                                     .matrix = config_.matrix,
-                                    .origin = ClipOptions::Origin::Config},
+                                    .origin = ClipOptions::Origin::Config,
+                                    .mjpeg = config_.mjpeg},
                         stop_.fd());
         log_warnings();
         if (config_.loop && !reader_->can_rewind())
@@ -32,7 +34,7 @@ public:
 
     bool fill(uint64_t number, std::span<uint8_t> frame) override
     {
-        if (reader_->read(frame)) {
+        if (read(frame)) {
             log_warnings();
             return true;
         }
@@ -48,8 +50,11 @@ public:
         if (!config_.loop)
             return false;
         reader_->rewind();
-        return reader_->read(frame);
+        counted_ = 0;
+        return read(frame);
     }
+
+    uint64_t take_damaged() override { return std::exchange(damaged_, 0); }
 
     void describe(FrameInfo& info) const override
     {
@@ -64,6 +69,19 @@ public:
     }
 
 private:
+    bool read(std::span<uint8_t> frame)
+    {
+        const bool whole = reader_->read(frame);
+        // An interruption cuts off a frame that is not damaged.
+        if (const MjpegStream* mjpeg = reader_->mjpeg();
+            mjpeg && mjpeg->damaged() > counted_ && !interrupted_) {
+            if (!std::exchange(warned_of_damage_, true))
+                log::warning("{}; the status counts any more", mjpeg->damage());
+            damaged_ += mjpeg->damaged() - std::exchange(counted_, mjpeg->damaged());
+        }
+        return whole;
+    }
+
     void log_warnings()
     {
         for (const std::string& warning : reader_->take_warnings())
@@ -75,6 +93,9 @@ private:
     std::atomic<bool> interrupted_ = false;
     std::optional<ClipReader> reader_;
     log::Once cut_off_;
+    uint64_t counted_ = 0; ///< Of the damaged frames in this pass through the clip.
+    uint64_t damaged_ = 0;
+    bool warned_of_damage_ = false;
 };
 
 } // namespace

@@ -10,13 +10,16 @@
 namespace ungrain {
 namespace {
 
-std::shared_ptr<lc::Camera> find_camera(const lc::CameraManager& manager, const std::string& selector)
+std::shared_ptr<lc::Camera> find_camera(const lc::CameraManager& manager, const LibcameraConfig& config)
 {
     const auto cameras = manager.cameras();
     std::vector<CameraName> names;
     for (const auto& camera : cameras)
         names.push_back({camera->id(), camera_model(*camera)});
-    return cameras[choose_camera(names, selector, [&](size_t i) { return shows_color(*cameras[i]); })];
+    const auto mjpeg = [&](size_t i) { return offers_mjpeg(*cameras[i]); };
+    const auto color = [&](size_t i) { return shows_color(*cameras[i]); };
+    return cameras[config.mjpeg ? choose_camera(names, config.camera, mjpeg, color)
+                                : choose_camera(names, config.camera, color, mjpeg)];
 }
 
 /// Opens one session after another. Each must be gone before the next.
@@ -27,7 +30,7 @@ public:
     {
         if (std::exchange(tried_, true))
             renew_manager();
-        return std::make_unique<LibcameraCapture>(device, loop, find_camera(*manager_, config.camera), config,
+        return std::make_unique<LibcameraCapture>(device, loop, find_camera(*manager_, config), config,
                                                   heap_failed_, listener);
     }
 

@@ -4,6 +4,7 @@
 
 #include "daemon/log.h"
 #include "daemon/pipeline/pool.h"
+#include "daemon/sources/host_frame.h"
 #include "isp/opencl/mapping.h"
 #include "settings/config.h"
 
@@ -12,22 +13,6 @@ namespace {
 
 // One in work, one waiting or queued behind it, and one being filled.
 constexpr size_t kSourceBuffers = 3;
-
-struct HostFrame final : InputBuffer {
-    HostFrame(Device& device, const ClipFormat& format)
-        : pixels(device, format.layout.bytes()), frame(format.layout.frame(pixels.buffer(), format.color))
-    {
-    }
-
-    const Frame& enqueue_upload() override
-    {
-        pixels.to_device();
-        return frame;
-    }
-
-    SharedBuffer pixels;
-    Frame frame;
-};
 
 } // namespace
 
@@ -39,7 +24,7 @@ ThreadedSource::ThreadedSource(Device& device, std::unique_ptr<Generator> genera
 SourceStatus ThreadedSource::status() const
 {
     const std::lock_guard lock(mutex_);
-    return {options_.name, hop_};
+    return {.name = options_.name, .hop = hop_, .damaged = damaged_};
 }
 
 void ThreadedSource::open(SourceListener& listener)
@@ -102,12 +87,15 @@ void ThreadedSource::run(SourceListener& listener, const std::stop_token& stop)
             return;
 
         Lease<HostFrame> buffer = pool->take();
-        if (!generator_->fill(number, buffer->pixels.memory()))
+        const bool filled = generator_->fill(number, buffer->pixels.memory());
+        const uint64_t damaged = generator_->take_damaged();
+        damaged_ += damaged;
+        if (!filled)
             return;
         buffer->frame.info = info;
         generator_->describe(buffer->frame.info);
         buffer->captured = Clock::now();
-        listener.on_frame(std::move(buffer).as<InputBuffer>(), number - expected);
+        listener.on_frame(std::move(buffer).as<InputBuffer>(), number - expected + damaged);
     }
 }
 

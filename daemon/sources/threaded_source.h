@@ -23,6 +23,8 @@ public:
     virtual bool fill(uint64_t number, std::span<uint8_t> frame) = 0;
     /// Corrects the metadata of the frame that was just filled, if more is known than its number.
     virtual void describe(FrameInfo&) const {}
+    /// How many frames were skipped since the last call.
+    virtual uint64_t take_damaged() { return 0; }
     /// Ends any wait in open() or fill(), now or later. Unlike those, it is called from any thread.
     virtual void interrupt() noexcept {}
 };
@@ -56,6 +58,7 @@ private:
     std::condition_variable_any changed_;
     Hop hop_;
     bool started_ = false;
+    std::atomic<uint64_t> damaged_ = 0;
     std::atomic<bool> running_ = false;
     std::jthread thread_;
 };

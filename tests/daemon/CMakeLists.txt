@@ -3,6 +3,9 @@ ungrain_test(daemon_test
     LIBRARIES daemon_core)
 add_dependencies(daemon_test ungraind ungrain)
 
+ungrain_test(mjpeg_program_test SOURCES mjpeg_program_test.cpp LIBRARIES media)
+add_dependencies(mjpeg_program_test ungraind ungrain ungrainctl)
+
 ungrain_test(start_test SOURCES start_test.cpp)
 add_dependencies(start_test ungraind ungrain)
 

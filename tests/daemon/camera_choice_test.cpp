@@ -38,7 +38,12 @@ TEST(CameraChoice, OfSeveralTheFirstInColourWins)
     EXPECT_EQ(choose_camera(cameras, "", all_but_the_first), 1);
     EXPECT_EQ(choose_camera(cameras, "Laptop", all_but_the_first), 2);
     EXPECT_EQ(choose_camera(cameras, "IR", all_but_the_first), 0);
-    EXPECT_EQ(choose_camera(cameras, "", [](size_t) { return false; }), 0);
+    const auto none = [](size_t) { return false; };
+    EXPECT_EQ(choose_camera(cameras, "", none), 0);
+    EXPECT_EQ(choose_camera(cameras, "", none, all_but_the_first), 1);
+    EXPECT_EQ(choose_camera(
+                  cameras, "", [](size_t i) { return i == 2; }, all_but_the_first),
+              2);
 }
 
 constexpr Size kVga{640, 480};
@@ -50,7 +55,7 @@ std::string choose(const std::vector<std::pair<std::string, std::optional<Size>>
 {
     std::vector<FormatOffer> offers;
     for (const auto& [name, size] : modes)
-        offers.push_back({name, parse_pixel_format(name)});
+        offers.push_back({name, parse_pixel_format(name), name == "MJPEG"});
     return modes[choose_format("cam", offers, config, [&](size_t i) { return modes[i].second; })].first;
 }
 
@@ -80,13 +85,41 @@ TEST(CameraFormat, ANamedOneWinsIfTheCameraDeliversIt)
     EXPECT_EQ(choose({{"NV12", kHd}, {"BGR888", {}}}, {.format = Rgb24}), "NV12");
 }
 
+TEST(CameraFormat, MjpegIsTakenOnlyWhereNothingElseReachesTheSize)
+{
+    EXPECT_EQ(choose({{"MJPEG", kHd}, {"YUYV", kHd}}, {.size = kHd}), "YUYV");
+    EXPECT_EQ(choose({{"MJPEG", kHd}, {"YUYV", kVga}}, {.size = kHd}), "MJPEG");
+    EXPECT_EQ(choose({{"MJPEG", kHd}, {"YUYV", kVga}}, {.size = kHd, .format = Yuyv}), "YUYV");
+    EXPECT_EQ(choose({{"MJPEG", kHd}, {"YUYV", kHd}}, {.mjpeg = true}), "MJPEG");
+    EXPECT_EQ(choose({{"YUYV", kHd}}, {.mjpeg = true}), "YUYV");
+    EXPECT_EQ(choose({{"MJPEG", kHd}, {"H264", kHd}}), "MJPEG");
+}
+
+TEST(CameraFormat, MjpegIsTakenOnlyWhereNothingElseReachesTheRate)
+{
+    const FormatOffer offers[] = {{"MJPEG", {}, true}, {"YUYV", Yuyv}, {"NV12", Nv12}};
+    const auto choose_at = [&](std::array<double, 3> rates, const CameraConfig& config, Size mjpeg = kHd) {
+        const auto size = [&](size_t i) { return i == 0 ? mjpeg : kHd; };
+        return offers[choose_format("cam", offers, config, size, [&](size_t i, Size) { return rates[i]; })]
+            .name;
+    };
+    EXPECT_EQ(choose_at({30, 10, 15}, {}), "MJPEG");
+    EXPECT_EQ(choose_at({30, 10, 15}, {}, kVga), "NV12");
+    EXPECT_EQ(choose_at({30, 10, 15}, {.fps = 15}), "NV12");
+    EXPECT_EQ(choose_at({30, 10, 15}, {.format = Yuyv}), "YUYV");
+    EXPECT_EQ(choose_at({60, 25, 15}, {}), "YUYV");
+    EXPECT_EQ(choose_at({60, 29.97, 15}, {.fps = 30}), "YUYV");
+    EXPECT_EQ(choose_at({30, 30, 30}, {.fps = 60}), "NV12");
+    EXPECT_EQ(choose_at({30, 0, 0}, {}), "NV12");
+}
+
 TEST(CameraFormat, ARefusalListsTheOffers)
 {
     EXPECT_THAT(
         [] {
-            choose({{"MJPEG", kHd}, {"SRGGB10_CSI2P", kHd}, {"RGBX8888", kHd}});
+            choose({{"H264", kHd}, {"SRGGB10_CSI2P", kHd}, {"RGBX8888", kHd}});
         },
-        ThrowsMessage<ConfigError>(HasSubstr("it offers MJPEG, SRGGB10_CSI2P, RGBX8888, and")));
+        ThrowsMessage<ConfigError>(HasSubstr("it offers H264, SRGGB10_CSI2P, RGBX8888, and")));
     EXPECT_THAT(
         [] {
             choose({{"NV12", Size{0, 0}}, {"YUYV", Size{20000, 2}}});
@@ -184,7 +217,8 @@ constexpr Size kUhd{3840, 2160};
 constexpr uint32_t kYuyv = V4L2_PIX_FMT_YUYV;
 
 /// Its model is "Cam". Its infrared half and two other cameras come before it.
-std::optional<Size> smooth_size(FakeWebcam::Formats formats, std::optional<PixelFormat> format = {})
+std::optional<Size> smooth_size(FakeWebcam::Formats formats, std::optional<PixelFormat> format = {},
+                                bool mjpeg = false)
 {
     const FakeWebcam::Formats other{{kYuyv, {{{8, 8}, 60}}}};
     const FakeWebcam::Formats infrared{{V4L2_PIX_FMT_GREY, {{{8, 8}, 60}}}};
@@ -193,7 +227,7 @@ std::optional<Size> smooth_size(FakeWebcam::Formats formats, std::optional<Pixel
     survey.nodes.push_back(std::make_unique<FakeWebcam>("Cam 2", "uvcvideo", other));
     survey.nodes.push_back(std::make_unique<FakeWebcam>("Cam®", "uvcvideo", infrared));
     survey.nodes.push_back(std::make_unique<FakeWebcam>("Cam®", "uvcvideo", std::move(formats)));
-    return v4l2::smooth_webcam_size(survey, "Cam", format);
+    return v4l2::smooth_webcam_size(survey, "Cam", {.format = format, .mjpeg = mjpeg});
 }
 
 TEST(WebcamSize, IsTheLargestThatIsSmoothInAFormatThatCanBeRead)
@@ -213,7 +247,15 @@ TEST(WebcamSize, IsOtherwiseTheNearestToThat)
 {
     EXPECT_EQ(smooth_size({{kYuyv, {{kHd, 5}, {kVga, 15}, {{320, 240}, 15}}}}), kVga);
     EXPECT_EQ(smooth_size({{kYuyv, {{{4096, 3072}, 30}, {kUhd, 30}}}}), kUhd);
-    EXPECT_EQ(smooth_size({{V4L2_PIX_FMT_MJPEG, {{kHd, 30}}}}), std::nullopt);
+    EXPECT_EQ(smooth_size({{V4L2_PIX_FMT_MJPEG, {{kHd, 30}}}}), kHd);
+    EXPECT_EQ(smooth_size({{V4L2_PIX_FMT_H264, {{kHd, 30}}}}), std::nullopt);
+}
+
+TEST(WebcamSize, IsThatOfMjpegIfThatIsNamed)
+{
+    EXPECT_EQ(
+        smooth_size({{kYuyv, {{kVga, 30}}}, {V4L2_PIX_FMT_MJPEG, {{kUhd, 30}, {kFullHd, 30}}}}, {}, true),
+        kFullHd);
 }
 
 } // namespace

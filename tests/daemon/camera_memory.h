@@ -23,6 +23,10 @@ public:
 
     int fd() const { return fd_.get(); }
 
+    void write(std::string_view bytes, size_t offset) const
+    {
+        std::ranges::copy(bytes, &mapping_.memory()[offset]);
+    }
     void paint(const Samples& samples, size_t offset, size_t stride, int step = 1) const
     {
         uint8_t* const start = mapping_.memory().data() + offset;

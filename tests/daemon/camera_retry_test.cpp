@@ -181,6 +181,20 @@ TEST_F(CameraRetry, RestartsAStalledCameraAndSaysLittle)
     await_frames(3);
 }
 
+TEST_F(CameraRetry, CountsDamageAcrossRestartsAndSaysWhenThereIsNothingElse)
+{
+    times_.stall = 20ms;
+    open();
+    for (size_t run = 1; run <= 2; ++run) {
+        await_streaming();
+        camera_.streaming->on_damage(3, "it is cut off");
+        await_tries(run + 1);
+    }
+    EXPECT_THAT(reasons_.at(0), HasSubstr("fake delivers only damaged frames"));
+    EXPECT_EQ(source_->status().damaged, 6);
+    EXPECT_EQ(times_logged("it is cut off"), 1);
+}
+
 TEST_F(CameraRetry, BacksOffFromACameraThatKeepsFailing)
 {
     times_.longest_retry = 1h;

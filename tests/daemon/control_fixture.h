@@ -18,7 +18,7 @@ inline Status busy_status()
     Status status;
     status.state = Status::State::Running;
     status.uptime_s = 93784.5;
-    status.source = {.name = "imx219", .hop = {"dma-buf", 0, "imported"}, .restarts = 2};
+    status.source = {.name = "imx219", .hop = {"dma-buf", 0, "imported"}, .restarts = 2, .damaged = 11};
     status.format = Format{{1920, 1080}, {Matrix::Bt709, Range::Full}, Ratio{30, 1}};
     status.format->input = PixelFormat::Yuyv;
     status.device = {.name = "Mali", .platform = "rusticl", .driver = "25.0"};

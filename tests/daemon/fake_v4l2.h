@@ -32,6 +32,7 @@ public:
         uint32_t data_offset = 0; ///< Of luma. That of chroma is half.
         uint32_t bytes_used = kBytes;
         uint32_t index = 0;
+        uint32_t first_bytes_used = kBytes;
     };
 
     /// Fills the oldest queued buffer, as NV12M.
@@ -42,6 +43,18 @@ public:
         queued.pop_front();
         memory_.at(2 * shot.index).paint(picture[0], shot.data_offset, kStrides[0]);
         memory_.at(2 * shot.index + 1).paint_interleaved_chroma(picture, shot.data_offset / 2, kStrides[1]);
+        done_.push_back(shot);
+        eventfd_write(fd(), 1);
+    }
+
+    /// The same with a compressed frame.
+    void shoot(std::string_view jpeg, Shot shot)
+    {
+        ASSERT_FALSE(queued.empty());
+        shot.index = queued.front();
+        queued.pop_front();
+        memory_.at(2 * shot.index).write(jpeg, shot.data_offset);
+        shot.first_bytes_used = shot.data_offset + jpeg.size();
         done_.push_back(shot);
         eventfd_write(fd(), 1);
     }
@@ -156,7 +169,7 @@ private:
         buffer.sequence = shot.sequence;
         buffer.flags = shot.flags;
         buffer.timestamp = {7, 5};
-        buffer.m.planes[0] = {.bytesused = kBytes, .data_offset = shot.data_offset};
+        buffer.m.planes[0] = {.bytesused = shot.first_bytes_used, .data_offset = shot.data_offset};
         buffer.m.planes[1] = {.bytesused = shot.bytes_used, .data_offset = shot.data_offset / 2};
         return 0;
     }

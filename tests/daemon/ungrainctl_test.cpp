@@ -54,6 +54,7 @@ source      imx219
   format    1920x1080 yuyv at 30 fps, bt709, full range
   copies    0, dma-buf (imported)
   restarts  2
+  damaged   11 frames
 device      Mali (rusticl, driver 25.0)
   schedule  mobile
 frames      5000000000 processed, now 30.0 fps
@@ -82,7 +83,7 @@ TEST_F(Ungrainctl, TheJsonKeepsItsFields)
     ASSERT_EQ(run("status --json"), 0) << err_;
     EXPECT_EQ(Json::parse(out_), Json::parse(R"({"version": ")" UNGRAIN_VERSION R"(",
         "state": "running", "detail": null, "uptime_s": 93784.5,
-        "source": {"name": "imx219", "restarts": 2,
+        "source": {"name": "imx219", "restarts": 2, "damaged_frames": 11,
             "format": {"width": 1920, "height": 1080, "pixel_format": "yuyv", "matrix": "bt709",
                 "range": "full", "nominal_fps": 30},
             "hop": {"route": "dma-buf", "copies": 0, "reason": "imported"}},
@@ -110,6 +111,7 @@ TEST_F(Ungrainctl, MetricsAreInBaseUnits)
     ASSERT_EQ(run("status --prometheus"), 0) << err_;
     for (const char* sample : {
              "processed_frames_total 5000000000",
+             "source_damaged_frames_total 11",
              R"(dropped_frames_total{cause="superseded"} 4)",
              R"(state{state="running"} 1)",
              R"(state{state="waiting"} 0)",

@@ -9,6 +9,7 @@
 #include "settings/config.h"
 #include "tests/daemon/fake_v4l2.h"
 #include "tests/daemon/loop_fixture.h"
+#include "tests/support/jpeg.h"
 
 namespace ungrain::test {
 namespace {
@@ -22,9 +23,9 @@ using Named = std::vector<CameraControl>;
 
 class V4l2Capture : public LoopTest, private CaptureSession::Listener {
 protected:
-    void start()
+    void start(const CameraConfig& config = {})
     {
-        capture_ = std::make_unique<v4l2::Capture>(device(), loop_, std::move(node_), CameraConfig{},
+        capture_ = std::make_unique<v4l2::Capture>(device(), loop_, std::move(node_), config,
                                                    static_cast<Listener&>(*this));
         capture_->start();
     }
@@ -39,6 +40,7 @@ protected:
     const Picture picture_ = make_picture(FakeDriver::kSize, Content::Static, 1);
     std::vector<Lease<InputBuffer>> frames_;
     std::vector<uint64_t> missed_;
+    uint64_t damaged_ = 0;
     std::string failure_;
 
 private:
@@ -47,6 +49,7 @@ private:
         frames_.push_back(std::move(frame));
         missed_.push_back(missed);
     }
+    void on_damage(uint64_t frames, std::string_view /*why*/) override { damaged_ += frames; }
     void on_failure(const std::string& why) override
     {
         failure_ = why;
@@ -78,6 +81,7 @@ TEST_F(V4l2Capture, CountsLostDamagedAndShortFrames)
     driver_.shoot(picture_, {.sequence = 1});
     await_frames(3);
     EXPECT_THAT(missed_, ElementsAre(0, 4, 0));
+    EXPECT_EQ(damaged_, 2);
 
     const FrameInfo info = frames_.at(1)->enqueue_upload().info;
     device().finish();
@@ -96,6 +100,47 @@ TEST_F(V4l2Capture, AFrameOutlastsAnUnpluggedCamera)
     await_frames(2);
     EXPECT_EQ(failure_, "isp was unplugged");
     EXPECT_TRUE(picture_in(*frames_.at(0)) == picture_);
+}
+
+TEST_F(V4l2Capture, DecodesMjpegAndCountsItsDamage)
+{
+    driver_.format.colorspace = V4L2_COLORSPACE_REC709;
+    start({.mjpeg = true});
+    EXPECT_EQ(capture_->facts().format.input_name(), "mjpeg");
+    EXPECT_EQ(capture_->facts().format.color, (ColorSpace{Matrix::Bt601, Range::Full}));
+    const std::string jpeg = without_tables(make_jpeg(FakeDriver::kSize, 3));
+    uint32_t sequence = 0;
+    for (const std::string& bad : {jpeg.substr(0, 200), make_jpeg({64, 32}), std::string()}) {
+        driver_.shoot(bad, {.sequence = sequence++});
+        ASSERT_TRUE(run_until([&] { return damaged_ == sequence; }));
+    }
+    driver_.shoot(jpeg, {.sequence = 5, .data_offset = 64});
+    await_frames(1);
+    EXPECT_THAT(missed_, ElementsAre(5));
+    EXPECT_EQ(driver_.queued.size(), 3);
+
+    capture_.reset();
+    EXPECT_EQ(frames_.at(0)->enqueue_upload().info.sequence, 5);
+    const Picture picture = picture_in(*frames_.at(0));
+    EXPECT_NEAR(picture[0].values.back(), jpeg_scene(3, 0, 41.5, 9.5), 1.5);
+    EXPECT_NEAR(picture[2].values.back(), jpeg_scene(3, 2, 41, 9), 1.5);
+}
+
+TEST_F(V4l2Capture, TheNewestMjpegFrameWinsAndTheOthersAreCounted)
+{
+    start({.mjpeg = true});
+    const std::string jpeg = make_jpeg(FakeDriver::kSize);
+    for (uint32_t sequence = 0; sequence < 10; ++sequence) {
+        driver_.shoot(jpeg, {.sequence = sequence});
+        // The decoder has four buffers, and then waits for one.
+        ASSERT_TRUE(
+            run_until([&] { return driver_.queued.size() == 3 && frames_.size() > std::min(sequence, 3U); }));
+    }
+    frames_.clear();
+    await_frames(1);
+    EXPECT_THAT(missed_, ElementsAre(0, 0, 0, 0, 5));
+    EXPECT_EQ(frames_.at(0)->enqueue_upload().info.sequence, 9);
+    device().finish();
 }
 
 TEST_F(V4l2Capture, SaysWhyItCannotStart)
@@ -120,9 +165,9 @@ TEST(V4l2Format, WhatCannotBeReadIsRefused)
     FakeDriver driver;
     driver.format.field = V4L2_FIELD_SEQ_TB;
     EXPECT_THAT([&] { v4l2::configure(driver, {}); }, ThrowsMessage<ConfigError>(HasSubstr("fields")));
-    driver.fourccs = {V4L2_PIX_FMT_MJPEG, V4L2_PIX_FMT_Y10, V4L2_PIX_FMT_Y16_BE};
+    driver.fourccs = {V4L2_PIX_FMT_H264, V4L2_PIX_FMT_Y10, V4L2_PIX_FMT_Y16_BE};
     EXPECT_THAT([&] { v4l2::configure(driver, {}); },
-                ThrowsMessage<ConfigError>(HasSubstr("it offers MJPG, Y10, Y16-BE, and")));
+                ThrowsMessage<ConfigError>(HasSubstr("it offers H264, Y10, Y16-BE, and")));
 }
 
 TEST(V4l2Format, TheColourSpaceImpliesWhatTheDriverLeavesOpen)
@@ -174,7 +219,7 @@ TEST(V4l2Format, AWebcamTellsTheRateThatLibcameraLeftItAt)
             v4l2::configure(*driver, {.fps = fps});
             survey.nodes.push_back(std::move(driver));
         }
-        return v4l2::webcam_rate(survey, "Cam", format, FakeDriver::kSize);
+        return v4l2::webcam_rate(survey, "Cam", {.format = format}, FakeDriver::kSize);
     };
     EXPECT_EQ(rate({10}), frame_rate(10));
     EXPECT_EQ(rate({10, 10}), frame_rate(10));

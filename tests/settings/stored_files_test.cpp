@@ -198,6 +198,14 @@ TEST(StoredConfigurations, Version1KeepsItsSourcesAndSinks)
                       preset("default")}));
 }
 
+TEST(StoredConfigurations, Version1KeepsItsMjpeg)
+{
+    const Config config = stored("mjpeg");
+    EXPECT_EQ(std::get<V4l2Config>(config.source), (V4l2Config{{.mjpeg = true}, "/dev/video0"}));
+    EXPECT_EQ(parse(to_yaml(config)), config);
+    EXPECT_FALSE(std::get<V4l2Config>(parse(to_yaml(config), {"source.format=yuyv"}).source).mjpeg);
+}
+
 TEST(StoredConfigurations, Version1KeepsItsModeTimingAndDisabledStages)
 {
     const Config config = stored("mode-timing-enabled");

@@ -74,6 +74,9 @@ double seconds(const Json& ms)
 void add_source(Metrics& metrics, const Json& source)
 {
     metrics.add("source_restarts_total", "Times that the source was restarted.", "", source.at("restarts"));
+    metrics.add("source_damaged_frames_total",
+                "Frames that were skipped as damaged. They count as missed too.", "",
+                source.value("damaged_frames", Json(0)));
     if (const Json& hop = source.at("hop"); !hop.is_null())
         metrics.add("source_copies", "Copies of each frame from the source to the device.", "",
                     hop.at("copies"));

@@ -56,7 +56,10 @@ std::string source_rows(const Json& source)
                                             text(format, "height"), text(format, "pixel_format"), rate,
                                             text(format, "matrix"), text(format, "range")));
     }
-    return rows + hop_row(source.at("hop")) + row("  restarts", text(source, "restarts"));
+    rows += hop_row(source.at("hop")) + row("  restarts", text(source, "restarts"));
+    if (source.value("damaged_frames", Json(0)) != 0) // An older daemon does not count them.
+        rows += row("  damaged", text(source, "damaged_frames") + " frames");
+    return rows;
 }
 
 std::string chain_rows(const Json& status)

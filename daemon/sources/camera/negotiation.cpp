@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "isp/pixel_format.h"
+#include "media/jpeg/decoder.h"
 #include "settings/config.h"
 
 namespace ungrain {
@@ -26,9 +27,15 @@ bool within_limits(Size size)
     return std::min(size.width, size.height) >= kMinSide && std::max(size.width, size.height) <= kMaxSide;
 }
 
-int size_distance(Size size, const std::optional<Size>& wanted)
+int size_distance(Size size, Size wanted)
 {
-    return wanted ? std::abs(size.width - wanted->width) + std::abs(size.height - wanted->height) : 0;
+    return std::abs(size.width - wanted.width) + std::abs(size.height - wanted.height);
+}
+
+/// In frames a second. An unknown rate is taken to be enough, and so is 29.97 for 30.
+double rate_shortfall(double fps, const CameraConfig& config)
+{
+    return fps == 0 ? 0 : std::max(0.99 * config.fps.value_or(kSmoothFps) - fps, 0.0);
 }
 
 [[noreturn]] void refuse_formats(std::string_view camera, std::span<const FormatOffer> offers,
@@ -38,10 +45,10 @@ int size_distance(Size size, const std::optional<Size>& wanted)
     for (const FormatOffer& offer : offers)
         names.push_back(offer.name);
     const std::string list = names.empty() ? "none" : fmt::to_string(fmt::join(names, ", "));
-    if (std::ranges::none_of(offers, [](const FormatOffer& offer) { return offer.format.has_value(); }))
+    if (std::ranges::none_of(offers, &FormatOffer::is_readable))
         throw ConfigError(fmt::format(
-            "{} has no format that can be read: it offers {}, and ungrain takes {}. Choose another camera, "
-            "or "
+            "{} has no format that can be read: it offers {}, and ungrain takes {}, mjpeg. Choose another "
+            "camera, or "
             "decode a compressed stream into a file source. For Bayer, libcamera's software ISP must be able "
             "to open /dev/dma_heap or /dev/udmabuf",
             camera, list, pixel_format_names()));
@@ -56,7 +63,8 @@ int size_distance(Size size, const std::optional<Size>& wanted)
 } // namespace
 
 size_t choose_camera(std::span<const CameraName> cameras, const std::string& selector,
-                     const std::function<bool(size_t)>& shows_color)
+                     const std::function<bool(size_t)>& shows_color,
+                     const std::function<bool(size_t)>& second_best)
 {
     if (cameras.empty())
         throw Error(
@@ -80,33 +88,43 @@ size_t choose_camera(std::span<const CameraName> cameras, const std::string& sel
                                 fmt::join(labels, ", ")));
     if (matches.size() == 1)
         return matches[0];
-    const auto best = std::ranges::find_if(matches, shows_color);
+    auto best = std::ranges::find_if(matches, shows_color);
+    if (best == matches.end() && second_best)
+        best = std::ranges::find_if(matches, second_best);
     return best != matches.end() ? *best : matches[0];
 }
 
 size_t choose_format(std::string_view camera, std::span<const FormatOffer> offers, const CameraConfig& config,
-                     const TryOffer& try_offer)
+                     const TryOffer& try_offer, const OfferRate& rate_of)
 {
+    const auto is_named = [&](size_t i) {
+        return offers[i].mjpeg ? config.mjpeg : offers[i].format == config.format;
+    };
     std::vector<size_t> order;
     for (size_t i = 0; i < offers.size(); ++i)
-        if (offers[i].format)
+        if (offers[i].is_readable())
             order.push_back(i);
     std::ranges::stable_sort(order, {}, [&](size_t i) {
-        return std::pair(offers[i].format != config.format, cost_of(*offers[i].format));
+        return std::tuple(!is_named(i), offers[i].mjpeg,
+                          cost_of(offers[i].format.value_or(PixelFormat::I420)));
     });
+    const bool rate_counts = rate_of && std::ranges::any_of(offers, &FormatOffer::mjpeg);
 
     std::optional<size_t> best;
-    int least = 0;
+    std::optional<Size> wanted = config.size;
+    std::pair<int, double> least;
     bool size_is_to_blame = config.size.has_value();
     for (const size_t i : order) {
-        if (best && info_of(*offers[i].format).sampling == Sampling::Mono)
-            break;
+        if (best && offers[i].format == PixelFormat::Grey)
+            continue;
         const std::optional<Size> size = try_offer(i);
         size_is_to_blame = size_is_to_blame || size.has_value();
         if (!size || !within_limits(*size))
             continue;
-        const int off = size_distance(*size, config.size);
-        if (off == 0 || offers[i].format == config.format)
+        wanted = wanted.value_or(*size); // No other format may buy its rate with a smaller picture.
+        const std::pair off(size_distance(*size, *wanted),
+                            rate_counts ? rate_shortfall(rate_of(i, *size), config) : 0);
+        if (off == std::pair(0, 0.0) || is_named(i))
             return i;
         if (!best || off < least) {
             best = i;
@@ -152,6 +170,15 @@ ColorSpace choose_color(PixelFormat format, ColorSpace reported, const CameraCon
     // RGB becomes what every reader assumes of a file that does not say: Y4M cannot state a matrix.
     const ColorSpace own = info_of(format).sampling == Sampling::Rgb ? ColorSpace{} : reported;
     return {config.matrix.value_or(own.matrix), config.range.value_or(own.range)};
+}
+
+Format delivered_format(const FormatOffer& offer, Size size, ColorSpace reported, const CameraConfig& config)
+{
+    const PixelFormat input = offer.format.value_or(PixelFormat::I420);
+    return {.size = size,
+            .color = choose_color(input, offer.mjpeg ? kJpegColor : reported, config),
+            .input = input,
+            .mjpeg = offer.mjpeg};
 }
 
 } // namespace ungrain

@@ -69,6 +69,7 @@ private:
         bool announced = false;
         bool wanted = false; ///< The listener is ready for frames.
         bool delivered = false;
+        bool damaged = false; ///< Since the last good frame.
         uint64_t withheld = 0;
         Clock::duration frame_time{};
         Clock::duration silence{};
@@ -115,7 +116,7 @@ private:
 
         const CaptureSession::Facts& facts = session_->facts();
         const bool again = !description_.empty();
-        status_ = {facts.name, facts.hop, status_.restarts + (again ? 1 : 0)};
+        status_ = {facts.name, facts.hop, status_.restarts + (again ? 1 : 0), status_.damaged};
         describe(facts);
         // After a failure only a frame proves that the camera is back. Until then the trouble stands.
         again ? stream() : announce();
@@ -141,7 +142,7 @@ private:
         const ColorSpace color = facts.format.color;
         const std::optional<Ratio>& rate = facts.format.rate;
         std::string text = fmt::format("camera {}: {}x{} {}, stride {}, {} {} range, {} buffers, {}\n",
-                                       printable(facts.name), width, height, to_string(facts.format.input),
+                                       printable(facts.name), width, height, facts.format.input_name(),
                                        facts.stride, color.matrix == Matrix::Bt601 ? "BT.601" : "BT.709",
                                        color.range == Range::Full ? "full" : "limited", facts.buffers,
                                        rate ? fmt::format("{:.4g} fps", rate->value()) : "unknown rate");
@@ -156,9 +157,9 @@ private:
         if (config_.size && *config_.size != facts.format.size)
             log::warning("the camera adjusted {}x{} to {}x{}", config_.size->width, config_.size->height,
                          width, height);
-        if (config_.format && *config_.format != facts.format.input)
-            log::warning("the camera adjusted {} to {}", to_string(*config_.format),
-                         to_string(facts.format.input));
+        const std::string_view named = config_.format ? to_string(*config_.format) : "mjpeg";
+        if ((config_.format || config_.mjpeg) && named != facts.format.input_name())
+            log::warning("the camera adjusted {} to {}", named, facts.format.input_name());
         if (config_.fps && rate && std::abs(rate->value() / *config_.fps - 1) > 0.01)
             log::warning("the camera adjusted {:g} fps to {:.4g}{}", *config_.fps, rate->value(),
                          facts.sets_rate ? "" : ", as its rate cannot be set");
@@ -187,7 +188,8 @@ private:
         const auto frame_time = std::max<std::chrono::duration<double>>(run_.frame_time, configured);
         run_.silence += times_.tick;
         if (run_.silence > times_.stall + (run_.delivered ? kStallFrames : kStartupFrames) * frame_time)
-            on_failure(fmt::format("{} delivers no frames; check its cable and its power", status_.name));
+            on_failure(fmt::format("{} delivers {} frames; check its cable and its power", status_.name,
+                                   run_.damaged ? "only damaged" : "no"));
     }
 
     void on_frame(Lease<InputBuffer> frame, uint64_t missed) override
@@ -196,6 +198,7 @@ private:
         run_.frame_time = std::max(session_->frame_time(), run_.silence);
         run_.good_time += std::exchange(run_.silence, {});
         run_.delivered = true;
+        run_.damaged = false;
         if (run_.good_time >= times_.healthy)
             delay_ = times_.first_retry;
 
@@ -205,6 +208,14 @@ private:
             listener_->on_frame(std::move(frame), missed + std::exchange(run_.withheld, 0));
         else
             run_.withheld += missed + 1;
+    }
+
+    void on_damage(uint64_t frames, std::string_view why) override
+    {
+        if (status_.damaged == 0)
+            log::warning("skipped a damaged frame of {}: {}; the status counts any more", status_.name, why);
+        status_.damaged += frames;
+        run_.damaged = true;
     }
 
     void on_failure(const std::string& why) override

@@ -20,6 +20,8 @@ public:
     public:
         virtual ~Listener() = default;
         virtual void on_frame(Lease<InputBuffer> frame, uint64_t missed) = 0;
+        /// Some frames were skipped. They are also among those that the next frame reports as missed.
+        virtual void on_damage(uint64_t frames, std::string_view why) = 0;
         /// May destroy the session. The same failure must have the same text, which keeps the log short.
         virtual void on_failure(const std::string& why) = 0;
     };

@@ -53,8 +53,10 @@ LibcameraCapture::LibcameraCapture(Device& device, EventLoop& loop, std::shared_
     facts_.format = stream.format;
     webcam_rate_ = stream.format.rate;
     facts_.stride = configuration_->at(0).stride;
+    if (facts_.format.mjpeg)
+        decoder_.emplace(device, loop, facts_.format, listener_);
     allocate(device);
-    facts_.hop = buffers_->hop();
+    facts_.hop = decoder_ ? decoder_->hop() : buffers_->hop();
     facts_.hop.reason += memory_note_;
     facts_.buffers = requests_.size();
 
@@ -66,7 +68,8 @@ LibcameraCapture::LibcameraCapture(Device& device, EventLoop& loop, std::shared_
         }
     };
     completed_watch_ = loop.on_ring(bell_, on_news);
-    returned_watch_ = loop.on_ring(buffers_->bell(), on_news);
+    if (buffers_)
+        returned_watch_ = loop.on_ring(buffers_->bell(), on_news);
     camera_->requestCompleted.connect(this, &LibcameraCapture::on_completed);
     camera_->disconnected.connect(this, &LibcameraCapture::on_disconnected);
 }
@@ -86,6 +89,7 @@ bool LibcameraCapture::wind_down()
 {
     completed_watch_.reset();
     returned_watch_.reset();
+    decoder_.reset();
     if (!streaming_ || !v4l2::holds_removed_device())
         return true;
     const std::lock_guard lock(mutex_);
@@ -154,9 +158,11 @@ void LibcameraCapture::allocate(Device& device)
     allocate_own();
     if (std::exchange(heap_failed_, false))
         memory_note_ = "; the camera's own buffers, as those from a dma-heap brought no frame";
-    else if (heap_would_help(device, allocator_.buffers(stream.stream())[0]->planes()[0].fd.get()))
+    else if (!decoder_ &&
+             heap_would_help(device, allocator_.buffers(stream.stream())[0]->planes()[0].fd.get()))
         move_to_heap();
-    buffers_ = std::make_shared<CameraBuffers>(device, facts_.format);
+    if (!decoder_)
+        buffers_ = std::make_shared<CameraBuffers>(device, facts_.format);
 
     for (const auto& buffer : heap_buffers_.empty() ? allocator_.buffers(stream.stream()) : heap_buffers_) {
         if (requests_.size() == CameraBuffers::kMaxCount)
@@ -165,7 +171,10 @@ void LibcameraCapture::allocate(Device& device)
         for (const auto& plane : buffer->planes())
             if (plane.length != 0) // The virtual camera of 0.4 adds an empty one.
                 locations.push_back({plane.fd.get(), plane.offset, locations.empty() ? stream.stride : 0});
-        buffers_->add(locations);
+        if (decoder_)
+            decoder_->add(locations.at(0).fd);
+        else
+            buffers_->add(locations);
 
         auto request = camera_->createRequest(requests_.size());
         if (!request)
@@ -233,7 +242,7 @@ void LibcameraCapture::handle_news()
         lock.unlock();
         deliver(*request);
     }
-    const uint32_t returned = buffers_->collect();
+    const uint32_t returned = buffers_ ? buffers_->collect() : 0;
     for (size_t i = 0; i < requests_.size(); ++i)
         if (returned >> i & 1)
             queue(*requests_[i]);
@@ -256,7 +265,10 @@ void LibcameraCapture::deliver(lc::Request& request)
         throw Error(fmt::format(
             "{} cancelled its frames; check its cable, and whether it runs without source.controls",
             facts_.name));
-    const lc::FrameMetadata& metadata = request.buffers().begin()->second->metadata();
+    const lc::FrameBuffer& buffer = *request.buffers().begin()->second;
+    const lc::FrameMetadata& metadata = buffer.metadata();
+    if (metadata.status == lc::FrameMetadata::FrameError)
+        listener_.on_damage(1, "its driver reports an error");
     if (metadata.status != lc::FrameMetadata::FrameSuccess) {
         queue(request); // Damaged or unsettled. The gap in the sequence counts it.
         return;
@@ -264,9 +276,20 @@ void LibcameraCapture::deliver(lc::Request& request)
 
     heap_failed_ = false;
     reported_time_ = longest_frame(request.metadata());
-    Lease<InputBuffer> frame = buffers_->lend(request.cookie(), frame_info(request, metadata));
-    frame->captured = capture_time(std::chrono::nanoseconds(metadata.timestamp), frame_time(), Clock::now());
-    listener_.on_frame(std::move(frame), gaps_.before(metadata.sequence));
+    const FrameInfo info = frame_info(request, metadata);
+    const auto captured =
+        capture_time(std::chrono::nanoseconds(metadata.timestamp), frame_time(), Clock::now());
+    const uint64_t missed = gaps_.before(metadata.sequence);
+    const auto index = static_cast<size_t>(request.cookie());
+    if (decoder_) {
+        const size_t offset = buffer.planes()[0].offset;
+        decoder_->submit({index, offset, offset + metadata.planes()[0].bytesused, info, captured, missed});
+        queue(request);
+        return;
+    }
+    Lease<InputBuffer> frame = buffers_->lend(index, info);
+    frame->captured = captured;
+    listener_.on_frame(std::move(frame), missed);
 }
 
 } // namespace ungrain

@@ -7,6 +7,7 @@
 #include <libcamera/framebuffer_allocator.h>
 
 #include "daemon/sources/camera/buffers.h"
+#include "daemon/sources/camera/mjpeg_decoder.h"
 #include "daemon/sources/camera/session.h"
 #include "daemon/sources/libcamera/format.h"
 #include "settings/config.h"
@@ -59,7 +60,8 @@ private:
     std::vector<std::unique_ptr<libcamera::FrameBuffer>> heap_buffers_; ///< If any, the allocator has none.
     std::string memory_note_;
     std::vector<std::unique_ptr<libcamera::Request>> requests_;
-    std::shared_ptr<CameraBuffers> buffers_;
+    std::shared_ptr<CameraBuffers> buffers_; ///< Either these, or else the decoder.
+    std::optional<MjpegDecoder> decoder_;
     bool streaming_ = false;
     GapCounter gaps_;
 

@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 #include <libcamera/control_ids.h>
+#include <libcamera/formats.h>
 #include <libcamera/property_ids.h>
 
 #include "base/error.h"
@@ -127,6 +128,13 @@ bool shows_color(lc::Camera& camera)
                                                 });
 }
 
+bool offers_mjpeg(lc::Camera& camera)
+{
+    const Configuration configuration = default_configuration(camera);
+    return configuration &&
+           std::ranges::count(configuration->at(0).formats().pixelformats(), lc::formats::MJPEG) != 0;
+}
+
 std::vector<SensorMode> list_sensor_modes(lc::Camera& camera)
 {
     const MutedLog muted; // Pipelines log these questions as errors.
@@ -180,7 +188,8 @@ CameraStream configure(lc::Camera& camera, LibcameraConfig config)
         formats.push_back(initial->at(0).pixelFormat);
     std::vector<FormatOffer> offers;
     for (const lc::PixelFormat& format : formats)
-        offers.push_back({format.toString(), parse_pixel_format(format.toString())});
+        offers.push_back(
+            {format.toString(), parse_pixel_format(format.toString()), format == lc::formats::MJPEG});
 
     if (config.mode) {
         config.mode = choose_sensor_mode(name, list_sensor_modes(camera), *config.mode);
@@ -191,24 +200,26 @@ CameraStream configure(lc::Camera& camera, LibcameraConfig config)
     // neither tells nor sets a webcam's rate, so its driver is asked.
     const bool sets_rate = camera.controls().count(&lc::controls::FrameDurationLimits) != 0;
     if (!config.size && !sets_rate)
-        config.size = v4l2::smooth_webcam_size(v4l2::survey_nodes(), name, config.format);
+        config.size = v4l2::smooth_webcam_size(v4l2::survey_nodes(), name,
+                                               {.format = config.format, .mjpeg = config.mjpeg});
 
     std::vector<Configuration> tried(formats.size());
-    const size_t chosen = choose_format(name, offers, config, [&](size_t i) {
+    const auto try_offer = [&](size_t i) {
         tried[i] = try_format(camera, formats[i], config);
         return tried[i] ? std::optional(size_of(tried[i]->at(0).size)) : std::nullopt;
+    };
+    const size_t chosen = choose_format(name, offers, config, try_offer, [&](size_t i, Size size) {
+        return v4l2::fastest_webcam_rate(v4l2::survey_nodes(), name, offers[i], size);
     });
     // A program that streams through V4L2 does not hold libcamera's lock, and shows only here.
     if (const int status = camera.configure(tried[chosen].get()); status < 0)
         fail_camera(name, "set its format", -status);
 
     const lc::StreamConfiguration& stream = tried[chosen]->at(0);
-    const PixelFormat input = *offers[chosen].format;
-    Format format{.size = size_of(stream.size),
-                  .color = choose_color(input, color_of(stream.colorSpace), config),
-                  .input = input};
+    Format format =
+        delivered_format(offers[chosen], size_of(stream.size), color_of(stream.colorSpace), config);
     if (!sets_rate)
-        format.rate = v4l2::webcam_rate(v4l2::survey_nodes(), name, input, format.size);
+        format.rate = v4l2::webcam_rate(v4l2::survey_nodes(), name, offers[chosen], format.size);
     return {std::move(tried[chosen]), format};
 }
 

@@ -16,9 +16,10 @@ namespace ungrain {
 /// The camera's model, or its id if it has none.
 std::string camera_model(const libcamera::Camera& camera);
 
-/// These two need no claim on the camera.
+/// These three need no claim on the camera.
 std::vector<FormatSizes> list_formats(libcamera::Camera& camera);
-bool shows_color(libcamera::Camera& camera);
+bool shows_color(libcamera::Camera& camera); ///< Uncompressed.
+bool offers_mjpeg(libcamera::Camera& camera);
 
 /// The modes that can be chosen, which most pipelines do not allow. It needs no claim on the camera.
 std::vector<SensorMode> list_sensor_modes(libcamera::Camera& camera);

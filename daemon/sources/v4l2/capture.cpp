@@ -46,7 +46,7 @@ Capture::Capture(Device& device, EventLoop& loop, std::unique_ptr<Node> node, co
     facts_.sets_rate = stream_.sets_rate;
     facts_.crop = stream_.crop;
     allocate(device);
-    facts_.hop = buffers_->hop();
+    facts_.hop = decoder_ ? decoder_->hop() : buffers_->hop();
     facts_.stride = stream_.strides[0];
 }
 
@@ -58,7 +58,10 @@ void Capture::allocate(Device& device)
     if (request.count == 0)
         node_->fail(ENOMEM, "allocate buffers");
     facts_.buffers = std::min<size_t>(request.count, CameraBuffers::kMaxCount);
-    buffers_ = std::make_shared<CameraBuffers>(device, facts_.format);
+    if (facts_.format.mjpeg)
+        decoder_.emplace(device, loop_, facts_.format, listener_);
+    else
+        buffers_ = std::make_shared<CameraBuffers>(device, facts_.format);
 
     for (uint32_t index = 0; index < facts_.buffers; ++index) {
         std::vector<UniqueFd> owners;
@@ -76,7 +79,10 @@ void Capture::allocate(Device& device)
             owners.emplace_back(exported.fd);
             planes.push_back({exported.fd, 0, stream_.strides[plane]});
         }
-        buffers_->add(planes);
+        if (decoder_)
+            decoder_->add(planes.at(0).fd);
+        else
+            buffers_->add(planes);
     }
 }
 
@@ -101,7 +107,8 @@ void Capture::start()
         }
     };
     filled_watch_ = loop_.on_readable(node_->fd(), on_news);
-    returned_watch_ = loop_.on_ring(buffers_->bell(), on_news);
+    if (buffers_)
+        returned_watch_ = loop_.on_ring(buffers_->bell(), on_news);
 }
 
 Clock::duration Capture::frame_time() const
@@ -114,7 +121,7 @@ Clock::duration Capture::frame_time() const
 /// Takes one frame at most, so that a fast camera leaves the loop time for its other work.
 void Capture::handle_news()
 {
-    const uint32_t returned = buffers_->collect();
+    const uint32_t returned = buffers_ ? buffers_->collect() : 0;
     for (uint32_t index = 0; index < facts_.buffers; ++index)
         if (returned >> index & 1)
             queue(index);
@@ -141,12 +148,13 @@ void Capture::deliver(const BufferArgument& argument)
 
     bool whole = !(buffer.flags & V4L2_BUF_FLAG_ERROR);
     CameraBuffers::Shifts shifts{};
-    for (size_t plane = 0; plane < stream_.strides.size(); ++plane) {
+    for (size_t plane = 0; buffers_ && plane < stream_.strides.size(); ++plane) {
         shifts.at(plane) = argument.data_offset(plane);
         whole = whole && argument.bytes_used(plane) >= shifts[plane] + buffers_->end_of(buffer.index, plane);
     }
     if (!whole) {
         queue(buffer.index); // The gap in the sequence counts it.
+        listener_.on_damage(1, "its driver reports an error, or too few bytes");
         return;
     }
 
@@ -155,9 +163,17 @@ void Capture::deliver(const BufferArgument& argument)
         std::chrono::seconds(buffer.timestamp.tv_sec) + std::chrono::microseconds(buffer.timestamp.tv_usec);
     const Clock::time_point captured = capture_time(stamp, frame_time(), Clock::now());
     const std::chrono::nanoseconds time = stamp.count() != 0 ? stamp : captured.time_since_epoch();
-    Lease<InputBuffer> frame = buffers_->lend(buffer.index, {buffer.sequence, time.count()}, shifts);
+    const FrameInfo info{buffer.sequence, time.count()};
+    const uint64_t missed = gaps_.before(buffer.sequence);
+    if (decoder_) {
+        decoder_->submit(
+            {buffer.index, argument.data_offset(0), argument.bytes_used(0), info, captured, missed});
+        queue(buffer.index);
+        return;
+    }
+    Lease<InputBuffer> frame = buffers_->lend(buffer.index, info, shifts);
     frame->captured = captured;
-    listener_.on_frame(std::move(frame), gaps_.before(buffer.sequence));
+    listener_.on_frame(std::move(frame), missed);
 }
 
 } // namespace ungrain::v4l2

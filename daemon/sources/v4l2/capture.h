@@ -1,6 +1,7 @@
 #pragma once
 
 #include "daemon/sources/camera/buffers.h"
+#include "daemon/sources/camera/mjpeg_decoder.h"
 #include "daemon/sources/camera/session.h"
 #include "daemon/sources/v4l2/controls.h"
 #include "daemon/sources/v4l2/format.h"
@@ -33,7 +34,8 @@ private:
     const Stream stream_;
     Controls controls_;
     Facts facts_;
-    std::shared_ptr<CameraBuffers> buffers_;
+    std::shared_ptr<CameraBuffers> buffers_; ///< Either these, or else the decoder.
+    std::optional<MjpegDecoder> decoder_;
     GapCounter gaps_;
     EventLoop::Watch filled_watch_, returned_watch_;
 };

@@ -190,50 +190,6 @@ bool crop_to_shape(Node& node, Size picture)
     return node.call(VIDIOC_S_SELECTION, &request) == 0;
 }
 
-} // namespace
-
-Stream configure(Node& node, const CameraConfig& config)
-{
-    const std::string& name = node.identity().name;
-    v4l2_format current{node.buffer_type()};
-    node.require(VIDIOC_G_FMT, &current, "tell its format");
-
-    // Of two that are the same to us, such as NV12 and NV12M, the one that is set comes first.
-    std::vector<uint32_t> fourccs = list_fourccs(node);
-    std::stable_partition(fourccs.begin(), fourccs.end(),
-                          [now = fields_of(current).fourcc](uint32_t f) { return f == now; });
-    std::vector<FormatOffer> offers;
-    for (const uint32_t fourcc : fourccs)
-        offers.push_back({fourcc_name(fourcc), pixel_format_of(fourcc)});
-
-    const auto set = [&](size_t i) {
-        return set_format(node, make_request(current, fourccs[i], config.size));
-    };
-    const size_t chosen = choose_format(name, offers, config, [&](size_t i) {
-        const auto fields = set(i);
-        return fields ? std::optional(fields->size) : std::nullopt;
-    });
-    std::optional<Fields> fields = set(chosen);
-    if (const Size size = fields ? fields->size : Size{}; fields && crop_to_shape(node, size)) {
-        // Some drivers reset the format's size to that of a new crop.
-        fields = get_format(node);
-        if (!fields || fields->size != size)
-            fields = set(chosen);
-    }
-    if (!fields)
-        throw Error(fmt::format("{} refuses {}, which it took before; see whether another program changes it",
-                                name, offers[chosen].name));
-    if (V4L2_FIELD_IS_SEQUENTIAL(fields->field) || fields->field == V4L2_FIELD_ALTERNATE)
-        throw ConfigError(name + " delivers separate fields; set its input to a progressive mode");
-
-    const PixelFormat input = *offers[chosen].format;
-    Stream stream{{.size = fields->size, .color = choose_color(input, fields->color, config), .input = input},
-                  fields->strides};
-    set_rate(node, fields->fourcc, config.fps, stream);
-    stream.crop = read_crop(node);
-    return stream;
-}
-
 std::optional<PixelFormat> pixel_format_of(uint32_t fourcc)
 {
     using enum PixelFormat;
@@ -264,6 +220,57 @@ std::optional<PixelFormat> pixel_format_of(uint32_t fourcc)
     case V4L2_PIX_FMT_BGR32: return Bgrx;
     default: return std::nullopt;
     }
+}
+
+} // namespace
+
+Stream configure(Node& node, const CameraConfig& config)
+{
+    const std::string& name = node.identity().name;
+    v4l2_format current{node.buffer_type()};
+    node.require(VIDIOC_G_FMT, &current, "tell its format");
+
+    // Of two that are the same to us, such as NV12 and NV12M, the one that is set comes first.
+    std::vector<uint32_t> fourccs = list_fourccs(node);
+    std::stable_partition(fourccs.begin(), fourccs.end(),
+                          [now = fields_of(current).fourcc](uint32_t f) { return f == now; });
+    std::vector<FormatOffer> offers;
+    for (const uint32_t fourcc : fourccs)
+        offers.push_back(offer_of(fourcc));
+
+    const auto set = [&](size_t i) {
+        return set_format(node, make_request(current, fourccs[i], config.size));
+    };
+    const auto try_offer = [&](size_t i) {
+        const auto fields = set(i);
+        return fields ? std::optional(fields->size) : std::nullopt;
+    };
+    const size_t chosen = choose_format(name, offers, config, try_offer, [&](size_t i, Size size) {
+        return fastest_rate(node, fourccs[i], size);
+    });
+    std::optional<Fields> fields = set(chosen);
+    if (const Size size = fields ? fields->size : Size{}; fields && crop_to_shape(node, size)) {
+        // Some drivers reset the format's size to that of a new crop.
+        fields = get_format(node);
+        if (!fields || fields->size != size)
+            fields = set(chosen);
+    }
+    if (!fields)
+        throw Error(fmt::format("{} refuses {}, which it took before; see whether another program changes it",
+                                name, offers[chosen].name));
+    if (V4L2_FIELD_IS_SEQUENTIAL(fields->field) || fields->field == V4L2_FIELD_ALTERNATE)
+        throw ConfigError(name + " delivers separate fields; set its input to a progressive mode");
+
+    Stream stream{delivered_format(offers[chosen], fields->size, fields->color, config), fields->strides};
+    set_rate(node, fields->fourcc, config.fps, stream);
+    stream.crop = read_crop(node);
+    return stream;
+}
+
+FormatOffer offer_of(uint32_t fourcc)
+{
+    return {fourcc_name(fourcc), pixel_format_of(fourcc),
+            fourcc == V4L2_PIX_FMT_MJPEG || fourcc == V4L2_PIX_FMT_JPEG};
 }
 
 std::vector<uint32_t> list_fourccs(Node& node)
@@ -303,10 +310,10 @@ double fastest_rate(Node& node, uint32_t fourcc, Size size)
     return fps;
 }
 
-std::optional<Ratio> rate_at(Node& node, PixelFormat format, Size size)
+std::optional<Ratio> rate_at(Node& node, const FormatOffer& offer, Size size)
 {
     const std::optional<Fields> now = get_format(node);
-    if (!now || now->size != size || pixel_format_of(now->fourcc) != format)
+    if (!now || now->size != size || !offer_of(now->fourcc).is_like(offer))
         return std::nullopt;
     const double fps = rate_of(get_parameters(node).parm.capture.timeperframe);
     return fps != 0 ? std::optional(frame_rate(fps)) : std::nullopt;

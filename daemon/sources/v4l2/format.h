@@ -22,14 +22,13 @@ struct Stream {
 /// Sets the node's format, crop and frame rate. Throws a ConfigError if it has no format that can be read.
 Stream configure(Node& node, const CameraConfig& config);
 
-/// Empty if the chain cannot read it.
-std::optional<PixelFormat> pixel_format_of(uint32_t fourcc);
+FormatOffer offer_of(uint32_t fourcc);
 std::vector<uint32_t> list_fourccs(Node& node);
 std::string fourcc_name(uint32_t fourcc);
 /// The highest rate that the node lists for a format and size, or zero.
 double fastest_rate(Node& node, uint32_t fourcc, Size size);
 /// The rate that the node is set to, if it has this format and size, and tells.
-std::optional<Ratio> rate_at(Node& node, PixelFormat format, Size size);
+std::optional<Ratio> rate_at(Node& node, const FormatOffer& offer, Size size);
 /// For FormatSizes.
 std::vector<std::string> list_sizes(Node& node, uint32_t fourcc);
 

@@ -10,7 +10,7 @@ namespace ungrain::v4l2 {
 namespace {
 
 struct WebcamMode {
-    PixelFormat format;
+    FormatOffer offer;
     Size size;
     double fps;
 };
@@ -28,11 +28,11 @@ std::vector<WebcamMode> list_modes(Node& node)
 {
     std::vector<WebcamMode> modes;
     for (const uint32_t fourcc : list_fourccs(node)) {
-        const std::optional<PixelFormat> format = pixel_format_of(fourcc);
+        const FormatOffer offer = offer_of(fourcc);
         for (v4l2_frmsizeenum entry{.pixel_format = fourcc};
-             format && node.call(VIDIOC_ENUM_FRAMESIZES, &entry) == 0; ++entry.index) {
+             offer.is_readable() && node.call(VIDIOC_ENUM_FRAMESIZES, &entry) == 0; ++entry.index) {
             const Size size{static_cast<int>(entry.discrete.width), static_cast<int>(entry.discrete.height)};
-            modes.push_back({*format, size, fastest_rate(node, fourcc, size)});
+            modes.push_back({offer, size, fastest_rate(node, fourcc, size)});
         }
     }
     return modes;
@@ -40,7 +40,6 @@ std::vector<WebcamMode> list_modes(Node& node)
 
 auto merit_of(const WebcamMode& mode)
 {
-    constexpr double kSmoothFps = 25;
     constexpr int64_t kLargest = 1920 * 1080;
     const int64_t pixels = int64_t{mode.size.width} * mode.size.height;
     const bool fits = pixels <= kLargest;
@@ -49,28 +48,40 @@ auto merit_of(const WebcamMode& mode)
 
 } // namespace
 
-std::optional<Size> smooth_webcam_size(const Survey& survey, std::string_view model,
-                                       std::optional<PixelFormat> format)
+std::optional<Size> smooth_webcam_size(const Survey& survey, std::string_view model, const FormatOffer& named)
 {
     for (const auto& node : survey.nodes) {
         if (!is_webcam(node->identity(), model))
             continue;
         std::vector<WebcamMode> modes = list_modes(*node);
-        const bool has_format = format && std::ranges::count(modes, *format, &WebcamMode::format) != 0;
         std::erase_if(modes, [&](const WebcamMode& mode) {
-            return has_format ? mode.format != format : mode.format == PixelFormat::Grey;
+            return mode.offer.format == PixelFormat::Grey && !mode.offer.is_like(named);
         });
+        const auto rank = [&](const WebcamMode& mode) {
+            return std::tuple(mode.offer.is_like(named), !mode.offer.mjpeg, merit_of(mode));
+        };
         if (!modes.empty())
-            return std::ranges::max(modes, {}, merit_of).size;
+            return std::ranges::max(modes, {}, rank).size;
     }
     return std::nullopt;
 }
 
-std::optional<Ratio> webcam_rate(const Survey& survey, std::string_view model, PixelFormat format, Size size)
+double fastest_webcam_rate(const Survey& survey, std::string_view model, const FormatOffer& offer, Size size)
+{
+    for (const auto& node : survey.nodes)
+        if (is_webcam(node->identity(), model))
+            for (const WebcamMode& mode : list_modes(*node))
+                if (mode.offer.is_like(offer) && mode.size == size)
+                    return mode.fps;
+    return 0;
+}
+
+std::optional<Ratio> webcam_rate(const Survey& survey, std::string_view model, const FormatOffer& offer,
+                                 Size size)
 {
     std::optional<Ratio> found;
     for (const auto& node : survey.nodes) {
-        const auto rate = is_webcam(node->identity(), model) ? rate_at(*node, format, size) : std::nullopt;
+        const auto rate = is_webcam(node->identity(), model) ? rate_at(*node, offer, size) : std::nullopt;
         if (rate && found && rate != found)
             return std::nullopt; // Two of one model, and either may be ours.
         if (rate)
