@@ -12,7 +12,7 @@ packages=(
   systemd-sysv udev dbus kmod busybox-static jq clinfo libdrm-tests v4l-utils
   cmake ninja-build make g++ pkgconf ccache libelf1t64 build-essential debhelper lintian systemd-dev
   libcamera-dev libcamera-ipa libcamera-tools libdrm-dev libsystemd-dev libfmt-dev libcli11-dev
-  nlohmann-json3-dev libyaml-cpp-dev libpng-dev libcpp-httplib-dev
+  nlohmann-json3-dev libyaml-cpp-dev libpng-dev libturbojpeg0-dev libcpp-httplib-dev
   opencl-clhpp-headers ocl-icd-opencl-dev pocl-opencl-icd
 )
 

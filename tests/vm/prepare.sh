@@ -90,6 +90,7 @@ YAML
 compile_kernels() {
   run_daemon --compile <"$share/guest/chain.yaml"
   run_daemon --compile <<<'chain: default'
+  [[ ! -e $share/play ]] || run_daemon --compile <"$share/play/config.yaml"
   cp -r "$POCL_CACHE_DIR" "$share/pocl"
 }
 

@@ -1,7 +1,7 @@
 """A USB Video Class camera that plays a clip in a loop to a QEMU guest's own uvcvideo driver.
 
-Starting it plugs the camera in, and ending it pulls the cable. It has one mode, the clip's size, and no
-controls.
+Starting it plugs the camera in, and ending it pulls the cable. It has one size, the clip's, and no
+controls. If it encodes a Y4M clip as MJPEG, it offers YUYV too, at a fifth of the rate, as real ones do.
 """
 
 import argparse
@@ -9,7 +9,9 @@ import struct
 import time
 from collections import deque
 from pathlib import Path
+from typing import NamedTuple
 
+import mjpeg
 import usbredir
 import y4m
 from usbredir import Control, Kind, Link, Status
@@ -32,9 +34,22 @@ VIDEO_ENDPOINT = 0x81
 PAYLOAD_SIZE, PAYLOAD_HEADER_SIZE = 16384, 2
 GUID_TAIL = bytes.fromhex("00001000800000aa00389b71")
 # Each format's four letters, and its bits a pixel.
-FORMATS = {"nv12": (b"NV12", 12), "yuyv": (b"YUY2", 16)}
+FORMATS = {"nv12": (b"NV12", 12), "yuyv": (b"YUY2", 16), "mjpeg": (b"MJPG", 16)}
 MATRICES = {"bt709": 1, "bt601": 4}
 RESTARTS_TO_RECOVER = 3
+
+
+class Mode(NamedTuple):
+    layout: str
+    frames: list[bytes]
+    fps: float
+
+    def interval(self) -> int:
+        """In units of 100 ns."""
+        return round(10**7 / self.fps)
+
+    def largest_frame(self) -> int:
+        return max(map(len, self.frames)) + (PAYLOAD_SIZE if self.layout == "mjpeg" else 0)
 
 
 def descriptor(kind: int, layout: str, *fields: int | bytes) -> bytes:
@@ -55,22 +70,34 @@ def control_interface() -> bytes:
             + terminals)
 
 
-def streaming_interface(width: int, height: int, interval: int, matrix: str, layout: str) -> bytes:
-    header, uncompressed_format, uncompressed_frame, color_matching = 1, 4, 5, 13  # Descriptor subtypes.
-    bt709, bulk = 1, 2
-    fourcc, bits_per_pixel = FORMATS[layout]
-    guid = fourcc + GUID_TAIL
-    size = width * height * bits_per_pixel // 8
+def format_descriptors(number: int, width: int, height: int, mode: Mode, matrix: str) -> bytes:
+    uncompressed_format, mjpeg_format, color_matching = 4, 6, 13  # Subtypes. That of a frame is one more.
+    bt709 = 1
+    fourcc, bits_per_pixel = FORMATS[mode.layout]
+    if mode.layout == "mjpeg":
+        kind = mjpeg_format
+        head = descriptor(CLASS_SPECIFIC, "BBBxB4x", kind, number, 1, 1)
+    else:
+        kind = uncompressed_format
+        head = descriptor(CLASS_SPECIFIC, "BBB16sBB4x", kind, number, 1, fourcc + GUID_TAIL,
+                          bits_per_pixel, 1)
+    size, interval = mode.largest_frame(), mode.interval()
     bit_rate = min(size * 8 * 10**7 // interval, 2**32 - 1)
-    mode = (
-        descriptor(CLASS_SPECIFIC, "BBB16sBB4x", uncompressed_format, 1, 1, guid, bits_per_pixel, 1)
-        + descriptor(CLASS_SPECIFIC, "BBxHHIIIIBI", uncompressed_frame, 1, width, height,
-                     bit_rate, bit_rate, size, interval, 1, interval)
-        + descriptor(CLASS_SPECIFIC, "4B", color_matching, bt709, bt709, MATRICES[matrix]))
-    total = 14 + len(mode)
+    return (head
+            + descriptor(CLASS_SPECIFIC, "BBxHHIIIIBI", kind + 1, 1, width, height,
+                         bit_rate, bit_rate, size, interval, 1, interval)
+            + descriptor(CLASS_SPECIFIC, "4B", color_matching, bt709, bt709, MATRICES[matrix]))
+
+
+def streaming_interface(width: int, height: int, modes: list[Mode], matrix: str) -> bytes:
+    header, bulk = 1, 2
+    formats = b"".join(format_descriptors(number, width, height, mode, matrix)
+                       for number, mode in enumerate(modes, 1))
+    total = 13 + len(modes) + len(formats)
     return (descriptor(INTERFACE, "BxBBB2x", STREAMING_INTERFACE, 1, VIDEO, VIDEO_STREAMING)
-            + descriptor(CLASS_SPECIFIC, "BBHBxB3xBx", header, 1, total, VIDEO_ENDPOINT, OUTPUT_TERMINAL, 1)
-            + mode
+            + descriptor(CLASS_SPECIFIC, f"BBHBxB3xB{len(modes)}x", header, len(modes), total, VIDEO_ENDPOINT,
+                         OUTPUT_TERMINAL, 1)
+            + formats
             + descriptor(ENDPOINT, "BBHx", VIDEO_ENDPOINT, bulk, usbredir.BULK_PACKET_SIZE))
 
 
@@ -88,14 +115,14 @@ def standard_descriptors(interfaces: bytes) -> dict[int, bytes]:
 class Stream:
     """Cuts frames into payloads, and says when the next is due. A slow reader slows the clip."""
 
-    def __init__(self, frames: list[bytes], fps: float, stall_after: int | None) -> None:
-        self._frames = frames
+    def __init__(self, mode: Mode, stall_after: int | None) -> None:
         self._left = stall_after
         self._restarts = 0
-        self._period = 1 / fps
-        self.rewind()
+        self.rewind(mode)
 
-    def rewind(self) -> None:
+    def rewind(self, mode: Mode) -> None:
+        self._frames = mode.frames
+        self._period = 1 / mode.fps
         if self._left == 0:
             self._restarts += 1
             if self._restarts == RESTARTS_TO_RECOVER:
@@ -125,13 +152,13 @@ class Stream:
 
 
 class Webcam:
-    def __init__(self, clip: y4m.Clip, fps: float, matrix: str, layout: str, stall_after: int | None) -> None:
-        frames = [frame.nv12() if layout == "nv12" else frame.yuyv(clip.width) for frame in clip.frames]
-        interval = round(10**7 / fps)  # In units of 100 ns.
-        self._stream = Stream(frames, fps, stall_after)
+    def __init__(self, width: int, height: int, modes: list[Mode], matrix: str,
+                 stall_after: int | None) -> None:
+        self._modes = modes
+        self._number = 1  # Of the mode that the guest asked for last.
+        self._stream = Stream(modes[0], stall_after)
         self._descriptors = standard_descriptors(
-            control_interface() + streaming_interface(clip.width, clip.height, interval, matrix, layout))
-        self._stream_parameters = struct.pack("<2xBBI10xII", 1, 1, interval, len(frames[0]), PAYLOAD_SIZE)
+            control_interface() + streaming_interface(width, height, modes, matrix))
 
     def serve(self, link: Link) -> None:
         link.plug(struct.pack("<3B3H", *DEVICE_CLASS, *PRODUCT),
@@ -147,36 +174,60 @@ class Webcam:
                 reads.remove(packet.ident)
                 link.answer_bulk(packet.ident, VIDEO_ENDPOINT, Status.CANCELLED)
             elif packet.kind == Kind.CONTROL:
-                link.answer_control(packet, self._control(Control.parse(packet)))
+                link.answer_control(packet, self._control(Control.parse(packet), packet.body))
             elif packet.kind in (Kind.SET_CONFIGURATION, Kind.GET_CONFIGURATION):
                 link.answer_configuration(packet)
             elif packet.kind in (Kind.SET_ALT_SETTING, Kind.GET_ALT_SETTING):
                 link.answer_alt_setting(packet)
 
-    def _control(self, control: Control) -> bytes | None:
+    def _control(self, control: Control, body: bytes) -> bytes | None:
         if control.request_type == STANDARD_READ:
             if control.request == GET_DESCRIPTOR:
                 return self._descriptors.get(control.value >> 8)
             return bytes(2)  # The device's status.
+        if control.interface != STREAMING_INTERFACE:
+            return None if control.request_type == CLASS_READ else b""
         if control.request_type == CLASS_READ:
-            # With one mode, the current, default, least and greatest parameters are all the same.
-            return self._stream_parameters if control.interface == STREAMING_INTERFACE else None
-        if control.request_type == CLASS_WRITE and control.value == COMMIT_CONTROL:
-            self._stream.rewind()
+            # Within a mode, the current, default, least and greatest parameters are all the same.
+            mode = self._modes[self._number - 1]
+            return struct.pack("<2xBBI10xII", self._number, 1, mode.interval(), mode.largest_frame(),
+                               PAYLOAD_SIZE)
+        if control.request_type == CLASS_WRITE:
+            self._number = body[usbredir.CONTROL_HEADER.size + 2]
+            if control.value == COMMIT_CONTROL:
+                self._stream.rewind(self._modes[self._number - 1])
         return b""
+
+
+def load(path: Path, layout: str, fps: float) -> tuple[int, int, list[Mode]]:
+    if path.suffix == ".mjpeg":
+        width, height, frames = mjpeg.read(path)
+        return width, height, [Mode("mjpeg", frames, fps)]
+    clip = y4m.read(path)
+    frames = [frame.nv12() if layout == "nv12" else frame.yuyv(clip.width) for frame in clip.frames]
+    if layout == "mjpeg":
+        return clip.width, clip.height, [Mode(layout, mjpeg.encode(clip), fps), Mode("yuyv", frames, fps / 5)]
+    return clip.width, clip.height, [Mode(layout, frames, fps)]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("socket", help="the socket of QEMU's usb-redir device")
-    parser.add_argument("clip", type=Path, help="a Y4M file")
+    parser.add_argument("clip", type=Path, help="a Y4M file, or an .mjpeg stream, which is sent as it is")
     parser.add_argument("--fps", type=float, default=10)
     parser.add_argument("--matrix", choices=MATRICES, default="bt601", help="the one the camera declares")
     parser.add_argument("--format", choices=FORMATS, default="nv12")
     parser.add_argument("--stall-after", type=int, metavar="FRAMES",
                         help=f"then stay silent until restarted {RESTARTS_TO_RECOVER} times")
+    parser.add_argument("--damage-every", type=int, metavar="FRAMES", help="for MJPEG")
+    parser.add_argument("--save", type=Path, help="a file for the frames that it sends")
     args = parser.parse_args()
-    webcam = Webcam(y4m.read(args.clip), args.fps, args.matrix, args.format, args.stall_after)
+    width, height, modes = load(args.clip, args.format, args.fps)
+    if args.damage_every:
+        modes[0] = modes[0]._replace(frames=mjpeg.damage(modes[0].frames, args.damage_every))
+    if args.save:
+        args.save.write_bytes(b"".join(modes[0].frames))
+    webcam = Webcam(width, height, modes, args.matrix, args.stall_after)
     try:
         webcam.serve(Link(args.socket))
     except ConnectionError as error:

@@ -27,6 +27,7 @@ class Clip(NamedTuple):
     width: int
     height: int
     frames: list[Frame]
+    full_range: bool
 
 
 def read(path: Path) -> Clip:
@@ -45,4 +46,4 @@ def read(path: Path) -> Clip:
             frames.append(frame)
     if not frames:
         raise ValueError(f"{path} has no frames")
-    return Clip(width, height, frames)
+    return Clip(width, height, frames, "XCOLORRANGE=FULL" in words)
