@@ -11,6 +11,7 @@ add_library(isp STATIC
     frame_copier.cpp
     params.cpp
     pixel_format.cpp
+    resampler.cpp
     section.cpp
     config/amount.cpp
     config/chain.cpp
@@ -37,6 +38,7 @@ add_library(isp STATIC
     stages/color_map.cpp
     stages/dct.cpp
     stages/edge.cpp
+    stages/geometry.cpp
     stages/motion.cpp
     stages/nlmeans.cpp
     stages/registry.cpp

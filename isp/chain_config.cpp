@@ -8,7 +8,8 @@ bool StageConfig::builds_like(const StageConfig& other) const
 {
     return type == other.type && id == other.id && enabled == other.enabled &&
            std::ranges::all_of(params.table(), [&](const ParamSpec& spec) {
-               return (spec.type != ParamType::Integer && spec.type != ParamType::Choice) ||
+               return (spec.type != ParamType::Integer && spec.type != ParamType::Choice &&
+                       !spec.is_in_pixels()) ||
                       params.get(spec.name) == other.params.get(spec.name);
            });
 }
@@ -41,6 +42,16 @@ Size ChainConfig::output_size(Size input) const
     for (const StageConfig* stage : enabled_stages())
         input = stage->type->traits.output_size(stage->params, input);
     return input;
+}
+
+ChainConfig ChainConfig::for_any_size() const
+{
+    ChainConfig result = *this;
+    for (StageConfig& stage : result.stages)
+        for (const ParamSpec& spec : stage.params.table())
+            if (spec.is_in_pixels())
+                stage.params.set(spec.name, spec.initial);
+    return result;
 }
 
 } // namespace ungrain

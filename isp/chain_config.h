@@ -30,6 +30,8 @@ struct ChainConfig {
     bool follows_gain() const;
     /// Throws a ConfigError if a stage cannot take the size that reaches it.
     Size output_size(Size input) const;
+    /// Without crops and sizes, so that it takes any input. It needs the same kernels.
+    ChainConfig for_any_size() const;
     bool operator==(const ChainConfig&) const = default;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "isp/pixel_format.h"
 
 namespace ungrain {
@@ -24,6 +25,18 @@ Extent packed_extent(PixelFormat format, Size size, int plane)
 }
 
 } // namespace
+
+std::optional<Size> parse_size(std::string_view text)
+{
+    const size_t cross = text.find_first_of("xX");
+    if (cross == std::string_view::npos)
+        return std::nullopt;
+    const auto width = parse_within(trim_spaces(text.substr(0, cross)), kMinSide, kMaxSide);
+    const auto height = parse_within(trim_spaces(text.substr(cross + 1)), kMinSide, kMaxSide);
+    if (!width || !height)
+        return std::nullopt;
+    return Size{*width, *height};
+}
 
 Size component_size(Sampling sampling, Size size, size_t component)
 {

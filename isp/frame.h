@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string_view>
 
 namespace ungrain {
 
@@ -31,6 +32,20 @@ struct Size {
     constexpr size_t area() const { return static_cast<size_t>(width) * static_cast<size_t>(height); }
     bool operator==(const Size&) const = default;
 };
+
+/// Reads "1920x1080". Empty unless both sides are from kMinSide to kMaxSide.
+std::optional<Size> parse_size(std::string_view text);
+
+struct Rectangle {
+    int x = 0;
+    int y = 0;
+    Size size;
+
+    bool operator==(const Rectangle&) const = default;
+};
+
+/// Where chroma samples lie among the luma samples.
+enum class Siting { Center, Left, TopLeft };
 
 enum class Matrix { Bt601, Bt709 };
 enum class Range { Limited, Full };
@@ -76,6 +91,7 @@ struct Frame {
     Plane y, u, v;    ///< Or R, G and B.
     FrameInfo info;
     Sampling sampling = Sampling::Yuv420;
+    Siting siting = Siting::Center; ///< Once it is 4:2:0.
 };
 
 /// Which of a frame's planes some work concerns.

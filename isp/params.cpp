@@ -38,6 +38,10 @@ bool value_fits(const ParamValue& value, const ParamSpec& spec)
         return spec.type == ParamType::Integer && spec.admits(*integer);
     if (const auto* choice = std::get_if<std::string>(&value))
         return std::ranges::count(spec.choices, *choice) > 0;
+    if (const auto* rectangle = std::get_if<Rectangle>(&value))
+        return spec.type == ParamType::Rectangle && (value == spec.initial || spec.admits(*rectangle));
+    if (const auto* size = std::get_if<Size>(&value))
+        return spec.type == ParamType::Size && (value == spec.initial || spec.admits({0, 0, *size}));
     if (const auto* amount = std::get_if<Amount>(&value))
         return (spec.type == ParamType::Real || spec.takes_sigma()) && amount_fits(*amount, spec);
     return spec.type == ParamType::Strengths &&
@@ -52,8 +56,19 @@ bool ParamSpec::admits(double number) const
     return number >= min && number <= max && (type != ParamType::Integer || number == std::floor(number));
 }
 
+bool ParamSpec::admits(const Rectangle& rectangle) const
+{
+    const auto [x, y, size] = rectangle;
+    return x >= 0 && x <= max && y >= 0 && y <= max && admits(size.width) && admits(size.height);
+}
+
 std::string ParamSpec::allowed() const
 {
+    if (is_in_pixels())
+        return fmt::format("none, or {} with sides from {} to {}",
+                           type == ParamType::Size ? "a size such as 960x540"
+                                                   : "[x, y, width, height] in whole pixels,",
+                           min, max);
     if (type == ParamType::Choice)
         return list_names(choices);
     return fmt::format("{} to {}{}{}", min, max,

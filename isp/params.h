@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/error.h"
+#include "isp/frame.h"
 
 namespace ungrain {
 
@@ -35,9 +36,11 @@ enum class ParamType {
     Real,      ///< Holds an Amount.
     Strength,  ///< Holds an Amount in code values, or in sigma.
     Strengths, ///< As Strength, or a list of them with one for each level.
+    Rectangle, ///< Holds a Rectangle, which is empty for `none`. A change rebuilds the stage.
+    Size,      ///< Holds a Size, likewise. `min` and `max` bound the sides of both.
 };
 
-using ParamValue = std::variant<int, std::string, Amount, std::vector<Amount>>;
+using ParamValue = std::variant<int, std::string, Amount, std::vector<Amount>, Rectangle, Size>;
 
 /// One row of a stage's parameter table: the only source for validation, the reference and the schema.
 struct ParamSpec {
@@ -53,8 +56,10 @@ struct ParamSpec {
     std::string_view length;
 
     bool takes_sigma() const { return type == ParamType::Strength || type == ParamType::Strengths; }
+    bool is_in_pixels() const { return type == ParamType::Rectangle || type == ParamType::Size; }
     /// Whether the number is in range, and whole if it has to be.
     bool admits(double number) const;
+    bool admits(const Rectangle& rectangle) const;
     /// The values that it takes, in words.
     std::string allowed() const;
 };

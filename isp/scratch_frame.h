@@ -19,6 +19,7 @@ public:
     {
         Frame result = layout_.frame(buffer_, like.color);
         result.info = like.info;
+        result.siting = like.siting;
         return result;
     }
 

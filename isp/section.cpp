@@ -21,7 +21,7 @@ Section::Section(Shared& shared, const NoiseConfig& noise, Size size, const Sect
 
 bool Section::takes(const StageConfig& config) const
 {
-    return steps.empty() || (output_size == size && config.type->traits.delay(config.params) == 0);
+    return steps.empty() || (!moves() && config.type->traits.delay(config.params) == 0);
 }
 
 void Section::add(const StageConfig& config)
@@ -41,7 +41,7 @@ void Section::allocate()
     for (Entry& entry : entries_) {
         if (before_ || delay > 0)
             entry.storage = std::make_unique<ScratchFrame>(queue, size);
-        if (before_ && before_->size == size)
+        if (before_ && !before_->moves())
             entry.noise = std::make_unique<StoredNoise>(queue.device(), size);
     }
 }

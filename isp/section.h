@@ -13,7 +13,7 @@
 namespace ungrain {
 
 /// Part of a Chain: stages that work on one frame together, and the frames that wait for them. Only the first
-/// stage may delay, and only the last may change the size. Most chains are one section.
+/// stage may delay, and only the last may move pixels. Most chains are one section.
 class Section {
 public:
     /// What the sections of a chain have in common.
@@ -63,9 +63,10 @@ private:
         Frame frame;
         bool fresh = false;
         std::unique_ptr<ScratchFrame> storage;
-        std::unique_ptr<StoredNoise> noise; ///< What the section before has left, if that is of this size.
+        std::unique_ptr<StoredNoise> noise; ///< What the section before has left, unless it moves pixels.
     };
 
+    bool moves() const { return !steps.empty() && steps.back().config.type->traits.moves; }
     Noise process(const Frame& out, bool hand_on_noise);
     Noise filter(const Entry& entry, const Frame& out, bool hand_on_noise);
 

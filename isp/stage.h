@@ -47,8 +47,11 @@ struct StageTraits {
     bool denoises = false;      ///< It aims at the clean picture, so its result can be scored against that.
     bool keeps_history = false; ///< A result depends on earlier frames.
     bool pointwise = false;     ///< A result depends on no neighbouring pixel.
+    /// Pixels change their places, as they do if the size changes. The noise is described anew after it, and
+    /// a comparison puts the input through it too.
+    bool moves = false;
 
-    // These two may read only integers and choices, since changing any other parameter rebuilds nothing.
+    // These two may read only the parameters whose change rebuilds the stage.
 
     /// How many later frames it waits for. The chain holds them.
     int (*delay)(const Params&) = [](const Params&) { return 0; };

@@ -77,6 +77,14 @@ typedef struct {
     int forget; ///< The history is of no use.
 } TemporalSettings;
 
+/// One axis of a resampling. Its table has, for each result, the first input and then `taps` weights.
+typedef struct {
+    int unused_; ///< As UNUSED_FIRST in lanes.cl.
+    int count, taps;
+} AxisLayout;
+
+enum { kWeightOne = 1 << 14 };
+
 enum { kWaveletLevels = 5 };
 
 typedef struct {

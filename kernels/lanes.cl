@@ -354,6 +354,46 @@ INLINE void zip(vshort even, vshort odd, vshort* first, vshort* second)
 #endif
 }
 
+// Transposes LANES vectors. Each round of zip() rotates the bits of a value's index by one.
+INLINE void transpose(vshort* v)
+{
+#if NATIVE && LANES == 16
+    // A third of the instructions: zip within the halves, which transposes blocks of 8x8, then swap two
+    // blocks.
+#define ZIP_HALVES(a, b, n)                                                                                  \
+    __builtin_shufflevector(a, b, n, n + 16, n + 1, n + 17, n + 2, n + 18, n + 3, n + 19, n + 8, n + 24,     \
+                            n + 9, n + 25, n + 10, n + 26, n + 11, n + 27)
+    vshort w[4][16];
+    UNROLL
+    for (int i = 0; i < 16; ++i)
+        w[0][i] = v[i];
+    UNROLL
+    for (int step = 0; step < 24; ++step) {
+        int block = step / 12 * 8, round = step / 4 % 3, i = step % 4;
+        vshort a = w[round][block + i], b = w[round][block + i + 4];
+        w[round + 1][block + 2 * i] = ZIP_HALVES(a, b, 0);
+        w[round + 1][block + 2 * i + 1] = ZIP_HALVES(a, b, 4);
+    }
+    UNROLL
+    for (int i = 0; i < 8; ++i) {
+        long8 both = (long8)(as_long4(w[3][i]), as_long4(w[3][i + 8]));
+        v[i] = as_vshort(both.s0145);
+        v[i + 8] = as_vshort(both.s2367);
+    }
+#elif LANES > 1
+    UNROLL
+    for (int round = 0; round < (LANES == 4 ? 2 : 4); ++round) {
+        ARRAY(vshort, next, LANES);
+        UNROLL
+        for (int i = 0; i < LANES / 2; ++i)
+            zip(v[i], v[i + LANES / 2], next + 2 * i, next + 2 * i + 1);
+        UNROLL
+        for (int i = 0; i < LANES; ++i)
+            v[i] = next[i];
+    }
+#endif
+}
+
 // Whether a comparison failed in every lane.
 INLINE int none(vshort mask)
 {

@@ -67,6 +67,9 @@ typedef float16 __attribute__((aligned(64))) Float16;
 #define EDGE_HALO 2
 #define EDGE_ARRAYS LOCAL(short, tile, LANES == 4 ? 1 : TILE_AREA(EDGE_HALO))
 
+// resample.cl. The tile is one of the input's columns and of the result's rows.
+#define RESAMPLE_ARRAYS(planes) LOCAL(short, strips, (planes)*TILE_W* TILE_H)
+
 // wavelet.cl. The outer lanes of the outermost vectors, whose results nothing uses, read a little past the
 // tile.
 #define WAVELET_HALO(levels) ((1 << (levels)) - 1)

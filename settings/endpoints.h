@@ -6,7 +6,10 @@
 #include <string_view>
 #include <vector>
 
+#include <fmt/core.h>
+
 #include "isp/config/values.h"
+#include "media/clip/format.h"
 #include "settings/config.h"
 
 namespace ungrain::config {
@@ -30,6 +33,8 @@ struct Key {
 
 inline constexpr std::string_view kRequired = "required";
 inline constexpr std::string_view kTextSchema = R"({"type": "string", "minLength": 1})";
+inline constexpr std::string_view kSizeSchema = R"({"type": "string", "pattern": "^[0-9]+ ?[xX] ?[0-9]+$"})";
+inline constexpr std::string_view kFpsSchema = R"({"type": "number", "minimum": 0.001, "maximum": 1000})";
 
 /// A kind of source or sink. `Any` is SourceConfig or SinkConfig.
 template <class Any>
@@ -106,6 +111,21 @@ Access<T> optional_field(Member member, Parse parse, std::string_view allowed, P
                     fail_value(node, form);
             },
             [=](const T& config) { return config.*member ? std::string(print(*(config.*member))) : ""; }};
+}
+
+template <class T, class Member>
+Access<T> size_field(Member member)
+{
+    return optional_field<T>(
+        member, parse_size,
+        fmt::format("a size such as 1920x1080, with sides from {} to {}", kMinSide, kMaxSide), print_size);
+}
+
+template <class T, class Member>
+Access<T> fps_field(Member member)
+{
+    const auto print = [](auto fps) { return fps ? print_number(*fps) : ""; };
+    return member_field<T>(member, print, read_number, kMinFps, kMaxFps);
 }
 
 } // namespace ungrain::config

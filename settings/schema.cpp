@@ -77,6 +77,9 @@ Json choice_schema(const Names& choices)
     for (const std::string_view choice : choices)
         if (choice == "on" || choice == "off")
             values.push_back(choice == "on");
+    for (const std::string_view choice : choices)
+        if (const auto value = parse_number(choice))
+            values.push_back(number(*value));
     return {{"enum", values}};
 }
 
@@ -95,7 +98,9 @@ Json default_of(const ParamSpec& spec)
     if (const auto* integer = std::get_if<int>(&spec.initial))
         return *integer;
     if (const auto* choice = std::get_if<std::string>(&spec.initial))
-        return *choice;
+        return parse_number(*choice) ? Json::parse(*choice) : Json(*choice);
+    if (spec.is_in_pixels())
+        return print_param(spec.initial);
     if (const auto* amount = std::get_if<Amount>(&spec.initial))
         return amount_json(*amount);
     Json list = Json::array();
@@ -104,11 +109,22 @@ Json default_of(const ParamSpec& spec)
     return list;
 }
 
+Json pixels_schema(const ParamSpec& spec)
+{
+    const Json offset = ranged("integer", 0, spec.max);
+    const Json side = ranged("integer", spec.min, spec.max);
+    const Json rectangle = {
+        {"type", "array"}, {"items", {offset, offset, side, side}}, {"minItems", 4}, {"maxItems", 4}};
+    return any_of({{{"const", "none"}}, spec.type == ParamType::Size ? Json::parse(kSizeSchema) : rectangle});
+}
+
 Json param_schema(const ParamSpec& spec, Json& definitions)
 {
     Json schema = {{"description", spec.help}};
     if (spec.type == ParamType::Choice) {
         schema.update(choice_schema(spec.choices));
+    } else if (spec.is_in_pixels()) {
+        schema.update(pixels_schema(spec));
     } else if (spec.type == ParamType::Integer) {
         schema.update(ranged("integer", spec.min, spec.max));
     } else {

@@ -92,17 +92,9 @@ std::vector<Key<T>> source_keys()
     keys.push_back(
         {"size", "the camera's choice or the clip's own; 1280x720 for the pattern",
          "The picture's size, as 1920x1080. A camera may adjust it. A file of raw frames needs it.",
-         R"({"type": "string", "pattern": "^[0-9]+ ?[xX] ?[0-9]+$"})",
-         optional_field<T>(
-             &T::size, parse_size,
-             fmt::format("a size such as 1920x1080, with sides from {} to {}", kMinSide, kMaxSide),
-             print_size)});
+         kSizeSchema, size_field<T>(&T::size)});
     keys.push_back({"fps", "30, where a camera can set it and for the pattern; unpaced for a file",
-                    "Frames a second, from 0.001 to 1000.",
-                    R"({"type": "number", "minimum": 0.001, "maximum": 1000})",
-                    member_field<T>(
-                        &T::fps, [](auto fps) { return fps ? print_number(*fps) : ""; }, read_number, kMinFps,
-                        kMaxFps)});
+                    "Frames a second, from 0.001 to 1000.", kFpsSchema, fps_field<T>(&T::fps)});
     if constexpr (std::is_same_v<T, LibcameraConfig>) {
         keys.push_back(
             {"camera", "the first colour camera",

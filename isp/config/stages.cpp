@@ -12,8 +12,27 @@ namespace ungrain::config {
 
 namespace {
 
+ParamValue read_pixels(const Node& node, const ParamSpec& spec)
+{
+    if (lower_case(node.text) == "none")
+        return spec.initial;
+    if (const auto size = parse_size(node.text); size && spec.type == ParamType::Size)
+        return *size;
+    if (spec.type == ParamType::Size || node.kind != Node::Kind::List || node.children.size() != 4)
+        fail_value(node, spec.allowed());
+    const auto read = [&](size_t index, std::string_view name, double least) {
+        Node element = node.children[index];
+        element.key = fmt::format("the {} of {}", name, node.key);
+        return read_integer(element, static_cast<int>(least), static_cast<int>(spec.max));
+    };
+    return Rectangle{
+        read(0, "x", 0), read(1, "y", 0), {read(2, "width", spec.min), read(3, "height", spec.min)}};
+}
+
 ParamValue read_param(const Node& node, const ParamSpec& spec)
 {
+    if (spec.is_in_pixels())
+        return read_pixels(node, spec);
     if (spec.type == ParamType::Integer || spec.type == ParamType::Choice)
         refuse_amount(node, spec);
     if (spec.type == ParamType::Integer)
@@ -141,6 +160,12 @@ std::string print_param(const ParamValue& value)
         return *choice;
     if (const auto* amount = std::get_if<Amount>(&value))
         return print_amount(*amount);
+    if (value == ParamValue(Rectangle{}) || value == ParamValue(Size{}))
+        return "none";
+    if (const auto* area = std::get_if<Rectangle>(&value))
+        return fmt::format("[{}, {}, {}, {}]", area->x, area->y, area->size.width, area->size.height);
+    if (const auto* size = std::get_if<Size>(&value))
+        return fmt::format("{}x{}", size->width, size->height);
     std::string list;
     for (const Amount& amount : std::get<std::vector<Amount>>(value))
         list.append(list.empty() ? "" : ", ").append(print_amount(amount));

@@ -202,6 +202,8 @@ size_t read_choice(const Node& node, const Names& choices)
     // YAML 1.1 tools take "off" for a boolean, and write it back as "false".
     if (const auto flag = parse_bool(text); flag && found == choices.end())
         found = std::ranges::find(choices, std::string_view(*flag ? "on" : "off"));
+    if (found == choices.end() && parse_number(choices.front())) // No number is a misspelling of another.
+        fail_value(node, list_names(choices));
     if (found == choices.end())
         fail_unknown(node.where, node.key, text, choices);
     return found - choices.begin();

@@ -11,6 +11,7 @@ const StageType& bilateral_stage();
 const StageType& nlmeans_stage();
 const StageType& edge_stage();
 const StageType& color_map_stage();
+const StageType& geometry_stage();
 
 namespace {
 
@@ -18,7 +19,7 @@ std::vector<const StageType*>& registry()
 {
     static std::vector<const StageType*> types{
         &temporal_stage(), &dct_stage(),  &wavelet_stage(),   &bilateral_stage(),
-        &nlmeans_stage(),  &edge_stage(), &color_map_stage(),
+        &nlmeans_stage(),  &edge_stage(), &color_map_stage(), &geometry_stage(),
     };
     return types;
 }

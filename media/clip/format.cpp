@@ -4,8 +4,6 @@
 #include <cmath>
 #include <numeric>
 
-#include "base/text.h"
-
 namespace ungrain {
 
 Ratio frame_rate(double fps)
@@ -25,16 +23,11 @@ FrameInfo ClipFormat::frame_info(uint64_t number) const
     return {number, std::llround(std::min(seconds * 1e9, 9e18))};
 }
 
-std::optional<Size> parse_size(std::string_view text)
+Frame ClipFormat::frame(Buffer& buffer) const
 {
-    const size_t cross = text.find_first_of("xX");
-    if (cross == std::string_view::npos)
-        return std::nullopt;
-    const auto width = parse_within(trim_spaces(text.substr(0, cross)), kMinSide, kMaxSide);
-    const auto height = parse_within(trim_spaces(text.substr(cross + 1)), kMinSide, kMaxSide);
-    if (!width || !height)
-        return std::nullopt;
-    return Size{*width, *height};
+    Frame result = layout.frame(buffer, color);
+    result.siting = siting;
+    return result;
 }
 
 } // namespace ungrain

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <optional>
-#include <string_view>
 
 #include "isp/frame.h"
 
@@ -23,9 +22,6 @@ inline constexpr Ratio kRawRate{30, 1};
 /// A frame rate as video files state it: 29.97 becomes 30000/1001. `fps` is at least kMinFps.
 Ratio frame_rate(double fps);
 
-/// Where chroma samples lie among the luma samples. Filters do not move them, so it is only passed on.
-enum class Siting { Center, Left, TopLeft };
-
 /// What holds for every frame of a clip.
 struct ClipFormat {
     Layout layout;
@@ -37,12 +33,11 @@ struct ClipFormat {
     /// The sequence number and time of frame `number`, from 0. Stages act on both, so all that feed a clip to
     /// a chain take them from here.
     FrameInfo frame_info(uint64_t number) const;
+    /// The frame that `buffer` holds.
+    Frame frame(Buffer& buffer) const;
     bool operator==(const ClipFormat&) const = default;
 };
 
 enum class Container { Y4m, Raw };
-
-/// Reads "1920x1080". Empty unless both sides are from kMinSide to kMaxSide.
-std::optional<Size> parse_size(std::string_view text);
 
 } // namespace ungrain

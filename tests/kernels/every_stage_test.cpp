@@ -94,6 +94,8 @@ ParamValue another_value(const Params& params, const ParamSpec& spec)
         return params.integer(spec.name) + (params.integer(spec.name) == spec.max ? -1 : 1);
     if (spec.type == ParamType::Choice)
         return std::string(params.choice(spec.name) == 0 ? spec.choices.back() : spec.choices.front());
+    if (spec.is_in_pixels())
+        return spec.type == ParamType::Size ? ParamValue(Size{8, 6}) : Rectangle{2, 4, {8, 6}};
     return Amount{params.real(spec.name) == spec.max ? spec.min : spec.max};
 }
 

@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "isp/config/stages.h"
 #include "tests/kernels/reference/noise.h"
 
 namespace ungrain::test {
@@ -31,7 +32,7 @@ std::string describe(const Params& params)
         else if (const auto* amount = std::get_if<Amount>(&value))
             text += fmt::format("{:.4g}{}", amount->value, amount->in_sigma ? " sigma" : "");
         else
-            text += "[...]";
+            text += config::print_param(value);
     }
     return text;
 }

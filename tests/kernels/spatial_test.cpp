@@ -179,9 +179,9 @@ INSTANTIATE_FOR_EVERY_SCHEDULE(Spatial);
 
 TEST(Stages, EachHasAReference)
 {
-    // The one stage with a memory meets its reference in temporal_test.cpp.
+    // The one stage with a memory meets its reference in temporal_test.cpp, and geometry has its own file.
     for (const StageType* type : stage_types())
-        EXPECT_TRUE(type->name == "temporal" ||
+        EXPECT_TRUE(type->name == "temporal" || type->name == "geometry" ||
                     std::any_of(kSubjects.begin(), kSubjects.end(),
                                 [&](const Subject* subject) { return subject->name == type->name; }))
             << type->name;

@@ -28,6 +28,13 @@ ParamValue any_value(const ParamSpec& spec, std::mt19937& random)
             result.by_gain.push_back({gains[random() % std::size(gains)], number()});
         return result;
     };
+    if (random() % (spec.is_in_pixels() ? 2 : 16) == 0) {
+        const auto pixels = [&] {
+            return std::array{-1, 0, 1, 2, 7, 64, kMaxSide, kMaxSide + 1}[random() % 8];
+        };
+        const Size size{pixels(), pixels()};
+        return random() % 2 == 0 ? ParamValue(size) : Rectangle{pixels(), pixels(), size};
+    }
     switch (random() % 4) {
     case 0: return static_cast<int>(spec.min) - 1 + static_cast<int>(random() % 8);
     case 1: return std::string(spec.choices.empty() || random() % 2 == 0 ? "other" : spec.choices.back());

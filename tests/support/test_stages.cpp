@@ -52,7 +52,8 @@ public:
 };
 
 [[maybe_unused]] const bool kAdded = [] {
-    static const StageType kHalve{"halve", "", {}, make_stage<Halve>, {.output_size = Halve::output_size}};
+    static const StageType kHalve{
+        "halve", "", {}, make_stage<Halve>, {.moves = true, .output_size = Halve::output_size}};
     static const StageType kWait{"wait",
                                  "",
                                  {{"frames", ParamType::Integer, 0, 6, 1, "", ""}},

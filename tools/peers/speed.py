@@ -41,6 +41,8 @@ NLMEANS_7 = "nlmeans: {luma: 8, chroma: 0, patch: 3, search: 7}"
 BILATERAL = "bilateral: {luma: 12, chroma: 0, radius: 2}"
 WAVELET = "wavelet: {luma: 6, chroma: 10}"
 EDGE = "edge: {threshold: 60}"
+GEOMETRY = "geometry: {size: 1280x720}"
+SCALE = "scale=1280:720:flags=bicubic"
 
 Timer = Callable[[], Optional[float]]  # Milliseconds, or None for a peer that is not installed.
 
@@ -163,6 +165,8 @@ def cpu_rows(rig: Rig) -> list[Row]:
             "FFmpeg `vaguedenoiser=nsteps=4`", lambda: rig.ffmpeg_filter("vaguedenoiser=nsteps=4", 8)),
         Row("edge", "edge", "ratio 4", lambda: rig.stage(EDGE),
             "FFmpeg `unsharp=5:5:0.5`", lambda: rig.ffmpeg_filter("unsharp=5:5:0.5", REPLAY_FRAMES)),
+        Row("geometry", "geometry, to 1280x720", "ratio 1", lambda: rig.stage(GEOMETRY),
+            "FFmpeg `scale`, bicubic", lambda: rig.ffmpeg_filter(SCALE, REPLAY_FRAMES)),
         preset("fast", "ratio 1"),
         preset("default", "ratio 0.33"),
         preset("quality", "ratio 0.083", frames=15),

@@ -21,6 +21,7 @@ Picture nlmeans(const Input& in);
 Picture dct(const Input& in);
 Picture edge(const Input& in);
 Picture color_map(const Input& in);
+Picture geometry(const Picture& picture, const Params& params, Siting siting);
 
 /// Luma at chroma's size, times `factor`.
 inline Samples half_size(const Samples& luma, double factor)

@@ -4,6 +4,19 @@
 
 namespace ungrain::tool {
 
+namespace {
+
+Config checked(const CheckOptions& options)
+{
+    Config config = load_config(options.config, options.overrides);
+    // Otherwise only the source can tell whether a crop fits.
+    if (const auto size = std::visit([](const auto& source) { return source.size; }, config.source))
+        config.chain.output_size(*size);
+    return config;
+}
+
+} // namespace
+
 void check(const CheckOptions& options)
 {
     if (options.schema)
@@ -11,7 +24,7 @@ void check(const CheckOptions& options)
     else if (options.reference)
         print(config_reference());
     else
-        print(to_yaml(load_config(options.config, options.overrides)));
+        print(to_yaml(checked(options)));
 }
 
 } // namespace ungrain::tool
