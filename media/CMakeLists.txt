@@ -21,6 +21,7 @@ add_library(media STATIC
     clip/writer.cpp
     clip/y4m.cpp
     metrics/score.cpp
+    preview.cpp
     recording/reader.cpp
     recording/side_file.cpp
     recording/writer.cpp

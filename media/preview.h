@@ -1,11 +1,12 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
+#include <optional>
 #include <string_view>
 
-#include "isp/chain_config.h"
+#include "isp/chain.h"
 #include "isp/frame_copier.h"
+#include "isp/scratch_frame.h"
 
 namespace ungrain {
 
@@ -19,14 +20,20 @@ struct LiveChain {
     Preview preview = Preview::Off;
 };
 
-/// Draws `in` over its result. It is not scaled: where the sizes differ, the top left corners meet.
-inline void enqueue_preview(Queue& queue, FrameCopier& copier, Frame in, Frame out, Preview preview)
-{
-    if (preview == Preview::Off)
-        return;
-    const int width = preview == Preview::Split ? round_up(out.size.width / 2, 2) : out.size.width;
-    in.size = out.size = {std::min(in.size.width, width), std::min(in.size.height, out.size.height)};
-    copier.enqueue(queue, in, out);
-}
+/// Puts a chain's input through only the stages that move pixels, so that it lines up with the result.
+class Aligner {
+public:
+    Aligner(Queue& queue, ChainConfig config, Size input);
+
+    /// The result is valid until the next call. It is `in` itself if no stage moves pixels.
+    Frame enqueue(const Frame& in);
+
+private:
+    std::optional<ScratchFrame> aligned_;
+    std::optional<Chain> chain_;
+};
+
+/// Draws the aligned input over its result.
+void enqueue_preview(Queue& queue, FrameCopier& copier, Frame in, Frame out, Preview preview);
 
 } // namespace ungrain

@@ -37,7 +37,10 @@ TEST_F(StagedTool, SideBySideShowsEachFrameBesideItsOwnResult)
         const std::string row = frames("in.i420")[i].substr(0, 64);
         EXPECT_TRUE(both[i].starts_with(row + row)) << i;
     }
-    EXPECT_EQ(replay("--set chain=[halve] --side-by-side -o no.i420"), 64);
+    // Both sides are moved alike.
+    ASSERT_EQ(replay("--set chain=[halve] --side-by-side -o half.i420"), 0) << err;
+    const std::string row = frames("in.i420")[0].substr(0, 32);
+    EXPECT_TRUE(frames("half.i420", {64, 24}).at(0).starts_with(row + row));
 }
 
 TEST_F(StagedTool, ASizeThatAStageRefusesWritesNothing)

@@ -42,12 +42,12 @@ class Page(Case):
         # A refused call is logged too.
         self.assertEqual([problem for problem in self.browser.problems if "/api/" not in problem], [])
 
-    def pixels(self) -> bytes:
+    def pixels(self, width: int = WIDTH, height: int = HEIGHT) -> bytes:
         """The RGBA in the middle of the canvas, as large as a frame."""
         return base64.b64decode(self.browser.settle(f"""(() => {{
             const canvas = $('#canvas');
-            const [x, y] = [canvas.width - {WIDTH}, canvas.height - {HEIGHT}].map((n) => Math.round(n / 2));
-            const {{data}} = canvas.getContext('2d').getImageData(x, y, {WIDTH}, {HEIGHT});
+            const [x, y] = [canvas.width - {width}, canvas.height - {height}].map((n) => Math.round(n / 2));
+            const {{data}} = canvas.getContext('2d').getImageData(x, y, {width}, {height});
             return btoa(String.fromCharCode(...data));
         }})()"""))
 
@@ -64,8 +64,8 @@ class Page(Case):
     def result(self, *settings: str) -> list[bytes]:
         return self.replay("noisy.y4m", "-c", "my.yaml", *(f"--set={setting}" for setting in settings))
 
-    def assert_luma(self, frame: bytes) -> None:
-        self.assertEqual(self.pixels()[::4], frame[:AREA])
+    def assert_luma(self, frame: bytes, width: int = WIDTH, height: int = HEIGHT) -> None:
+        self.assertEqual(self.pixels(width, height)[::4], frame[:width * height])
 
     def save(self) -> None:
         self.browser.click("#save")
@@ -85,9 +85,31 @@ class Page(Case):
         page.click('[data-value="after"]')
         for key, frame in (("Home", 0), ("End", self.FRAMES - 1)):
             page.key(key)
-            half = self.result()[frame]
-            self.assert_luma(bytes(half[y // 2 * (WIDTH // 2) + x // 2]
-                                   for y in range(HEIGHT) for x in range(WIDTH)))
+            self.assert_luma(self.result()[frame], WIDTH // 2, HEIGHT // 2)
+
+    def test_geometry(self) -> None:
+        self.config.write_text(DEVICE + "chain:\n  - geometry\n  - edge: {threshold: 60}\n")
+        page = self.open()
+        page.settle()
+        self.keys("zy2")
+        page.choose('[id="geometry.rotate"]', "90")
+        page.wait("$('#format').textContent.startsWith('66×48 → 48×66')")
+        page.enter('[id="geometry.crop"]', "[8, 4, 60, 30]")
+        page.wait("$('.error:not([hidden])')?.textContent.includes('at least 68x34, but gets one of 66x48')")
+        page.enter('[id="geometry.crop"]', "[8, 4, 40, 30]")
+        page.wait("$('#format').textContent.includes('→ 30×40')")
+        page.click('[aria-label="geometry.crop x"]', 0.99)  # The width gives way.
+        page.wait("$('#format').textContent.includes('→ 30×2 ')")
+        page.click("#undo")
+        page.wait("""$('[aria-label="geometry.size scale"]').value === '30'
+                     && $('#format').textContent.includes('→ 30×40')""")
+        page.click('[aria-label="geometry.size scale"]', 0.99)
+        page.wait("$('#format').textContent.includes('→ 60×80')")
+        self.save()
+        self.assertIn("geometry: {crop: [8, 4, 40, 30], rotate: 90, size: 60x80}", self.config.read_text())
+        self.assert_luma(self.result()[15], 60, 80)
+        self.keys("3")
+        self.assert_luma(self.result("edge.gain=0")[15], 60, 80)
 
     def test_views(self) -> None:
         page = self.open()

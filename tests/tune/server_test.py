@@ -22,7 +22,7 @@ class Pictures(Case):
     def test_a_chain_that_delays_and_halves_gives_every_frame(self) -> None:
         self.program = STAGED
         self.config.write_text(DEVICE + "chain: [halve, wait: {frames: 2}]\n")
-        inputs = self.replay("noisy.y4m", "-c", "my.yaml", "--set=chain=[]")
+        inputs = self.replay("noisy.y4m", "-c", "my.yaml", "--set=chain=[halve]")
         results = self.replay("noisy.y4m", "-c", "my.yaml")
         session = self.tune()
         stages = session.call("session")["stages"]

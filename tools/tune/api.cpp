@@ -75,6 +75,8 @@ Json describe(const ParamSpec& spec)
     return {{"name", spec.name},
             {"whole", spec.type == ParamType::Integer},
             {"sigma", spec.takes_sigma()},
+            {"rectangle", spec.type == ParamType::Rectangle},
+            {"size", spec.type == ParamType::Size},
             {"min", spec.min},
             {"max", spec.max},
             {"initial", config::print_param(spec.initial)},
@@ -91,7 +93,10 @@ Json describe_types()
         Json table = Json::array();
         for (const ParamSpec& spec : type->table)
             table.push_back(describe(spec));
-        types.push_back({{"name", type->name}, {"summary", type->summary}, {"table", table}});
+        types.push_back({{"name", type->name},
+                         {"summary", type->summary},
+                         {"moves", type->traits.moves},
+                         {"table", table}});
     }
     return types;
 }
@@ -202,6 +207,10 @@ try {
     }
     if (name == "check")
         return reply({{"stages", describe(read_stages(request))}});
+    if (name == "size") {
+        const Size size = ChainConfig{read_stages(request)}.output_size(session.format.layout.size);
+        return reply({{"width", size.width}, {"height", size.height}});
+    }
     if (name == "yaml")
         return reply({{"text", document.text(read_stages(request))}});
     if (name == "save") {

@@ -34,6 +34,14 @@ Renderer::Import::Import(Device& device, const ClipFormat& clip)
 {
 }
 
+/// Once it is I420.
+Frame Renderer::Import::frame()
+{
+    ClipFormat imported = format;
+    imported.layout = planar_layout(format);
+    return imported.frame(planar);
+}
+
 Renderer::Renderer(Device& device, Clips clips)
     : device_(device), clips_(std::move(clips)), layout_(planar_layout(clips_.near.format())),
       input_(device, clips_.near.format()), noise_(device.queue(), {}, layout_.size)
@@ -79,6 +87,7 @@ void Renderer::configure(const ChainConfig& config)
         chain_.emplace(device_, config, layout_.size);
         output_layout_ = Layout::packed(PixelFormat::I420, chain_->output_size());
         output_.emplace(device_, output_layout_.bytes());
+        aligner_.emplace(device_.queue(), config, layout_.size);
         chain_->warm_up();
         chain_->set_timing(true);
     }
@@ -102,10 +111,10 @@ Frame Renderer::import(Import& into, const FrameWindow::Entry& entry)
 {
     if (!copier_)
         copier_.emplace(device_);
-    Frame frame = layout_.frame(into.planar, into.format.color);
+    Frame frame = into.frame();
     frame.info = entry.info;
     into.raw.write(entry.bytes);
-    copier_->enqueue(device_.queue(), into.format.layout.frame(into.raw, into.format.color), frame);
+    copier_->enqueue(device_.queue(), into.format.frame(into.raw), frame);
     return frame;
 }
 
@@ -160,33 +169,44 @@ std::vector<StageTime> Renderer::times() const
     return medians;
 }
 
-std::vector<uint8_t> Renderer::fetch(const Buffer& buffer)
+std::vector<uint8_t> Renderer::fetch_output()
 {
-    std::vector<uint8_t> bytes(buffer.size());
-    buffer.read(bytes);
+    std::vector<uint8_t> bytes(output_->size());
+    output_->read(bytes);
     device_.finish();
     return bytes;
+}
+
+/// This overwrites the output.
+std::vector<uint8_t> Renderer::fetch_aligned(Import& clip)
+{
+    copier_->enqueue(device_.queue(), aligner_->enqueue(clip.frame()), output_layout_.frame(*output_));
+    return fetch_output();
 }
 
 void Renderer::add_scores(Picture& picture)
 {
     import(*reference_, clips_.reference->at(picture.frame));
-    const std::vector<uint8_t> clean = fetch(reference_->planar);
-    picture.input_scores = score(host_picture(layout_, picture.input), host_picture(layout_, clean));
-    picture.output_scores = score(host_picture(layout_, picture.output), host_picture(layout_, clean));
+    const std::vector<uint8_t> clean = fetch_aligned(*reference_);
+    const auto score_of = [&](const std::vector<uint8_t>& planes) {
+        return score(host_picture(output_layout_, planes), host_picture(output_layout_, clean));
+    };
+    picture.input_scores = score_of(picture.input);
+    picture.output_scores = score_of(picture.output);
 }
 
 std::shared_ptr<const Picture> Renderer::develop(const FrameInfo& info)
 {
     if (chain_->delay() > 0)
         import(input_, clips_.near.at(next_ - 1));
+    std::vector<uint8_t> output = fetch_output();
     auto picture =
-        std::make_shared<Picture>(Picture{next_ - 1, first_, info, output_layout_.size, fetch(input_.planar),
-                                          fetch(*output_), noise_.read(), times()});
-    if (reference_ && picture->size == layout_.size && picture->frame < clips_.reference->count())
+        std::make_shared<Picture>(Picture{next_ - 1, first_, info, output_layout_.size, fetch_aligned(input_),
+                                          std::move(output), noise_.read(), times()});
+    if (reference_ && picture->frame < clips_.reference->count())
         add_scores(*picture);
     if (first_ == 0) {
-        while (!recent_.empty() && (recent_.size() + 1) * 2 * layout_.bytes() > kRecentBytes)
+        while (!recent_.empty() && (recent_.size() + 1) * 2 * output_layout_.bytes() > kRecentBytes)
             recent_.pop_front();
         recent_.push_back(picture);
     }

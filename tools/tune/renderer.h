@@ -10,6 +10,7 @@
 #include "isp/frame_copier.h"
 #include "isp/noise/model.h"
 #include "media/metrics/score.h"
+#include "media/preview.h"
 #include "tools/tune/frame_window.h"
 
 namespace ungrain::tune {
@@ -34,8 +35,8 @@ struct Picture {
     int frame = 0;
     int first = 0; ///< Where the chain's history began. From 0, the picture is exactly a replay's.
     FrameInfo info;
-    Size size;                  ///< Of the output.
-    std::vector<uint8_t> input; ///< Both are packed I420.
+    Size size;
+    std::vector<uint8_t> input; ///< Aligned with the output. Both are packed I420.
     std::vector<uint8_t> output;
     FrameNoise noise; ///< As measured in the input, whatever the chain assumes.
     std::vector<StageTime> times;
@@ -65,6 +66,8 @@ private:
     struct Import {
         Import(Device& device, const ClipFormat& clip);
 
+        Frame frame();
+
         ClipFormat format;
         Buffer raw;
         Buffer planar;
@@ -77,7 +80,8 @@ private:
     void feed(FrameWindow& clip);
     FrameInfo advance(FrameWindow& clip);
     std::shared_ptr<const Picture> develop(const FrameInfo& info);
-    std::vector<uint8_t> fetch(const Buffer& buffer);
+    std::vector<uint8_t> fetch_output();
+    std::vector<uint8_t> fetch_aligned(Import& clip);
     void add_scores(Picture& picture);
     std::vector<StageTime> times() const;
 
@@ -93,6 +97,7 @@ private:
     std::optional<FrameCopier> copier_;
     NoiseModel noise_;
     std::optional<Chain> chain_;
+    std::optional<Aligner> aligner_;
 
     int first_ = 0; ///< The chain has given the frames from this one, up to but without `next_`.
     int next_ = 0;

@@ -47,6 +47,11 @@ export class Chain extends EventTarget {
         return plain(this.stages.slice(0, end).filter((stage) => stage.enabled));
     }
 
+    /** The stages that run before the one called `id`. */
+    before(id) {
+        return plain(this.stages.slice(0, this.stages.indexOf(this.stage(id))).filter(({enabled}) => enabled));
+    }
+
     /** Differs between two stages if going from one to the other compiles kernels. */
     build(stage) {
         const fixed = this.type(stage.type).table.filter((spec) => spec.whole || spec.choices.length);
@@ -88,6 +93,8 @@ export class Chain extends EventTarget {
     async enter(id, name, text) {
         const stages = plain([{...this.stage(id), ...this.#changeOf(id, name, text)}]);
         const {stages: [checked]} = await call('check', {stages});
+        // This refuses a crop that does not fit the picture.
+        if (this.type(checked.type).moves) await call('size', {stages: [...this.before(id), checked]});
         if (this.stage(id)?.type === checked.type) this.set(id, name, checked.params[name]);
     }
 

@@ -1,6 +1,7 @@
 // The controls of one parameter, made from its row of the stage's table.
 
 import {clamp, element, setSlider} from './dom.js';
+import {PixelSliders} from './pixels.js';
 import {inSigma, parseAmount, printAmount, sliderScale} from './values.js';
 
 const STEPS = 500;
@@ -17,6 +18,7 @@ export class Control {
     #gesture = {};
     #field;
     #slider;
+    #pixels;
     #unit;
     #reset;
     #error = element('p', {className: 'error bad', role: 'alert', hidden: true});
@@ -64,11 +66,17 @@ export class Control {
         this.node = element('div', {className: 'param'},
             element('label', {className: 'name', htmlFor: name}, spec.name),
             this.#slider, this.#field, this.#unit, this.#reset, this.#error, this.#note);
+        if (spec.rectangle || spec.size) {
+            const show = (text) => { this.#field.value = text; };
+            this.#pixels = new PixelSliders(chain, id, spec, show, (text) => this.#enter(text));
+            this.node.append(...this.#pixels.nodes);
+        }
     }
 
     /** Leaves what the user is typing alone, unless the value has changed. */
     update() {
         if (this.#text !== this.#shown) this.#show();
+        this.#pixels?.update();
     }
 
     /** Enters what was typed before the page was loaded. `typed` is by "stage.parameter". */
@@ -106,7 +114,7 @@ export class Control {
     #show() {
         const spec = this.#spec;
         const text = this.#shown = this.#text;
-        const amount = parseAmount(text);
+        const amount = spec.choices.length ? null : parseAmount(text);
         this.#field.value = this.#valueInField();
         this.forget();
         this.#note.hidden = true;

@@ -6,25 +6,8 @@ export function planeLayout({width, height}) {
     return {halfWidth, y: 0, u, v: u + halfWidth * ((height + 1) >> 1)};
 }
 
-function byteCount({width, height}) {
+export function byteCount({width, height}) {
     return width * height + 2 * ((width + 1) >> 1) * ((height + 1) >> 1);
-}
-
-/** Splits a reply into the output, repeated or thinned to the clip's size, and what follows it. */
-export function takeOutput(planes, from, to) {
-    const rest = planes.subarray(byteCount(from));
-    if (from.width === to.width && from.height === to.height) return [planes.subarray(0, byteCount(from)), rest];
-    const output = new Uint8Array(byteCount(to));
-    let i = 0;
-    for (const [plane, shift] of [['y', 0], ['u', 1], ['v', 1]]) {
-        const [width, height, toWidth, toHeight] =
-            [from.width, from.height, to.width, to.height].map((side) => (side + shift) >> shift);
-        for (let y = 0; y < toHeight; ++y) {
-            const row = planeLayout(from)[plane] + Math.floor(y * height / toHeight) * width;
-            for (let x = 0; x < toWidth; ++x) output[i++] = planes[row + Math.floor(x * width / toWidth)];
-        }
-    }
-    return [output, rest];
 }
 
 /** The input minus the output, times `boost`, around 128. */

@@ -13,9 +13,11 @@ import {Viewer} from './viewer.js';
 
 const WATCH_MS = 1000;
 
-function showFormat(session, gain) {
+function showFormat(session, picture = session) {
+    const {gain} = picture;
+    const sizes = new Set([session, picture].map(({width, height}) => `${width}×${height}`));
     byId('format').textContent = [
-        `${session.width}×${session.height}`,
+        [...sizes].join(' → '),
         `${Number(session.fps.toFixed(2))} fps`,
         `${session.matrix} ${session.full_range ? 'full' : 'limited'}`,
         ...(gain ? [`gain ${gain.toFixed(2)}`] : []),
@@ -121,7 +123,7 @@ async function start([session, noise]) {
             viewer.show(picture);
             plots.show(picture);
             list.showPicture(picture);
-            showFormat(session, picture.gain);
+            showFormat(session, picture);
         },
         moved() {
             setSlider(byId('seek'), player.frame);

@@ -1,7 +1,7 @@
 // Keeps the picture up with the chain and the frame that are wanted: quickly at first, and then exactly.
 
 import {render} from './api.js';
-import {takeOutput} from './convert.js';
+import {byteCount} from './convert.js';
 import {clamp, same} from './dom.js';
 
 // A drag gets this long to go on before the way from the clip's start is begun.
@@ -142,12 +142,15 @@ export class Player {
     }
 
     async #request(frame, exact) {
-        const known = this.#input.frame === frame ? this.#input.planes : null;
-        const {planes, ...reply} = await this.#render({stages: this.#stages, frame, exact, input: !known});
+        // The input comes cropped, turned and scaled as the output is.
+        const stages = this.#stages;
+        const key = [frame, stages.filter(({type}) => this.#chain.type(type).moves)];
+        const known = same(this.#input.key, key) ? this.#input.planes : null;
+        const {planes, ...reply} = await this.#render({stages, frame, exact, input: !known});
         if (!planes.length) return reply;
-        const [output, input] = takeOutput(planes, reply, this.#session);
-        this.#input = {frame, planes: known ?? input};
-        return {...reply, output, input: this.#input.planes};
+        const length = byteCount(reply);
+        this.#input = {key, planes: known ?? planes.subarray(length)};
+        return {...reply, output: planes.subarray(0, length), input: this.#input.planes};
     }
 
     #present(picture) {

@@ -11,6 +11,8 @@ function explain(node, title, ...sentences) {
 
 function limits(spec) {
     if (spec.choices.length) return `Default ${spec.initial}.`;
+    if (spec.rectangle) return 'Type it as [x, y, width, height], or none.';
+    if (spec.size) return 'Type it as 960x540, or none.';
     const range = `${spec.min} to ${spec.max} ${spec.unit}`.trim();
     const list = spec.list_length ? ', or a list as [6, 4]' : '';
     const forms = spec.whole ? '' : ` Also takes a curve as {by_gain: {1: A, 8: B}}${list}.`;

@@ -35,8 +35,7 @@ export class Viewer {
 
     constructor(session) {
         this.#session = session;
-        this.#image = new ImageData(session.width, session.height);
-        this.#centre = {x: session.width / 2, y: session.height / 2};
+        this.#resize(session);
         new ResizeObserver(() => this.#draw()).observe(this.#canvas);
 
         onDrag(this.#canvas, (event, last) => this.#pan(this.#point(event), this.#point(last)));
@@ -54,6 +53,8 @@ export class Viewer {
     }
 
     show(picture) {
+        if (picture.width !== this.#image.width || picture.height !== this.#image.height)
+            this.#resize(picture);
         this.#picture = picture;
         this.#draw();
     }
@@ -81,6 +82,12 @@ export class Viewer {
         const next =
             direction > 0 ? ZOOMS.find((zoom) => zoom > scale) : ZOOMS.findLast((zoom) => zoom < scale);
         if (next) this.zoomTo(next, point);
+    }
+
+    #resize({width, height}) {
+        this.#image = new ImageData(width, height);
+        this.#centre = {x: width / 2, y: height / 2};
+        this.#layers.clear();
     }
 
     #turnWheel(event) {
@@ -111,7 +118,7 @@ export class Viewer {
 
     /** Also keeps the picture in sight. From 100 % up, every sample is equally large. */
     #placement() {
-        const {width, height} = this.#session;
+        const {width, height} = this.#image;
         const fit = Math.min(this.#canvas.width / width, this.#canvas.height / height);
         const scale = this.#zoom ?? (fit < 1 ? fit : Math.floor(fit));
         const place = (axis, length, room) => {
@@ -127,7 +134,7 @@ export class Viewer {
     #layer(name) {
         const {input, output} = this.#picture;
         const {plane, boost} = this.#options;
-        const {width, height} = this.#session;
+        const {width, height} = this.#image;
         const layer = this.#layers.get(name) ?? {canvas: new OffscreenCanvas(width, height)};
         this.#layers.set(name, layer);
         const key = [name === 'input' ? input : output, plane, boost];
@@ -155,7 +162,7 @@ export class Viewer {
 
         const context = canvas.getContext('2d');
         context.imageSmoothingEnabled = scale < 1;
-        const {width, height} = this.#session;
+        const {width, height} = this.#image;
         const paint = (name) =>
             context.drawImage(this.#layer(name), left, top, width * scale, height * scale);
         paint({before: 'input', removed: 'removed'}[view] ?? 'output');
@@ -188,12 +195,12 @@ export class Viewer {
         this.#pointer = point;
         byId('probe').textContent = '';
         if (!point || !this.#picture) return;
-        const {width, height} = this.#session;
+        const {width, height} = this.#image;
         const {scale, left, top} = this.#placement();
         const x = Math.floor((point.x - left) / scale);
         const y = Math.floor((point.y - top) / scale);
         if (x < 0 || y < 0 || x >= width || y >= height) return;
-        const layout = planeLayout(this.#session);
+        const layout = planeLayout(this.#image);
         const chroma = (y >> 1) * layout.halfWidth + (x >> 1);
         const {input, output} = this.#picture;
         const values = [['Y', y * width + x], ['U', layout.u + chroma], ['V', layout.v + chroma]]

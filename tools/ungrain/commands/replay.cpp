@@ -58,9 +58,7 @@ ClipFormat input_format(const ReplayOptions& options, ClipFormat format)
 
 ClipFormat output_format(const ReplayOptions& options, ClipFormat format, const ChainConfig& chain)
 {
-    const Size input = std::exchange(format.layout.size, chain.output_size(format.layout.size));
-    if (options.side_by_side && format.layout.size != input)
-        throw UsageError("--side-by-side needs a chain that keeps the size; leave it out");
+    format.layout.size = chain.output_size(format.layout.size);
     if (options.side_by_side)
         format.layout.size.width += right_offset(format.layout.size);
     if (format.layout.size.width > kMaxSide)
@@ -163,8 +161,10 @@ private:
     {
         followed_ = state;
         const ChainConfig config = parse_recorded(*state, input_.name()).chain;
-        if (!config.builds_like(chain_.config()))
+        if (!config.builds_like(chain_.config())) {
             drain();
+            aligner_.reset();
+        }
         if (config.output_size(chain_.size()) != chain_.output_size())
             throw Error(
                 fmt::format("the chain in {} changes the picture's size part-way, which one clip cannot "
@@ -178,7 +178,7 @@ private:
     {
         if (followed_ && slot.chain != followed_)
             follow(slot.chain);
-        Frame in = format_.layout.frame(slot.in.buffer(), format_.color);
+        Frame in = format_.frame(slot.in.buffer());
         in.info = slot.info;
         if (gain_)
             in.info.gain = gain_;
@@ -200,9 +200,14 @@ private:
         Slot& slot = *in_chain_.front();
         in_chain_.pop_front();
         const Preview preview = followed_ ? slot.chain->preview : Preview::Off;
-        if (!copier_ && (side_by_side_ || preview != Preview::Off))
-            copier_.emplace(device_);
-        const Frame in = format_.layout.frame(slot.in.buffer(), format_.color);
+        Frame in = format_.frame(slot.in.buffer());
+        if (side_by_side_ || preview != Preview::Off) {
+            if (!aligner_) {
+                aligner_.emplace(device_.queue(), chain_.config(), in.size);
+                copier_.emplace(device_);
+            }
+            in = aligner_->enqueue(in);
+        }
         Frame out = output_.layout().frame(slot.out.buffer(), format_.color);
         out.size = chain_.output_size();
         if (side_by_side_) {
@@ -266,7 +271,8 @@ private:
     std::deque<Slot> slots_;
     std::deque<Slot*> in_chain_;
     std::optional<FrameCopier> copier_;
-    Chain chain_; ///< Destroyed before the slots, as it waits for the work that uses them.
+    Chain chain_;                    ///< Destroyed before the slots, as it waits for the work that uses them.
+    std::optional<Aligner> aligner_; ///< Likewise.
     std::optional<CopyQueues> copies_; ///< Likewise.
     BlockingQueue<Slot> free_;
     BlockingQueue<Slot> filled_;
