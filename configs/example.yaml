@@ -43,3 +43,5 @@ sinks:
   #   path: /var/lib/ungrain/out.y4m
   #   segment_time: 1 min # then out-1.y4m, out-2.y4m and so on
   #   max_size: 20G # deletes the oldest of them
+  #   size: 640x360 # the chain's otherwise
+  #   fps: 5

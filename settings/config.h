@@ -91,6 +91,14 @@ struct DrmSinkConfig {
     bool operator==(const DrmSinkConfig&) const = default;
 };
 
+/// What every sink but a display may ask for. Unset: as the chain gives it.
+struct SinkShape {
+    std::optional<Size> size;
+    std::optional<double> fps; ///< At most.
+
+    bool operator==(const SinkShape&) const = default;
+};
+
 struct FileSinkConfig {
     /// What the sink does when frames come faster or slower than they are written.
     enum class Timing { Queued, RealTime, Newest };
@@ -98,6 +106,7 @@ struct FileSinkConfig {
     std::string path;
     SeriesLimits limits;
     Timing timing = Timing::Queued;
+    SinkShape shape;
 
     bool operator==(const FileSinkConfig&) const = default;
 };

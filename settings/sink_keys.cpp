@@ -81,6 +81,22 @@ Access<FileSinkConfig> limit_field(Member member, Parse parse, std::string_view 
     return {read, [limit](const FileSinkConfig& sink) { return limit.print(sink.limits); }};
 }
 
+/// Adds the keys of `T::shape`.
+template <class T>
+std::vector<Key<T>> with_shape_keys(std::vector<Key<T>> keys)
+{
+    const auto of_shape = [](const Access<SinkShape>& field) -> Access<T> {
+        return {[field](const Node& node, T& sink) { field.read(node, sink.shape); },
+                [field](const T& sink) { return field.print(sink.shape); }};
+    };
+    keys.push_back({"size", "the chain's", "Scales the picture for this sink alone, as to 640x360.",
+                    kSizeSchema, of_shape(size_field<SinkShape>(&SinkShape::size))});
+    keys.push_back({"fps", "the source's",
+                    "Leaves out frames evenly, down to this many a second. It never adds any.", kFpsSchema,
+                    of_shape(fps_field<SinkShape>(&SinkShape::fps))});
+    return keys;
+}
+
 std::vector<Key<DrmSinkConfig>> drm_keys()
 {
     using T = DrmSinkConfig;
@@ -145,7 +161,8 @@ std::vector<Key<FileSinkConfig>> file_sink_keys()
 
 const Endpoint<SinkConfig>& sink_endpoint()
 {
-    static const Endpoint<SinkConfig> endpoint{"sink", {{"drm", drm_keys()}, {"file", file_sink_keys()}}};
+    static const Endpoint<SinkConfig> endpoint{
+        "sink", {{"drm", drm_keys()}, {"file", with_shape_keys(file_sink_keys())}}};
     return endpoint;
 }
 

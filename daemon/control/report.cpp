@@ -99,6 +99,7 @@ Json describe(const SinkStatus& sink)
             {"hop", describe(sink.hop)},
             {"delivered_frames", sink.delivered},
             {"repeated_frames", sink.repeated},
+            {"thinned_frames", sink.thinned},
             {"dropped_frames", {{"too_slow", sink.too_slow}, {"unavailable", sink.unavailable}}},
             {"latency", describe(sink.latency)}};
 }
@@ -203,9 +204,10 @@ std::string summarize(const Pipeline::Statistics& statistics, std::span<const Si
                         statistics.superseded);
     for (const SinkStatus& sink : sinks)
         text += fmt::format(
-            "{}: {} delivered, dropped {} while it was behind and {} while it was unavailable{}\n",
+            "{}: {} delivered, dropped {} while it was behind and {} while it was unavailable{}{}\n",
             printable(sink.name), sink.delivered, sink.too_slow, sink.unavailable,
-            sink.repeated != 0 ? fmt::format(", {} repeated", sink.repeated) : "");
+            sink.repeated != 0 ? fmt::format(", {} repeated", sink.repeated) : "",
+            sink.thinned != 0 ? fmt::format(", {} left out for its fps", sink.thinned) : "");
     return text + profile_lines(statistics.profile);
 }
 

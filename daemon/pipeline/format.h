@@ -9,9 +9,8 @@ namespace ungrain {
 struct Format {
     Size size;
     ColorSpace color;
-    // These only pass through to file headers.
     std::optional<Ratio> rate;
-    std::optional<Ratio> pixel_aspect;
+    std::optional<Ratio> pixel_aspect; ///< It only passes through to file headers.
     Siting siting = Siting::Center;
     PixelFormat input = PixelFormat::Nv12; ///< Of the source's buffers.
     bool mjpeg = false;                    ///< Whether the source decodes its frames into those.

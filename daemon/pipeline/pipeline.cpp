@@ -294,18 +294,25 @@ void Pipeline::enqueue(Work& work)
     const auto cpu_start = thread_time();
     Chain& chain = processor_->chain();
     const bool feeds = static_cast<bool>(work.input);
-    const bool yields = !feeds || chain.held() == chain.delay();
     update_taps(feeds);
-    acquire_buffers(work, yields);
+    work.outputs.resize(sinks_.size() + taps_.size());
+    work.copies.resize(taps_.size());
+    work.fed = work.taken = std::nullopt;
     timer_.start_frame(chain, work.start);
-    const auto [fed, taken] =
-        processor_->enqueue(feeds ? &*work.input : nullptr, chain_->preview, work.outputs, work.copies);
+    if (feeds) {
+        acquire_copies(work);
+        work.fed = processor_->feed(*work.input, chain_->preview, work.copies);
+        ++fed_;
+    } else {
+        chain.drain();
+    }
+    if (chain.ready()) {
+        acquire_outputs(work);
+        work.taken = processor_->take(work.outputs);
+    }
     if (options_.lossless)
         work.done = device_.queue().fence(std::move(work.done));
-    work.fed = feeds ? std::optional(fed) : std::nullopt;
-    work.taken = yields ? std::optional(taken) : std::nullopt;
-    fed_ += feeds ? 1 : 0;
-    if (feeds && !fed.gain && chain.config().follows_gain() && !std::exchange(warned_of_gain_, true))
+    if (feeds && !work.fed->gain && chain.config().follows_gain() && !std::exchange(warned_of_gain_, true))
         log::warning("the source reports no gain, so curves and noise profiles are read at gain 1");
     work.own_work = thread_time() - cpu_start;
 }
@@ -345,18 +352,23 @@ void Pipeline::update_taps(bool feeds)
     std::erase_if(taps_, [](const auto& tap) { return !tap->wants_more(); });
 }
 
-void Pipeline::acquire_buffers(Work& work, bool yields)
+void Pipeline::acquire_copies(Work& work)
 {
-    const bool feeds = static_cast<bool>(work.input);
-    work.outputs.resize(sinks_.size() + taps_.size());
-    work.copies.resize(taps_.size());
-    for (size_t i = 0; yields && i < sinks_.size(); ++i)
-        work.outputs[i] = sinks_[i]->acquire();
+    for (size_t i = 0; i < taps_.size(); ++i)
+        if (!takes_output(*taps_[i]))
+            buffer_of_tap(work, i) = taps_[i]->acquire();
+}
+
+void Pipeline::acquire_outputs(Work& work)
+{
+    for (size_t i = 0; i < sinks_.size(); ++i)
+        if (sinks_[i]->wants(processor_->next_info()))
+            work.outputs[i] = sinks_[i]->acquire();
     for (size_t i = 0; i < taps_.size(); ++i) {
-        if (!(takes_output(*taps_[i]) ? yields : feeds))
+        if (!takes_output(*taps_[i]))
             continue;
         Lease<OutputBuffer>& buffer = buffer_of_tap(work, i) = taps_[i]->acquire();
-        if (buffer && takes_output(*taps_[i]) && buffer->frame()->size != processor_->chain().output_size()) {
+        if (buffer && buffer->frame()->size != processor_->chain().output_size()) {
             buffer = {};
             taps_[i]->stop("the picture has changed its size");
         }

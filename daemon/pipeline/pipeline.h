@@ -102,7 +102,8 @@ private:
     void wait_for_room(const std::stop_token& stop);
     void take_changes(const std::stop_token& stop);
     void update_taps(bool feeds);
-    void acquire_buffers(Work& work, bool yields);
+    void acquire_copies(Work& work);
+    void acquire_outputs(Work& work);
     void submit_buffers(Work& work);
     Lease<OutputBuffer>& buffer_of_tap(Work& work, size_t index);
     void account(const Work& work, Clock::time_point end, bool followed);

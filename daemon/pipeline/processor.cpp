@@ -14,20 +14,9 @@ Processor::Processor(Device& device, const ChainConfig& config, const Format& fo
 void Processor::allocate()
 {
     pending_.resize(chain_.delay() + 1);
+    aligner_.emplace(device_.queue(), chain_.config(), chain_.size());
     if (!spare_ || spare_frame_.size != chain_.output_size())
         spare_frame_ = spare_.emplace(device_.queue(), chain_.output_size()).frame();
-}
-
-Processor::Outcome Processor::enqueue(InputBuffer* input, Preview preview, Buffers outputs, Buffers copies)
-{
-    Outcome outcome;
-    if (input)
-        outcome.fed = feed(*input, preview, copies);
-    else
-        chain_.drain();
-    if (chain_.ready())
-        outcome.taken = take(outputs);
-    return outcome;
 }
 
 FrameInfo Processor::feed(InputBuffer& input, Preview preview, Buffers copies)
@@ -54,8 +43,10 @@ FrameInfo Processor::take(Buffers outputs)
     const Frame& target = choose_target(outputs);
     Frame picture = target;
     picture.color = pending.input.color;
+    picture.siting = pending.input.siting;
     picture.info = chain_.take(picture);
-    enqueue_preview(device_.queue(), copier_, pending.input, picture, pending.preview);
+    if (pending.preview != Preview::Off)
+        enqueue_preview(device_.queue(), copier_, aligner_->enqueue(pending.input), picture, pending.preview);
     deliver(picture, outputs, &target);
     for (const auto& output : outputs)
         if (output)

@@ -17,10 +17,6 @@ class Processor {
 public:
     using Buffers = std::span<const Lease<OutputBuffer>>;
 
-    struct Outcome {
-        FrameInfo fed, taken; ///< What the source knew of each.
-    };
-
     /// Compiles and warms up every kernel.
     Processor(Device& device, const ChainConfig& config, const Format& format);
 
@@ -29,10 +25,15 @@ public:
     /// Call this after the chain was rebuilt.
     void allocate();
 
-    /// `copies` get the input, and `outputs` the frame that is then ready, if one is. Without an input, the
-    /// chain is drained of one frame. Empty leases are skipped. It only queues the work, so the buffers stay
-    /// in use until the device has finished, even if this throws.
-    Outcome enqueue(InputBuffer* input, Preview preview, Buffers outputs, Buffers copies);
+    // These only queue the work, so the buffers stay in use until the device has finished, even if they
+    // throw. They skip empty leases, and return what the source knew of the frame.
+
+    /// `copies` get the input too.
+    FrameInfo feed(InputBuffer& input, Preview preview, Buffers copies);
+    /// The chain must be ready.
+    FrameInfo take(Buffers outputs);
+    /// Of the frame that take() gives next.
+    const FrameInfo& next_info() const { return pending_.front().input.info; }
 
 private:
     /// A frame that is in the chain.
@@ -43,8 +44,6 @@ private:
         std::unique_ptr<ScratchFrame> storage; ///< Only if that comes after the source has its buffer back.
     };
 
-    FrameInfo feed(InputBuffer& input, Preview preview, Buffers copies);
-    FrameInfo take(Buffers outputs);
     void deliver(const Frame& picture, Buffers buffers, const Frame* holder);
     const Frame& choose_target(Buffers outputs) const;
 
@@ -52,6 +51,7 @@ private:
     PixelFormat input_;
     Chain chain_;
     FrameCopier copier_;
+    std::optional<Aligner> aligner_;
     /// Takes the picture when no sink has a buffer that suits.
     std::optional<ScratchFrame> spare_;
     Frame spare_frame_;

@@ -16,7 +16,7 @@ class OutputBuffer {
 public:
     virtual ~OutputBuffer() = default;
 
-    /// Where the picture is to be written. Null if the buffer is not YUV, and converts it in
+    /// Where the picture is to be written. Null if the buffer converts or scales it in
     /// enqueue_finish().
     virtual const Frame* frame() const = 0;
     /// False for memory that is slow to read, as a display's is.
@@ -40,6 +40,7 @@ struct SinkStatus {
     uint64_t repeated = 0;     ///< Copies that were written to keep real time, beside the delivered frames.
     bool in_error = false;     ///< The trouble is an error, and it keeps trying.
     bool holds_source = false; ///< A source that can wait does so, for this sink's first reader.
+    uint64_t thinned = 0;      ///< Left out on purpose, for the sink's `fps`.
 };
 
 /// A taker of frames, which owns its buffers. The main thread makes and destroys it.
@@ -66,6 +67,8 @@ public:
     /// Whether the worker, which still holds a buffer, can have a second one now without a wait or a drop.
     /// It submits them in order.
     virtual bool can_lend_another() const { return false; }
+    /// Sees every frame before acquire(). If it does not want one, it counts that as thinned.
+    virtual bool wants(const FrameInfo&) { return true; }
     /// Never blocks. If there is no buffer, the sink counts the frame as dropped.
     virtual Lease<OutputBuffer> acquire() = 0;
     /// Takes back a buffer from acquire(), now that the device has finished with it.

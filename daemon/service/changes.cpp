@@ -64,35 +64,35 @@ void Changes::advance()
 
 void Changes::build(const Config& next)
 {
-    builder_ = std::jthread(
-        [this, next, format = pipeline_.format().value_or(Format{kTrialSize})](const std::stop_token& stop) {
-            pthread_setname_np(pthread_self(), "builder");
-            std::exception_ptr error;
+    builder_ = std::jthread([this, next, format = pipeline_.format()](const std::stop_token& stop) {
+        pthread_setname_np(pthread_self(), "builder");
+        std::exception_ptr error;
+        try {
+            if (precompile_ && needs_compiling(next.chain))
+                precompile_(next, stop);
+            auto chain = format ? std::make_unique<Chain>(queue_, next.chain, format->size)
+                                : std::make_unique<Chain>(queue_, next.chain.for_any_size(), kTrialSize);
+            chain->warm_up(format.value_or(Format{}).input);
+            built_ = std::move(chain);
+        } catch (...) {
+            compiled_.clear();
+            error = std::current_exception();
+        }
+        loop_.post([this, next, error]() mutable {
+            builder_.join();
+            if (stopped_)
+                return;
             try {
-                if (precompile_ && needs_compiling(next.chain))
-                    precompile_(next, stop);
-                auto chain = std::make_unique<Chain>(queue_, next.chain, format.size);
-                chain->warm_up(format.input);
-                built_ = std::move(chain);
+                if (!error)
+                    commit(next);
             } catch (...) {
-                compiled_.clear();
                 error = std::current_exception();
             }
-            loop_.post([this, next, error]() mutable {
-                builder_.join();
-                if (stopped_)
-                    return;
-                try {
-                    if (!error)
-                        commit(next);
-                } catch (...) {
-                    error = std::current_exception();
-                }
-                built_.reset();
-                answer(error);
-                advance();
-            });
+            built_.reset();
+            answer(error);
+            advance();
         });
+    });
 }
 
 bool Changes::needs_compiling(const ChainConfig& chain)

@@ -77,9 +77,21 @@ struct Maker {
     auto operator()(const DrmSinkConfig& config) const { return make_drm_sink(device, loop, config); }
     std::unique_ptr<Sink> operator()(const FileSinkConfig& config) const
     {
-        return std::make_unique<FileSink>(device, config.path, lossless, config.limits, config.timing);
+        return std::make_unique<FileSink>(device, config.path, lossless, config.limits, config.timing,
+                                          config.shape);
     }
 };
+
+bool scales(const SinkConfig& sink)
+{
+    const auto has_size = [](const auto& config) {
+        if constexpr (requires { config.shape; })
+            return config.shape.size.has_value();
+        else
+            return false;
+    };
+    return std::visit(has_size, sink);
+}
 
 /// Whether a GPU that comes later would be chosen, and a new start would harm no stream.
 bool may_move_to_gpu(const Launch& launch, const Config& config, const Device& device)
@@ -112,11 +124,13 @@ void compile_kernels(const Config& config)
     Device device(config.device);
     use_tuning(device);
     const Size size{64, 64}; // No build option depends on it.
-    Chain(device, config.chain, size).warm_up();
+    Chain(device, config.chain.for_any_size(), size).warm_up();
     // Which of these a camera or a display needs shows only once it is there.
     for (const PixelFormat input : {PixelFormat::Yuyv, PixelFormat::Rgb24})
         Chain(device, {}, size).warm_up(input);
     XrgbConverter(device).warm_up();
+    if (std::ranges::any_of(config.sinks, scales))
+        Resampler::warm_up(device.queue());
 }
 
 int run_daemon(const Launch& launch)

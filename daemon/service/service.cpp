@@ -286,7 +286,7 @@ int Service::finish()
         if (!stopped) {
             log::warning("{} did not take its last frames in time", status.name);
             // Those that are still on their way end with the process.
-            const uint64_t counted = status.delivered + status.too_slow + status.unavailable;
+            const uint64_t counted = status.delivered + status.thinned + status.too_slow + status.unavailable;
             status.too_slow += statistics.frames - std::min(counted, statistics.frames);
         }
         if (status.failed && !signalled_ && exit_status_ == 0)

@@ -32,8 +32,8 @@ double seconds_between(Clock::time_point from, Clock::time_point to)
 } // namespace
 
 FileSink::FileSink(Device& device, const std::string& path, bool lossless, const SeriesLimits& limits,
-                   Timing timing)
-    : device_(device), raw_(raw_format_of(path)), lossless_(lossless), limits_(limits),
+                   Timing timing, const SinkShape& shape)
+    : ThreadedSink(device, shape), raw_(raw_format_of(path)), lossless_(lossless), limits_(limits),
       // A source that waits leaves no gaps.
       timing_(lossless && timing == Timing::RealTime ? Timing::Queued : timing),
       file_(path, limits, !lossless)
@@ -56,7 +56,7 @@ FileSink::FileSink(Device& device, const std::string& path, bool lossless, const
     writer_ = launch("writer");
 }
 
-void FileSink::start(const Format& format)
+void FileSink::prepare(const Format& format)
 {
     if (format_ == format)
         return;
@@ -70,7 +70,7 @@ void FileSink::start(const Format& format)
             throw ConfigError(text);
         log::warning("{}", text);
     }
-    allocate(device_, clip, timing_ == Timing::RealTime ? 1 : 0);
+    allocate(clip, timing_ == Timing::RealTime ? 1 : 0);
     format_ = format;
     const std::lock_guard lock(mutex_);
     meter_ = {};
@@ -277,7 +277,7 @@ void FileSink::close_if_due(const HostBuffer& frame)
     if (written_ != frame.format) {
         if (!file_.can_reopen())
             throw Error(fmt::format("the source's format has changed, which the reader of {} cannot follow; "
-                                    "fix source.size in the configuration",
+                                    "fix source.size in the configuration, or give the sink a size",
                                     file_.name()));
         if (file_.kind() == OutputFile::Kind::Fifo)
             log::warning("the source's format has changed, so the stream in {} ends; start its reader again",

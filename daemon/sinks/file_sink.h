@@ -16,13 +16,13 @@ public:
     /// `lossless` is for a source that can wait: a FIFO's first reader is waited for, an error is final, and
     /// segments go by the clip's time. Otherwise frames are dropped until a reader comes or an error passes.
     FileSink(Device& device, const std::string& path, bool lossless, const SeriesLimits& limits = {},
-             Timing timing = Timing::Queued);
+             Timing timing = Timing::Queued, const SinkShape& shape = {});
 
-    void start(const Format& format) override;
     void stop() override;
     SinkStatus status() const override;
 
 private:
+    void prepare(const Format& format) override;
     void on_submit(const OutputBuffer& frame) override;
     void run(const std::stop_token& stop) override;
     std::optional<Lease<HostBuffer>> next_due(const std::stop_token& stop);
@@ -37,7 +37,6 @@ private:
     void close_if_due(const HostBuffer& frame);
     bool connect(const std::stop_token& stop);
 
-    Device& device_;
     const std::optional<PixelFormat> raw_;
     const bool lossless_;
     const SeriesLimits limits_;

@@ -8,7 +8,7 @@ namespace ungrain {
 /// A source's buffer in the daemon's own memory, which the CPU fills.
 struct HostFrame final : InputBuffer {
     HostFrame(Device& device, const ClipFormat& format)
-        : pixels(device, format.layout.bytes()), frame(format.layout.frame(pixels.buffer(), format.color))
+        : pixels(device, format.layout.bytes()), frame(format.frame(pixels.buffer()))
     {
     }
 

@@ -46,7 +46,7 @@ namespace {
 constexpr uint64_t kFirstCounted = 70;
 constexpr uint64_t kLastCounted = 120;
 
-/// Takes a source's frames through the default chain into two file sinks.
+/// Takes a source's frames through the default chain into three file sinks.
 class SteadyState : public testing::Test, private SourceListener {
 protected:
     /// On all threads.
@@ -83,6 +83,7 @@ private:
     {
         y4m_.start(format);
         raw_.start(format);
+        small_.start(format);
         source_->start();
     }
     void finish()
@@ -98,9 +99,10 @@ private:
     std::unique_ptr<Source> source_;
     FileSink y4m_{device(), scratch_ / "out.y4m", true};
     FileSink raw_{device(), scratch_ / "out.nv12", true};
+    FileSink small_{device(), scratch_ / "small.y4m", true, {}, FileSink::Timing::Queued, {Size{32, 24}, 20}};
     Pipeline pipeline_{device(),
                        load_config("default", {}).chain,
-                       {&y4m_, &raw_},
+                       {&y4m_, &raw_, &small_},
                        {.lossless = true,
                         .on_ready = [this](const Format& format, Size) { start(format); },
                         .on_end = [this](const std::exception_ptr&) { finish(); }}};

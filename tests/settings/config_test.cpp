@@ -221,7 +221,10 @@ TEST(Config, EveryParameterIsStoredPrintedAndBounded)
         for (const ParamSpec& spec : type->table) {
             const std::string chain = fmt::format("chain: [{}]", type->name);
             const auto set = [&](auto value) {
-                return Settings{fmt::format("{}.{}={}", type->name, spec.name, value)};
+                const char* form = spec.type == ParamType::Rectangle ? "{}.{}=[0, 0, {}, 8]"
+                                   : spec.type == ParamType::Size    ? "{}.{}=8x{}"
+                                                                     : "{}.{}={}";
+                return Settings{fmt::format(fmt::runtime(form), type->name, spec.name, value)};
             };
             SCOPED_TRACE(set("")[0]);
             const bool choice = spec.type == ParamType::Choice;
@@ -364,6 +367,25 @@ TEST(Config, AnyStageCanBeDisabledAndKeepsItsValues)
         EXPECT_THAT(error_of(fmt::format("chain: [dct: {{enabled: {} }}]", value)),
                     testing::HasSubstr("true or false"));
     EXPECT_THAT(error_of("chain: [edge: {enabled: false, gain: 99}]"), testing::HasSubstr("0 to 8"));
+}
+
+TEST(Config, ACropOrASizeInAnotherFormIsRefusedWithTheRightOne)
+{
+    const std::pair<const char*, const char*> cases[] = {
+        {"crop: [0, 0, 64]", "[x, y, width, height]"},
+        {"crop: 64x48", "[x, y, width, height]"},
+        {"crop: [-2, 0, 64, 48]", "the x of crop must be a whole number from 0 to 16384, but is '-2'"},
+        {"crop: [0, 0, 64, 4.5]", "the height of crop must be a whole number from 2"},
+        {"size: [64, 48]", "such as 960x540"},
+        {"size: 20000x48", "from 2 to 16384, but is '20000x48'"},
+        {"rotate: 360", "rotate must be 0, 90, 180 or 270, but is '360'"},
+    };
+    for (const auto& [pair, message] : cases)
+        EXPECT_THAT(error_of(fmt::format("chain: [geometry: {{{}}}]", pair)), HasSubstr(message));
+    EXPECT_EQ(parse("chain: [geometry: {crop: [0, 0, 8, 8], size: 4x4}]",
+                    {"geometry.crop=none", "geometry.size=None"}),
+              parse("chain: [geometry]"));
+    EXPECT_THAT(error_of("sinks: [{type: drm, size: 64x48}]"), HasSubstr("'size' needs type: file"));
 }
 
 TEST(Config, ShippedFilesLoad)

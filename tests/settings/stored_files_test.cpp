@@ -233,6 +233,16 @@ TEST(StoredConfigurations, Version1KeepsItsParameters)
     }
 }
 
+TEST(StoredConfigurations, Version1KeepsItsGeometryAndTheShapesOfSinks)
+{
+    const Config config = stored("geometry");
+    const Params& params = config.chain.stages.at(0).params;
+    EXPECT_TRUE(params.get("crop") == ParamValue(Rectangle{320, 180, {1280, 720}}));
+    EXPECT_TRUE(params.get("size") == ParamValue(Size{960, 540}));
+    EXPECT_EQ(config.chain.output_size({1920, 1080}), (Size{960, 540}));
+    EXPECT_EQ(std::get<FileSinkConfig>(config.sinks.at(0)).shape, (SinkShape{Size{640, 360}, 5}));
+}
+
 TEST(StoredConfigurations, Version1KeepsItsForms)
 {
     const Config forms = stored("forms");

@@ -89,6 +89,8 @@ std::string sink_rows(const Json& sink)
                        row("  frames", text(sink, "delivered_frames") + " delivered") +
                        row("  dropped", fmt::format("{} while it was behind, {} while it was unavailable",
                                                     text(dropped, "too_slow"), text(dropped, "unavailable")));
+    if (sink.value("thinned_frames", Json(0)) != 0)
+        rows += row("  thinned", text(sink, "thinned_frames") + " left out for its fps");
     if (const Json& latency = sink.at("latency"); !latency.is_null())
         rows += row("  latency", fmt::format("median {:.1f} ms, 99th percentile {:.1f} ms",
                                              number(latency, "median_ms"), number(latency, "p99_ms")));

@@ -79,6 +79,7 @@ void CameraBuffers::place(Slot& slot, const Shifts& shifts) const
         part->use(planes[i].offset, slot.places[i].bytes());
     }
     slot.frame = make_frame(format_.input, format_.size, format_.color, planes);
+    slot.frame.siting = format_.siting;
     slot.shifts = shifts;
 }
 
