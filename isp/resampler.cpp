@@ -19,19 +19,28 @@ constexpr int kLobes = 3;
 /// Of one pass. Sums of many more taps would lose precision.
 constexpr int kLargestReduction = 16;
 
+size_t local_bytes(const Schedule& plan)
+{
+    size_t bytes = 0;
+    RESAMPLE_ARRAYS(2);
+    return bytes;
+}
+
 /// The tile's width is fixed, since it must hold the inputs of a vector of results at the largest reduction.
 Schedule resample_schedule(const Device& device)
 {
     Schedule plan = device.schedule();
     plan.tile = plan.lanes == 16 ? Size{448, 64} : Size{256, 8};
-    const auto scratch = [&] {
-        size_t bytes = 0;
-        RESAMPLE_ARRAYS(2);
-        return bytes;
-    };
-    while (plan.tile.height > plan.lanes && scratch() >= device.info().local_memory)
+    while (plan.tile.height > plan.lanes && local_bytes(plan) > device.info().local_memory / 2)
         plan.tile.height /= 2;
     return plan;
+}
+
+/// The stated need does not shrink with the tile, so a device with too little memory is refused.
+Program resample_program(Device& device)
+{
+    const Schedule plan = resample_schedule(device);
+    return {device, "resample.cl", {}, [&](const Schedule&) { return local_bytes(plan); }, plan};
 }
 
 double lanczos(double x)
@@ -147,8 +156,8 @@ Resampler::Filter::Filter(Device& device, const Geometry& geometry, std::optiona
 }
 
 Resampler::Resampler(Device& device, const Geometry& geometry)
-    : geometry_(geometry), program_(device, "resample.cl", {}, {}, resample_schedule(device)),
-      luma_kernel_(program_, "resample_luma"), chroma_kernel_(program_, "resample_chroma")
+    : geometry_(geometry), program_(resample_program(device)), luma_kernel_(program_, "resample_luma"),
+      chroma_kernel_(program_, "resample_chroma")
 {
     const auto halfway = [](int from, int to) { return from > kLargestReduction * to ? 8 * to : to; };
     const Size from = transposed_if(geometry.transpose, geometry.crop.size);

@@ -49,7 +49,8 @@ export class Chain extends EventTarget {
 
     /** The stages that run before the one called `id`. */
     before(id) {
-        return plain(this.stages.slice(0, this.stages.indexOf(this.stage(id))).filter(({enabled}) => enabled));
+        const earlier = this.stages.slice(0, this.stages.indexOf(this.stage(id)));
+        return plain(earlier.filter((stage) => stage.enabled));
     }
 
     /** Differs between two stages if going from one to the other compiles kernels. */

@@ -33,7 +33,8 @@ export class PixelSliders {
     async update() {
         const {type, params} = this.#chain.stage(this.#id);
         const stages = this.#chain.before(this.#id).filter((stage) => this.#chain.type(stage.type).moves);
-        if (this.#spec.size) stages.push({type, id: this.#id, params: {...params, [this.#spec.name]: 'none'}});
+        if (this.#spec.size)
+            stages.push({type, id: this.#id, params: {...params, [this.#spec.name]: 'none'}});
         if (!same(stages, this.#asked)) {
             this.#asked = stages;
             // The player reports a chain that has no size.
