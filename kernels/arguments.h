@@ -79,7 +79,7 @@ typedef struct {
 
 /// One axis of a resampling. Its table has, for each result, the first input and then `taps` weights.
 typedef struct {
-    int unused_; ///< As UNUSED_FIRST in lanes.cl.
+    int unused; ///< As UNUSED_FIRST in lanes.cl.
     int count, taps;
 } AxisLayout;
 
