@@ -36,6 +36,8 @@ bool value_fits(const ParamValue& value, const ParamSpec& spec)
 {
     if (const auto* integer = std::get_if<int>(&value))
         return spec.type == ParamType::Integer && spec.admits(*integer);
+    if (std::holds_alternative<bool>(value))
+        return spec.type == ParamType::Flag;
     if (const auto* choice = std::get_if<std::string>(&value))
         return std::ranges::count(spec.choices, *choice) > 0;
     if (const auto* rectangle = std::get_if<Rectangle>(&value))
@@ -71,6 +73,8 @@ std::string ParamSpec::allowed() const
                            min, max);
     if (type == ParamType::Choice)
         return list_names(choices);
+    if (type == ParamType::Flag)
+        return "true or false";
     return fmt::format("{} to {}{}{}", min, max,
                        type == ParamType::Integer ? ", whole"
                        : takes_sigma()            ? ", or in sigma"

@@ -33,6 +33,7 @@ struct Amount {
 enum class ParamType {
     Integer,   ///< Holds an int. A change rebuilds the stage.
     Choice,    ///< Holds one of `choices`. A change rebuilds the stage.
+    Flag,      ///< Holds a bool. A change rebuilds nothing.
     Real,      ///< Holds an Amount.
     Strength,  ///< Holds an Amount in code values, or in sigma.
     Strengths, ///< As Strength, or a list of them with one for each level.
@@ -40,7 +41,7 @@ enum class ParamType {
     Size,      ///< Holds a Size, likewise. `min` and `max` bound the sides of both.
 };
 
-using ParamValue = std::variant<int, std::string, Amount, std::vector<Amount>, Rectangle, Size>;
+using ParamValue = std::variant<int, bool, std::string, Amount, std::vector<Amount>, Rectangle, Size>;
 
 /// One row of a stage's parameter table: the only source for validation, the reference and the schema.
 struct ParamSpec {
@@ -88,6 +89,7 @@ public:
     void set(const Changes& changes);
 
     int integer(std::string_view name) const { return std::get<int>(get(name)); }
+    bool flag(std::string_view name) const { return std::get<bool>(get(name)); }
     /// The position of a Choice's value among its choices.
     int choice(std::string_view name) const;
     const Amount& amount(std::string_view name) const { return std::get<Amount>(get(name)); }

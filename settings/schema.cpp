@@ -97,6 +97,8 @@ Json default_of(const ParamSpec& spec)
 {
     if (const auto* integer = std::get_if<int>(&spec.initial))
         return *integer;
+    if (const auto* flag = std::get_if<bool>(&spec.initial))
+        return *flag;
     if (const auto* choice = std::get_if<std::string>(&spec.initial))
         return parse_number(*choice) ? Json::parse(*choice) : Json(*choice);
     if (spec.is_in_pixels())
@@ -125,6 +127,8 @@ Json param_schema(const ParamSpec& spec, Json& definitions)
         schema.update(choice_schema(spec.choices));
     } else if (spec.is_in_pixels()) {
         schema.update(pixels_schema(spec));
+    } else if (spec.type == ParamType::Flag) {
+        schema["type"] = "boolean";
     } else if (spec.type == ParamType::Integer) {
         schema.update(ranged("integer", spec.min, spec.max));
     } else {

@@ -39,6 +39,8 @@ ParamValue read_param(const Node& node, const ParamSpec& spec)
         return static_cast<int>(read_amount(node, spec).value);
     if (spec.type == ParamType::Choice)
         return std::string(spec.choices[read_choice(node, spec.choices)]);
+    if (spec.type == ParamType::Flag)
+        return read_bool(node);
     if (spec.type != ParamType::Strengths || node.kind != Node::Kind::List)
         return read_amount(node, spec);
     std::vector<Amount> amounts;
@@ -156,6 +158,8 @@ std::string print_param(const ParamValue& value)
 {
     if (const auto* integer = std::get_if<int>(&value))
         return std::to_string(*integer);
+    if (const auto* flag = std::get_if<bool>(&value))
+        return *flag ? "true" : "false";
     if (const auto* choice = std::get_if<std::string>(&value))
         return *choice;
     if (const auto* amount = std::get_if<Amount>(&value))

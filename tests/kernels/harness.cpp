@@ -27,6 +27,8 @@ std::string describe(const Params& params)
         text += fmt::format(" {}=", spec.name);
         if (const auto* integer = std::get_if<int>(&value))
             text += std::to_string(*integer);
+        else if (const auto* flag = std::get_if<bool>(&value))
+            text += *flag ? "true" : "false";
         else if (const auto* choice = std::get_if<std::string>(&value))
             text += *choice;
         else if (const auto* amount = std::get_if<Amount>(&value))

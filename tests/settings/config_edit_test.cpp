@@ -115,6 +115,8 @@ void edit_at_random(std::vector<StageConfig>& stages, std::mt19937& random)
         else if (spec.is_in_pixels())
             params.set(spec.name,
                        spec.type == ParamType::Size ? ParamValue(Size{8, 6}) : Rectangle{2, 4, {8, 6}});
+        else if (spec.type == ParamType::Flag)
+            params.set(spec.name, !params.flag(spec.name));
         else if (spec.type != ParamType::Integer)
             params.set(spec.name, Amount{random() % 2 == 0 ? spec.min : spec.max});
     }

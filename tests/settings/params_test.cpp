@@ -35,6 +35,8 @@ ParamValue any_value(const ParamSpec& spec, std::mt19937& random)
         const Size size{pixels(), pixels()};
         return random() % 2 == 0 ? ParamValue(size) : Rectangle{pixels(), pixels(), size};
     }
+    if (random() % 8 == 0)
+        return random() % 2 == 0;
     switch (random() % 4) {
     case 0: return static_cast<int>(spec.min) - 1 + static_cast<int>(random() % 8);
     case 1: return std::string(spec.choices.empty() || random() % 2 == 0 ? "other" : spec.choices.back());

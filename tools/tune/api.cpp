@@ -74,6 +74,7 @@ Json describe(const ParamSpec& spec)
 {
     return {{"name", spec.name},
             {"whole", spec.type == ParamType::Integer},
+            {"flag", spec.type == ParamType::Flag},
             {"sigma", spec.takes_sigma()},
             {"rectangle", spec.type == ParamType::Rectangle},
             {"size", spec.type == ParamType::Size},

@@ -30,8 +30,9 @@ export class Control {
         this.#id = id;
         this.#spec = spec;
         const name = this.#key = `${id}.${spec.name}`;
-        this.#field = spec.choices.length
-            ? element('select', {}, ...spec.choices.map((choice) => new Option(choice)))
+        const choices = spec.flag ? ['false', 'true'] : spec.choices;
+        this.#field = choices.length
+            ? element('select', {}, ...choices.map((choice) => new Option(choice)))
             : element('input', {type: 'text', className: 'value', spellcheck: false, autocomplete: 'off'});
         this.#field.id = name;
         this.#field.onchange = () => this.#enter(this.#typed());

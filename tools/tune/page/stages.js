@@ -10,7 +10,7 @@ function explain(node, title, ...sentences) {
 }
 
 function limits(spec) {
-    if (spec.choices.length) return `Default ${spec.initial}.`;
+    if (spec.flag || spec.choices.length) return `Default ${spec.initial}.`;
     if (spec.rectangle) return 'Type it as [x, y, width, height], or none.';
     if (spec.size) return 'Type it as 960x540, or none.';
     const range = `${spec.min} to ${spec.max} ${spec.unit}`.trim();
