@@ -20,7 +20,7 @@ source:
 # a number is the sigma of white noise, and a path names a profile by analogue gain.
 noise: auto
 
-# The stages in order, or a preset: fast, default, quality, best or classic. Try values on a recording:
+# The stages in order, or a preset: fast, default, quality, best, night or classic. Try values on a clip:
 #   ungrain replay night.y4m -c FILE --set dct.luma="1.4 sigma" --side-by-side -o - | ffplay -
 chain:
   # Averages frames along motion. Lower `tolerance` if moving things leave a trail.

@@ -37,12 +37,14 @@ add_library(isp STATIC
     stages/changes.cpp
     stages/color_map.cpp
     stages/dct.cpp
+    stages/defects.cpp
     stages/edge.cpp
     stages/geometry.cpp
     stages/motion.cpp
     stages/nlmeans.cpp
     stages/registry.cpp
     stages/temporal.cpp
+    stages/tone.cpp
     stages/wavelet.cpp
 )
 target_link_libraries(isp PUBLIC base PRIVATE OpenCL::OpenCL yaml-cpp::yaml-cpp ${CMAKE_DL_LIBS})
@@ -50,6 +52,6 @@ target_link_libraries(isp PUBLIC base PRIVATE OpenCL::OpenCL yaml-cpp::yaml-cpp 
 file(GLOB kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/*.cl ${PROJECT_SOURCE_DIR}/kernels/*.h)
 ungrain_embed(isp kernel_files ${kernels})
 
-set(presets fast.yaml default.yaml quality.yaml best.yaml classic.yaml)
+set(presets fast.yaml default.yaml quality.yaml best.yaml night.yaml classic.yaml)
 list(TRANSFORM presets PREPEND ${PROJECT_SOURCE_DIR}/configs/)
 ungrain_embed(isp preset_files ${presets})

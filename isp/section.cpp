@@ -172,9 +172,10 @@ Noise Section::filter(const Entry& entry, const Frame& out, bool hand_on_noise)
             next.v = frame.v;
         }
         queue.charge(&step.meter, shared_.timing);
-        step.stage->enqueue({queue, step.config.params, step.planes, current, next, noise,
-                             std::span(ahead_).first(&step == steps.data() ? ahead_.size() : 0)});
         followers -= follows_noise(step);
+        step.stage->enqueue({queue, step.config.params, step.planes, current, next, noise,
+                             std::span(ahead_).first(&step == steps.data() ? ahead_.size() : 0),
+                             followers > 0});
         queue.charge(&shared_.noise_meter, shared_.timing);
         if (followers > 0)
             noise = noise_model->pass_on(queue, noise, step.stage->effect(step.config.params));

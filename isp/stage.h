@@ -22,6 +22,7 @@ struct Job {
     Noise noise; ///< What is left of it in `in`.
     /// The inputs after `in`, for a stage that delays. There are fewer before a cut in time, and at the end.
     std::span<const Frame> ahead = {};
+    bool needs_effect = true; ///< A later stage follows the noise, so effect() will be asked.
 };
 
 /// One filter. It allocates and compiles when it is made; for a frame it only enqueues.

@@ -14,7 +14,7 @@
 #define LOCAL(type, name, count) bytes += ROUND_UP(sizeof(type) * (count), ALIGNMENT)
 #define LOCAL_ROWS(type, name, rows, count) LOCAL(type, name, (rows) * (count))
 #define SCRATCH_OF(arrays)                                                                                   \
-    [&](const Schedule& plan) {                                                                              \
+    [&]([[maybe_unused]] const Schedule& plan) {                                                             \
         size_t bytes = 0;                                                                                    \
         arrays;                                                                                              \
         return bytes;                                                                                        \
@@ -213,6 +213,44 @@ typedef struct {
     int frames;   // that differed, up to 3
     int is_new;
 } MeterState;
+
+// sensor.cl: the running mean of the frames, with a margin of MEAN_MARGIN values before and after it.
+#define MEAN_MARGIN 16
+#define MEAN_PITCH(width) ROUND_UP(width, 32)
+#define MEAN_VALUES(width, height) (MEAN_PITCH(width) * ((height) + ((height) + 1) / 2) + 2 * MEAN_MARGIN)
+
+// stripes.cl: each plane has lists with a value for each line, and a margin on both sides.
+#define STRIPE_SEGMENTS 64
+#define STRIPE_MARGIN 32
+#define STRIPE_PITCH(lines) (ROUND_UP(lines, 32) + 2 * STRIPE_MARGIN)
+#define STRIPE_LISTS (4 + 2 * STRIPE_SEGMENTS)
+
+// specks.cl
+#define SPECK_KINDS 6
+#define SPECK_RANKS 16
+
+typedef struct {
+    int counts[SPECK_KINDS][SPECK_RANKS];
+    int last_rank[SPECK_KINDS]; // that is taken for a defect
+} SpeckCensus;
+
+// tone.cl and exposure.cl: each plane has a grid of nodes, with room for as many as luma has.
+#define NODE_SPACING 16
+#define NODES(samples) (((samples) + NODE_SPACING - 1) / NODE_SPACING + 1)
+#define CURVE_STEPS 16 // to a code value
+#define CHANGE_BINS 256
+#define EXPOSURE_ARRAYS                                                                                      \
+    LOCAL_ROWS(int, bins, 3, CHANGE_BINS);                                                                   \
+    LOCAL(float, points, 256)
+
+typedef struct {
+    short luma[256 * CURVE_STEPS]; // the curve, in 64ths
+    short chroma[256];             // the factor on colour by luma, in 1024ths
+    float slope[256];
+    int debanding; // the most that it may move a sample, in 64ths
+    // Kept from frame to frame. All but the count are base-2 logarithms.
+    float frames, level, steadying, gain;
+} TonePlan;
 
 // to_xrgb.cl
 #define XRGB_ARRAYS                                                                                          \

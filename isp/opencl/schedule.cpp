@@ -118,6 +118,13 @@ Schedule wider_if_mobile(Schedule schedule)
     return schedule;
 }
 
+Schedule streaming_schedule(Schedule schedule)
+{
+    if (schedule.group == 1)
+        schedule.tile.width *= 8;
+    return wider_if_mobile(schedule);
+}
+
 std::vector<Schedule> variants_of(const Schedule& schedule)
 {
     const Schedule base = find_schedule(family(schedule.name));

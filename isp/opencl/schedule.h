@@ -32,6 +32,8 @@ Schedule find_schedule(std::string_view name);
 Schedule wide_schedule(Schedule schedule);
 /// For kernels whose work-items take so many samples that the usual tile would leave some idle.
 Schedule wider_if_mobile(Schedule schedule);
+/// For kernels that do little for each sample: a CPU then waits for memory, unless the rows are long.
+Schedule streaming_schedule(Schedule schedule);
 /// The variants that halve or double one side of the tile, or the group.
 std::vector<Schedule> variants_of(const Schedule& schedule);
 

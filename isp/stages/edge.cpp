@@ -6,18 +6,10 @@
 namespace ungrain {
 namespace {
 
-/// The stage does little for each sample, so a CPU waits for memory unless the rows are long.
-Schedule edge_schedule(Schedule schedule)
-{
-    if (schedule.group == 1)
-        schedule.tile.width *= 8;
-    return wider_if_mobile(schedule);
-}
-
 class Edge : public Stage {
 public:
     Edge(Device& device, const Params& /*params*/, Size /*size*/)
-        : program_(device, "edge.cl", {}, SCRATCH_OF(EDGE_ARRAYS), edge_schedule(device.schedule())),
+        : program_(device, "edge.cl", {}, SCRATCH_OF(EDGE_ARRAYS), streaming_schedule(device.schedule())),
           kernel_(program_, "edge")
     {
     }

@@ -4,6 +4,8 @@
 
 namespace ungrain {
 
+const StageType& defects_stage();
+const StageType& tone_stage();
 const StageType& temporal_stage();
 const StageType& dct_stage();
 const StageType& wavelet_stage();
@@ -18,8 +20,8 @@ namespace {
 std::vector<const StageType*>& registry()
 {
     static std::vector<const StageType*> types{
-        &temporal_stage(), &dct_stage(),  &wavelet_stage(),   &bilateral_stage(),
-        &nlmeans_stage(),  &edge_stage(), &color_map_stage(), &geometry_stage(),
+        &temporal_stage(), &dct_stage(),       &wavelet_stage(), &bilateral_stage(), &nlmeans_stage(),
+        &edge_stage(),     &color_map_stage(), &defects_stage(), &tone_stage(),      &geometry_stage(),
     };
     return types;
 }

@@ -179,12 +179,15 @@ TEST(Contract, EachShippedStageIsWhatItSays)
     const Picture second = make_picture(kInput, Content::Scene, 2);
     Picture first = second;
     first[0] = generate(kInput, [&](int x, int y) { return std::max(second[0](x, y) - 3, 0.0); });
+    first[0].at(20, 16) = 255; // A hot pixel, for `defects` to remember.
     Picture touched = second;
     touched[0].at(30, 30) += touched[0](30, 30) < 128 ? 12 : -12;
     for (const StageType* type : stage_types()) {
         if (type->summary.empty())
             continue;
-        Chain chain(device(), {{stage(type->name)}, {.sigma = 8}}, kInput);
+        // With its defaults, `tone` does nothing.
+        const Settings settings(type->name == "tone" ? 1 : 0, {"deflicker", true});
+        Chain chain(device(), {{stage(type->name, settings)}, {.sigma = 8}}, kInput);
         const Picture alone = process(chain, second);
         chain.reset();
         Picture changed = process(chain, touched);

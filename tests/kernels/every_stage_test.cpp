@@ -1,5 +1,6 @@
 // What holds for every stage, over a few frames.
 
+#include "tests/kernels/flaws.h"
 #include "tests/kernels/harness.h"
 
 namespace ungrain::test {
@@ -96,15 +97,23 @@ ParamValue another_value(const Params& params, const ParamSpec& spec)
         return std::string(params.choice(spec.name) == 0 ? spec.choices.back() : spec.choices.front());
     if (spec.is_in_pixels())
         return spec.type == ParamType::Size ? ParamValue(Size{8, 6}) : Rectangle{2, 4, {8, 6}};
+    if (spec.type == ParamType::Flag)
+        return !params.flag(spec.name);
     return Amount{params.real(spec.name) == spec.max ? spec.min : spec.max};
 }
 
 TEST(Stages, EveryParameterChangesTheOutput)
 {
     const std::vector frames = pan({70, 40});
+    const Size size = frames[0][0].size;
+    std::vector<Picture> flawed;
+    for (int i = 0; i < 3; ++i)
+        flawed.push_back(with_flaws(noisy(yard(size), {5}, i),
+                                    {hot_pixels(size, 12, kBilinear, {0.5, 0, 0}, 1),
+                                     stripes(size, false, 4, 1), stripes(size, true, 4, 2 + i)}));
     const auto outputs = [&](const StageConfig& config) {
-        Chain chain(device(), {{config}}, frames[0][0].size);
-        return process_clip(chain, frames);
+        Chain chain(device(), {{config}}, size);
+        return process_clip(chain, config.type->name == "defects" ? flawed : frames);
     };
     for (const StageType* type : stage_types()) {
         StageConfig base = cheap(type->name);
@@ -114,6 +123,8 @@ TEST(Stages, EveryParameterChangesTheOutput)
             base.params.set("luma_levels", 1); // So small a picture has only detail at the third level.
         if (type->name == "temporal")
             base.params.set("frames", Amount{2}); // So short a clip reaches no higher limit.
+        if (type->name == "tone")
+            base.params.set("gain", Amount{2}); // `auto` chooses up to it.
         const std::vector usual = outputs(base);
         for (const ParamSpec& spec : base.params.table()) {
             StageConfig changed = base;

@@ -179,9 +179,10 @@ INSTANTIATE_FOR_EVERY_SCHEDULE(Spatial);
 
 TEST(Stages, EachHasAReference)
 {
-    // The one stage with a memory meets its reference in temporal_test.cpp, and geometry has its own file.
+    // The stages with a memory or a size of their own meet their references in files of their own.
     for (const StageType* type : stage_types())
-        EXPECT_TRUE(type->name == "temporal" || type->name == "geometry" ||
+        EXPECT_TRUE(type->name == "temporal" || type->name == "defects" || type->name == "tone" ||
+                    type->name == "geometry" ||
                     std::any_of(kSubjects.begin(), kSubjects.end(),
                                 [&](const Subject* subject) { return subject->name == type->name; }))
             << type->name;

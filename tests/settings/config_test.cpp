@@ -227,9 +227,9 @@ TEST(Config, EveryParameterIsStoredPrintedAndBounded)
                 return Settings{fmt::format(fmt::runtime(form), type->name, spec.name, value)};
             };
             SCOPED_TRACE(set("")[0]);
-            const bool choice = spec.type == ParamType::Choice;
-            const Config low = parse(chain, choice ? set(spec.choices.front()) : set(spec.min));
-            const Config high = parse(chain, choice ? set(spec.choices.back()) : set(spec.max));
+            const auto words = spec.type == ParamType::Flag ? config::Names{"false", "true"} : spec.choices;
+            const Config low = parse(chain, words.empty() ? set(spec.min) : set(words.front()));
+            const Config high = parse(chain, words.empty() ? set(spec.max) : set(words.back()));
             EXPECT_NE(low, high);
             EXPECT_EQ(parse(to_yaml(low)), low);
             EXPECT_EQ(parse(to_yaml(high)), high);
@@ -386,6 +386,22 @@ TEST(Config, ACropOrASizeInAnotherFormIsRefusedWithTheRightOne)
                     {"geometry.crop=none", "geometry.size=None"}),
               parse("chain: [geometry]"));
     EXPECT_THAT(error_of("sinks: [{type: drm, size: 64x48}]"), HasSubstr("'size' needs type: file"));
+}
+
+TEST(Config, AFlagIsReadAsUsersTypeItAndRebuildsNothing)
+{
+    const Config off = parse("chain: [tone]");
+    for (const std::string word : {"true", "True", "yes", "on"}) {
+        const Config on = parse("chain: [tone: {auto: " + word + "}]");
+        EXPECT_TRUE(on.chain.stages.at(0).params.flag("auto")) << word;
+        EXPECT_EQ(change_config(off, Settings{"tone.auto=" + word}), on);
+        EXPECT_EQ(change_config(on, Settings{"tone.auto=off"}), off);
+        EXPECT_THAT(to_yaml(on), HasSubstr("auto: true"));
+        EXPECT_TRUE(on.chain.builds_like(off.chain));
+    }
+    for (const char* value : {"1", "maybe", "", "[true]", "1 sigma", "{by_gain: {1: 0}}"})
+        EXPECT_THAT(error_of(fmt::format("chain: [tone: {{auto: {} }}]", value)),
+                    HasSubstr("auto must be true or false"));
 }
 
 TEST(Config, ShippedFilesLoad)

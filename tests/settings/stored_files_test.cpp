@@ -104,6 +104,16 @@ TEST(StoredConfigurations, NameTheBestPresetAndADelay)
     EXPECT_EQ(stored("delay").chain.stages.at(0).params.integer("delay"), 1);
 }
 
+TEST(StoredConfigurations, NameTheNightPresetAndItsStages)
+{
+    EXPECT_TRUE(stored("night").chain == preset("night"));
+    const std::vector<StageConfig> stages = stored("defects-tone").chain.stages;
+    EXPECT_THAT(config::print_pairs(stages.at(0), true),
+                ElementsAre("threshold: 20", "noise: 1.5 sigma", "rows: 0", "columns: 8"));
+    EXPECT_THAT(config::print_pairs(stages.at(1), true),
+                ElementsAre("gain: 3", "gamma: 1.2", "auto: true", "deflicker: false"));
+}
+
 TEST(StoredConfigurations, UseEveryKeyAndChoice)
 {
     const Facts facts = stored_facts("configuration-", ".yaml");

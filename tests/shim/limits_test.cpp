@@ -151,6 +151,8 @@ TEST_F(Limits, TooLittleLocalMemoryIsNamed)
     Device device;
     const auto named = ThrowsMessage<Error>(AllOf(HasSubstr("bytes of local memory"), HasSubstr("cpu")));
     for (const StageType* type : stage_types()) {
+        if (type->name == "defects") // It needs 12 bytes.
+            continue;
         if (type->name != "color_map" && type->name != "edge") { // These need none.
             EXPECT_THAT([&] { process(device, type->name); }, named) << type->name;
         }

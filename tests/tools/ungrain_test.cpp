@@ -218,7 +218,7 @@ TEST_F(Tool, FailuresHaveTheirStatusAndNameTheCause)
         {"replay in.raw --size 8x8 --format p010 -o out.y4m", 64, "one of nv12, i420"},
         {"replay in.y4m -c bad.yaml -o out.y4m", 78, "bad.yaml:2:12"},
         {"check bad.yaml", 78, "did you mean 'gain'?"},
-        {"check missing.yaml", 78, "fast, default, quality, best or classic"},
+        {"check missing.yaml", 78, "fast, default, quality, best, night or classic"},
         {"bench --set edge.gain=9", 78, "from 0 to 8"},
         {"check >/dev/full", 1, "No space left"},
         {"replay missing.y4m -o out.y4m", 1, "cannot open missing.y4m"},

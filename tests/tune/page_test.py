@@ -111,6 +111,19 @@ class Page(Case):
         self.keys("3")
         self.assert_luma(self.result("edge.gain=0")[15], 60, 80)
 
+    def test_a_flag_changes_the_picture_and_is_saved(self) -> None:
+        self.config.write_text(DEVICE + "chain: [defects, tone: {gain: 4}]\n")
+        page = self.open()
+        self.keys("zy")
+        page.click('[data-value="after"]')
+        page.key("Home")
+        fixed = self.result()[0]
+        page.choose('[id="tone.auto"]', "true")
+        self.save()
+        self.assertIn("auto: true", self.config.read_text())
+        self.assertNotEqual(self.result()[0], fixed)
+        self.assert_luma(self.result()[0])
+
     def test_views(self) -> None:
         page = self.open()
         before, after = self.result("chain=[]")[15], self.result()[15]

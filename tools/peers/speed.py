@@ -43,6 +43,9 @@ WAVELET = "wavelet: {luma: 6, chroma: 10}"
 EDGE = "edge: {threshold: 60}"
 GEOMETRY = "geometry: {size: 1280x720}"
 SCALE = "scale=1280:720:flags=bicubic"
+DEFECTS = "defects:"
+TONE = "tone: {gain: 3, gamma: 1.2, auto: true, deflicker: true}"
+EQ = "eq=contrast=1.5:gamma=1.2:saturation=1.5,deflicker"
 
 Timer = Callable[[], Optional[float]]  # Milliseconds, or None for a peer that is not installed.
 
@@ -167,10 +170,16 @@ def cpu_rows(rig: Rig) -> list[Row]:
             "FFmpeg `unsharp=5:5:0.5`", lambda: rig.ffmpeg_filter("unsharp=5:5:0.5", REPLAY_FRAMES)),
         Row("geometry", "geometry, to 1280x720", "ratio 1", lambda: rig.stage(GEOMETRY),
             "FFmpeg `scale`, bicubic", lambda: rig.ffmpeg_filter(SCALE, REPLAY_FRAMES)),
+        Row("defects", "defects", "ratio 1", lambda: rig.stage(DEFECTS),
+            "FFmpeg `median`", lambda: rig.ffmpeg_filter("median", 8)),
+        Row("tone", "tone", "ratio 1", lambda: rig.stage(TONE),
+            "FFmpeg `eq` and `deflicker`", lambda: rig.ffmpeg_filter(EQ, REPLAY_FRAMES)),
         preset("fast", "ratio 1"),
         preset("default", "ratio 0.33"),
         preset("quality", "ratio 0.083", frames=15),
         preset("best", "ratio 0.063", frames=15),
+        Row("night", "preset `night`", "ratio 0.77", lambda: rig.replay("night"),
+            "preset `default`", lambda: rig.replay("default")),
     ]
 
 
@@ -191,6 +200,8 @@ def gpu_rows(rig: Rig) -> list[Row]:
             lambda: rig.chain("default", "latency_ms")),
         Row("quality", "preset `quality`", "1.2 ms", lambda: rig.chain("quality")),
         Row("best", "preset `best`", "1.6 ms", lambda: rig.chain("best")),
+        Row("night", "preset `night`", "ratio 0.77", lambda: rig.chain("night"),
+            "preset `default`", lambda: rig.chain("default")),
     ]
 
 

@@ -14,7 +14,8 @@ namespace ungrain::tool {
 
 namespace {
 
-constexpr const char* kConfigHelp = "A YAML file, or a preset: fast, default, quality, best or classic";
+constexpr const char* kConfigHelp =
+    "A YAML file, or a preset: fast, default, quality, best, night or classic";
 constexpr const char* kInputHelp = "A Y4M clip, a recording, raw frames, a folder of them, or - for a pipe";
 
 /// Returns the command, and the options that it will run with, which it owns.

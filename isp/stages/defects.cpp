@@ -1,0 +1,170 @@
+#include <algorithm>
+#include <cmath>
+
+#include "isp/opencl/buffer.h"
+#include "isp/opencl/device.h"
+#include "isp/opencl/kernel.h"
+#include "isp/stage.h"
+#include "kernels/sizes.h"
+
+namespace ungrain {
+namespace {
+
+/// The running mean is over about this many frames.
+constexpr int kMeanFrames = 32;
+/// After so many frames the mean changes slowly, and specks and columns are sought in one frame of kTurns.
+constexpr int kLearningFrames = 8;
+constexpr int kTurns = 4;
+
+Schedule stripes_schedule(Schedule schedule)
+{
+    schedule.tile = {64, 1};
+    return schedule;
+}
+
+/// The rows or the columns of all three planes, as kernels/stripes.cl keeps them.
+struct Stripes {
+    Stripes(Queue& queue, const Program& program, const char* measure_name, int lines, int length)
+        : shape{lines, length}, measure(program, measure_name), solve(program, "solve"),
+          lists(queue.device(), sizeof(float) * 3 * STRIPE_LISTS * STRIPE_PITCH(lines)),
+          offsets(queue.device(), sizeof(int16_t) * 3 * STRIPE_PITCH(lines))
+    {
+        lists.clear(queue);
+    }
+
+    /// `inputs` are the first arguments of the measuring kernel, which reads `bytes`.
+    template <class... Inputs>
+    void find(Queue& queue, float limit, size_t bytes, const Inputs&... inputs)
+    {
+        if (limit > 0)
+            measure.run(queue, {shape.width, 3}, bytes, inputs..., lists);
+        solve.run(queue, {1, 3}, lists.size() / 2, lists, shape, limit, offsets);
+    }
+
+    Size shape;
+    Kernel measure, solve;
+    Buffer lists, offsets;
+};
+
+class Defects : public Stage {
+public:
+    Defects(Device& device, const Params& /*params*/, Size size, Queue& queue)
+        : stripes_program_(device, "stripes.cl", {}, {}, stripes_schedule(device.schedule())),
+          program_(device, "defects.cl", {}, {}, streaming_schedule(device.schedule())),
+          rows_(queue, stripes_program_, "measure_rows", size.height, size.width),
+          columns_(queue, stripes_program_, "measure_columns", size.width, size.height),
+          remember_(program_, "remember"), find_in_luma_(program_, "find_in_luma"),
+          find_in_chroma_(program_, "find_in_chroma"), admit_ranks_(program_, "admit_ranks"),
+          mend_(program_, "mend"), marks_(device, MEAN_VALUES(size.width, size.height)),
+          means_(device, marks_.size() * sizeof(int16_t)), census_(device, sizeof(SpeckCensus))
+    {
+        means_.clear(queue);
+    }
+
+    Planes planes(const Params& params) const override
+    {
+        const bool any = params.real("threshold") + params.real("rows") + params.real("columns") > 0;
+        return {any, any};
+    }
+
+    void enqueue(const Job& job) override
+    {
+        if (!job.planes.luma)
+            return reset();
+        const Size size = job.in.size;
+        const size_t samples = size.area() + 2 * size.half().area();
+        const std::tuple in{job.in.y, job.in.u, job.in.v};
+        const bool has_mean = frames_ > 0;
+        // A short mean would keep much of its frames' row noise, so they enter it corrected. A long one takes
+        // them nearly as they are, so that an early mistake fades.
+        const float row_share = 6 / static_cast<float>(6 + frames_);
+        frames_ = std::min(frames_ + 1, kMeanFrames);
+        const float rate = 1 / static_cast<float>(frames_);
+        noise_left_ = std::hypot((1 - rate) * noise_left_, rate);
+        const bool learning = frames_ <= kLearningFrames;
+        const bool searches = learning || phase_ % kTurns == 0;
+
+        rows_.find(job.queue, job.params.real("rows"), 2 * samples, in, means_, int{has_mean}, size);
+        remember_.run(job.queue, size, (5 + searches) * samples, in, size, rows_.offsets, row_share, rate,
+                      means_, int{searches}, marks_);
+        if (learning || phase_ % kTurns == kTurns / 2)
+            columns_.find(job.queue, job.params.real("columns"), 2 * samples, means_, size);
+        if (searches && job.params.real("threshold") > 0)
+            mark_specks(job);
+        mend_.run(job.queue, size, 3 * samples, in, job.out.y, job.out.u, job.out.v, size, rows_.offsets,
+                  columns_.offsets, marks_, int{phase_++});
+    }
+
+    void reset() override
+    {
+        frames_ = phase_ = 0;
+        has_census_ = false;
+    }
+
+    void warm_up(const Job& job) override
+    {
+        reset();
+        const Params all_on(job.params.table());
+        enqueue({job.queue, all_on, job.planes, job.in, job.out, job.noise});
+    }
+
+private:
+    /// A search goes by the counts of the one before, so the first frame takes two.
+    void mark_specks(const Job& job)
+    {
+        const Amount& noise = job.params.amount("noise");
+        const Size size = job.in.size;
+        const auto find = [&](Kernel& kernel, const Noise::Arguments& sigma, size_t samples,
+                              const auto&... plane) {
+            kernel.run(job.queue, size, 2 * samples, plane..., means_, size, job.params.real("threshold"),
+                       sigma, noise_left_, census_, marks_);
+        };
+        if (!has_census_)
+            census_.clear(job.queue);
+        for (int searches = has_census_ ? 1 : 2; searches > 0; --searches) {
+            admit_ranks_.run(job.queue, {1, 1}, 0, census_);
+            find(find_in_luma_, job.noise.luma(noise), size.area(), job.in.y);
+            find(find_in_chroma_, job.noise.chroma(noise), size.half().area(), 0, job.in.u);
+            find(find_in_chroma_, job.noise.chroma(noise), size.half().area(), 1, job.in.v);
+        }
+        has_census_ = true;
+    }
+
+    Program stripes_program_, program_;
+    Stripes rows_, columns_;
+    Kernel remember_, find_in_luma_, find_in_chroma_, admit_ranks_, mend_;
+    Buffer marks_, means_, census_;
+    int frames_ = 0;       ///< In the mean.
+    float noise_left_ = 1; ///< The mean's sigma over a frame's.
+    uint8_t phase_ = 0; ///< Counts frames. The dither moves with it, so that `temporal` averages that away.
+    bool has_census_ = false;
+};
+
+} // namespace
+
+const StageType& defects_stage()
+{
+    static const StageType kType{
+        "defects",
+        "Removes hot and dead pixels, row noise and fixed column noise. Put it first. It takes stars and "
+        "other tiny fixed lights for hot pixels.",
+        {
+            {"threshold", ParamType::Real, 0, 255, Amount{12}, "code values",
+             "How far a hot or dead pixel must stand out from its neighbours. Raise it to keep faint stars "
+             "and glints. 0 leaves all pixels alone."},
+            {"noise", ParamType::Strength, 0, 255, Amount{1, true}, "code values",
+             "The noise to expect, which is then taken neither for a defect nor for texture. Too much of it "
+             "takes specks out of fine texture."},
+            {"rows", ParamType::Real, 0, 32, Amount{12}, "code values",
+             "The largest step between two rows that may be row noise: about six times its sigma. A larger "
+             "one is an edge, and stays. 0 leaves the rows alone."},
+            {"columns", ParamType::Real, 0, 32, Amount{12}, "code values",
+             "The same for columns. Lower it if a faint post that fills the picture's height fades."},
+        },
+        make_stage<Defects>,
+        {.keeps_history = true},
+    };
+    return kType;
+}
+
+} // namespace ungrain

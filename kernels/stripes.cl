@@ -1,0 +1,208 @@
+// Finds the offset of each line, which is a row or a column.
+//
+// 1. The step from one line to the next is measured in segments. Columns are measured in the running mean,
+//    where noise and moving things have faded. Rows are measured in the frame less that mean, which takes
+//    a still scene out, or in the frame itself where that is smoother.
+// 2. A line's step is the mean of its segments, of which the smooth ones count most. How far they disagree
+//    is its error. A step past the limit is an edge of the scene, and says nothing.
+// 3. The offsets are taken to be independent, with a variance that the steps themselves give. It is 0 for a
+//    sensor without stripes, whose picture then stays as it is.
+// 4. The likeliest offsets minimise  sum (offset(i) - offset(i - 1) - step(i))^2 / error(i)
+//    + sum offset(i)^2 / variance.  A Kalman filter from each side solves that for each line by itself.
+//
+// The second index of a work-group is its plane.
+
+#include "sensor.cl"
+
+#define SEGMENT 16
+#define LARGEST_STEP (63 * FINE) // keeps the sums of squares exact
+#define UNKNOWN 1e6f             // as an error
+#define TREND_REACH 12
+#define FILTER_REACH 24
+
+// A plane's lists. Step i leads from line i - 1 to line i. Each segment has a mean and a variance.
+enum { STEPS, ERRORS, LEVEL_STEPS, LEVEL_ERRORS, SEGMENTS };
+#define LISTS_OF(lists, lines, plane) ((lists) + (plane)*STRIPE_LISTS * STRIPE_PITCH(lines) + STRIPE_MARGIN)
+
+INLINE int segments_in(int length) { return MIN(length / SEGMENT, STRIPE_SEGMENTS); }
+// A long line has gaps between them.
+INLINE int segment_start(int segment, int length)
+{
+    return quotient(segment * (length / SEGMENT), segments_in(length)) * SEGMENT;
+}
+
+INLINE vshort bounded(vshort step) { return clamp_s(step, splat(-LARGEST_STEP), splat(LARGEST_STEP)); }
+
+kernel void measure_columns(global const short* means, int2 luma, global float* lists)
+{
+    int plane = get_group_id(1), first = get_group_id(0) * TILE_W, pitch = STRIPE_PITCH(luma.x);
+    int2 size = size_of(luma, plane);
+    FOR_BLOCKS (i, segment, 0, TILE_W, 0, segments_in(size.y), LANES, 1) {
+        if (first + i >= size.x)
+            continue;
+        global const short* p = means + place_of(luma, plane, first + i, segment_start(segment, size.y));
+        vfloat sum = (vfloat)0, squares = (vfloat)0;
+        for (int k = 0; k < HIDDEN(SEGMENT); ++k, p += MEAN_PITCH(luma.x)) {
+            vfloat step = to_float(bounded(read_fine(p) - read_fine(p - 1)));
+            sum += step, squares += step * step;
+        }
+        global float* out = LISTS_OF(lists, luma.x, plane) + (SEGMENTS + 2 * segment) * pitch + first + i;
+        vfloat mean = sum * (1.0f / (SEGMENT * FINE));
+        STORE(global, float, out, mean);
+        STORE(global, float, out + pitch, squares * (1.0f / (SEGMENT * FINE * FINE)) - mean * mean);
+    }
+}
+
+kernel void measure_rows(SOURCES(in), global const short* means, int has_mean, int2 luma, global float* lists)
+{
+    int plane = get_group_id(1), first = get_group_id(0) * TILE_W, pitch = STRIPE_PITCH(luma.y);
+    int2 size = size_of(luma, plane);
+    Source in = source_of(in, plane);
+    Tile t = whole_plane(size);
+    if (segments_in(size.x) == 0)
+        return;
+    FOR_BLOCKS (segment, y, 0, segments_in(size.x), MAX(first, 1), MIN(first + TILE_W, size.y), 1, 1) {
+        Products sum = 0, squares = 0, change_sum = 0, change_squares = 0;
+        for (int k = 0, x = segment_start(segment, size.x); k < HIDDEN(SEGMENT); k += LANES, x += LANES) {
+            global const short* p = means + place_of(luma, plane, x, y);
+            vshort whole = (read_samples(in, t, x, y) - read_samples(in, t, x, y - 1)) * splat(FINE);
+            vshort step = bounded(whole) >> 2;
+            vshort change =
+                SHIFT_EVEN(bounded(whole - (read_fine(p) - read_fine(p - MEAN_PITCH(luma.x)))), 2);
+            sum = add_products(sum, step, splat(1)), squares = add_products(squares, step, step);
+            change_sum = add_products(change_sum, change, splat(1));
+            change_squares = add_products(change_squares, change, change);
+        }
+        // The mean's own noise must not decide against it.
+        if (has_mean && 2 * total(change_squares) < 3 * total(squares))
+            sum = change_sum, squares = change_squares;
+        global float* out = LISTS_OF(lists, luma.y, plane) + (SEGMENTS + 2 * segment) * pitch + y;
+        float mean = total(sum) * (4.0f / (SEGMENT * FINE));
+        out[0] = mean, out[pitch] = total(squares) * (16.0f / (SEGMENT * FINE * FINE)) - mean * mean;
+    }
+}
+
+#define LIST(list, i) LOAD(global, float, lists + (list)*pitch + (i))
+#define SET_LIST(list, i, value) STORE(global, float, lists + (list)*pitch + (i), value)
+
+// The second round trusts the segments less that are far from the first one's result.
+INLINE void pool_segments(global float* lists, int pitch, int i, int lines, int segments, float limit)
+{
+    vfloat step = (vfloat)0, error = (vfloat)0, usable = (vfloat)0;
+    for (int round = 0; round < 2 && i >= 0 && i < lines; ++round) {
+        vfloat weights = (vfloat)1e-9f, sum = (vfloat)0, doubt = (vfloat)0;
+        usable = (vfloat)0;
+        for (int segment = 0; segment < segments; ++segment) {
+            vfloat mean = LIST(SEGMENTS + 2 * segment, i),
+                   spread = LIST(SEGMENTS + 2 * segment + 1, i) + 0.25f;
+            vfloat far = round ? (mean - step) * (mean - step) : (vfloat)0;
+            vfloat counts = mean * mean < limit * limit ? (vfloat)1 : (vfloat)0;
+            vfloat weight = counts * reciprocal(spread + 2 * far);
+            usable += counts, weights += weight, sum += weight * mean;
+            doubt += weight * weight * (2 * far + spread * (0.5f / SEGMENT));
+        }
+        step = sum / weights, error = doubt / (weights * weights);
+    }
+    vfloat line = (float)i + LANE_INDEX;
+    vint known = (line > 0) & (line < (float)lines) & (usable > MAX(0.5f * segments, 1.0f));
+    SET_LIST(STEPS, i, known ? step : (vfloat)0);
+    SET_LIST(ERRORS, i, known ? error : (vfloat)UNKNOWN);
+}
+
+// A second difference has six times the offsets' variance. Geometric means keep the scene's few edges out of
+// it; that of a squared Gaussian is about a third of its variance. The sums are integers, for any order.
+#define LOG_FLOOR 0.125f
+#define LOG_UNIT 1024
+INLINE int fixed_log(float value) { return QUICK_LOG2((float)as_int(value + LOG_FLOOR)) * LOG_UNIT; }
+INLINE float geometric_mean(int sum, int count)
+{
+    return native_exp2((float)sum / (LOG_UNIT * count)) - LOG_FLOOR;
+}
+
+INLINE void sum_logs(global const float* lists, int pitch, int lines, local int* sums)
+{
+    int count = 0, bends = 0, errors = 0;
+    FOR_ITEMS (i, lines) {
+        float bend = lists[STEPS * pitch + i + 1] - lists[STEPS * pitch + i];
+        float error = lists[ERRORS * pitch + i + 1] + lists[ERRORS * pitch + i];
+        if (error < UNKNOWN)
+            ++count, bends += fixed_log(bend * bend), errors += fixed_log(error);
+    }
+    atomic_add(sums, count), atomic_add(sums + 1, bends), atomic_add(sums + 2, errors);
+}
+
+INLINE float offsets_variance(local const int* sums)
+{
+    if (sums[0] < 8)
+        return 0;
+    return (3 * geometric_mean(sums[1], sums[0]) - 2 * geometric_mean(sums[2], sums[0])) / 6 - 0.02f;
+}
+
+// Takes the scene's slope out of the steps, as far as offsets cannot explain it. Steps on a slope are less
+// certain, and one of more than four sigma is an edge.
+INLINE void level_steps(global float* lists, int pitch, int i, int lines, float variance)
+{
+    vfloat step = (vfloat)0, error = (vfloat)UNKNOWN;
+    if (i >= 0 && i < lines) {
+        vfloat sum = (vfloat)0, weights = (vfloat)1e-3f;
+        for (int k = 1 - TREND_REACH; k < HIDDEN(TREND_REACH); ++k) {
+            float weight = TREND_REACH - MAX(k, -k);
+            sum += weight * LIST(STEPS, i + k);
+            weights += LIST(ERRORS, i + k) < UNKNOWN ? (vfloat)weight : (vfloat)0;
+        }
+        vfloat slope = sum / weights;
+        slope *= slope * slope / (slope * slope + 0.02f * variance);
+        step = LIST(STEPS, i) - slope, error = LIST(ERRORS, i);
+        error = step * step > 16 * (2 * variance + error) ? (vfloat)UNKNOWN
+                                                          : error + 0.03f + 0.5f * slope * slope;
+    }
+    SET_LIST(LEVEL_STEPS, i, step);
+    SET_LIST(LEVEL_ERRORS, i, error);
+}
+
+INLINE vfloat likeliest_offset(global const float* lists, int pitch, int i, float variance)
+{
+    vfloat sum = (vfloat)0, weights = (vfloat)(1 / variance);
+    for (int side = -1; side <= 1; side += 2) {
+        vfloat offset = (vfloat)0, error = (vfloat)UNKNOWN;
+        for (int k = HIDDEN(FILTER_REACH); k > 0; --k) {
+            int at = side < 0 ? i + 1 - k : i + k;
+            vfloat kept = variance * reciprocal(variance + error);
+            offset = offset * kept - (float)side * LIST(LEVEL_STEPS, at);
+            error = error * kept + LIST(LEVEL_ERRORS, at);
+        }
+        sum += offset / error, weights += 1 / error;
+    }
+    return sum / weights;
+}
+
+#define FOR_LINES(i, margin) FOR_BLOCKS (i, only, -(margin), ROUND_UP(lines, 16) + (margin), 0, 1, LANES, 1)
+#define sync_lists() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+
+// `shape` is the count of luma's lines, and their length.
+kernel void solve(global float* lists, int2 shape, float limit, global short* offsets)
+{
+    local int sums[3];
+    int plane = get_group_id(1), pitch = STRIPE_PITCH(shape.x), lines = size_of(shape, plane).x;
+    lists = LISTS_OF(lists, shape.x, plane);
+    FOR_ITEMS (i, 3)
+        sums[i] = 0;
+    FOR_LINES(i, STRIPE_MARGIN)
+    pool_segments(lists, pitch, i, lines, segments_in(size_of(shape, plane).y), limit);
+    sync_lists();
+    sum_logs(lists, pitch, lines, sums);
+    sync_lists();
+    float variance = offsets_variance(sums);
+    FOR_LINES(i, STRIPE_MARGIN)
+    level_steps(lists, pitch, i, variance > 0 ? lines : 0, variance);
+    sync_lists();
+    FOR_LINES(i, 0)
+    {
+        vfloat offset = (vfloat)0;
+        if (variance > 0)
+            offset = clamp_f(likeliest_offset(lists, pitch, i, variance), -limit, limit);
+        // Only values from 0 up are rounded.
+        vshort fine = round_to_short(offset * FINE + LARGEST_STEP) - splat(LARGEST_STEP);
+        STORE(global, short, OFFSETS_OF(offsets, shape.x, plane) + i, CONVERT(short, fine));
+    }
+}
