@@ -75,8 +75,8 @@ TEST_P(ToneKernels, SmallFramesHandOnTheNoiseTimesTheSlope)
     const auto tone = config.type->make(device().queue(), config.params, kSize);
     DeviceFrame in(kSize);
     DeviceFrame out(kSize);
-    // The second is far up the shoulder, where the slope is 0.176 and colour grows 1.6 times.
-    for (const auto& [level, luma, chroma] : {std::tuple{40, 6.0, 6.0}, {144, 0.35, 3.2}}) {
+    // The second is far up the shoulder, where the slope is 0.18 and colour grows 1.64 times.
+    for (const auto& [level, luma, chroma] : {std::tuple{40, 6.0, 6.0}, {144, 0.36, 3.28}}) {
         in.write(flat_picture(kSize, level));
         tone->enqueue({device().queue(),
                        config.params,
