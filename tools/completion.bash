@@ -32,7 +32,9 @@ _ungrain() {
 
   # With no words, bash offers file names.
   case $previous in
-    -c | --config | check) mapfile -t words < <(printf '%s\n' fast default quality best night classic && compgen -f -- "$current") ;;
+    -c | --config | check)
+      mapfile -t words < <(printf '%s\n' fast default quality best night classic && compgen -f -- "$current")
+      ;;
     --set) mapfile -t words < <("${program%ungrain*}ungrain" check "$config" 2>/dev/null | _ungrain_keys) ;;
     --schedule) words=(cpu gpu mobile) ;;
     --range) words=(limited full) ;;
