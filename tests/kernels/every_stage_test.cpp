@@ -123,6 +123,8 @@ TEST(Stages, EveryParameterChangesTheOutput)
             base.params.set("luma_levels", 1); // So small a picture has only detail at the third level.
         if (type->name == "temporal")
             base.params.set("frames", Amount{2}); // So short a clip reaches no higher limit.
+        if (type->name == "defects")
+            base.params.set("noise", Amount{0}); // More than the frames show counts for nothing.
         if (type->name == "tone")
             base.params.set("gain", Amount{2}); // `auto` chooses up to it.
         const std::vector usual = outputs(base);
