@@ -153,7 +153,7 @@ kernel void plan_tone(global const short* nodes, global const short* last_nodes,
     int stride = (count + MOST_NODES - 1) / MOST_NODES, taken = count / stride, logs = 0;
     FOR_ITEMS (i, taken) {
         int now = nodes[i * stride] - FINE * black, before = last_nodes[i * stride] - FINE * black;
-        logs += 1024 * native_log2(MAX(now, FINE));
+        logs += 1024 * native_log2((float)MAX(now, FINE));
         // Black and clipped white do not follow the light.
         if (MIN(now, before) < FINE || MAX(now, before) > FINE * (range - 4))
             continue;
