@@ -14,6 +14,14 @@
 #define OUTPUTS GROUPS
 #include "judge.cl"
 
+// Beside its mirror image, luma's noise looks more like picture, so it counts as stronger at the top and the
+// bottom. At the sides that would make the rows of a vertical gradient uneven.
+INLINE float border_factor(Tile t, int j, int level)
+{
+    int row = CELL_OF(t.y) + j, depth = MIN(row, CELL_OF(t.height + CELL - 1) - row);
+    return PLANES == 2 || depth >= 2 + PAIRED ? 1 : level ? 1.7f : 1.2f;
+}
+
 INLINE void set_rules(local short* rules, local const short* signal, local const short* near, Tile t,
                       Strength s, int level, local const Spectrum* spectrum, Weights weights)
 {
@@ -25,9 +33,7 @@ INLINE void set_rules(local short* rules, local const short* signal, local const
                     to_float(read_shorts(s.map, s.pitch, (int2)(s.cols, s.rows), (CELL_OF(t.x) + i) * spacing,
                                          (CELL_OF(t.y) + j) * spacing, spacing));
         // Halving a picture halves its white noise.
-        sigma *= 1.0f / spacing;
-        if (PLANES == 1)
-            sigma *= border_factor(t, i, j, level ? 1.7f : 1.15f);
+        sigma *= border_factor(t, j, level) / spacing;
         vfloat scale = reciprocal(sigma * spectrum->unit + 1e-3f);
         NETWORK(net);
         observe(net, weights, signal + SIGNAL_AT(CELL * i, CELL * j), near + CELL_AT(i, j), spectrum, sigma,

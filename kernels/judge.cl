@@ -94,16 +94,6 @@ INLINE void survey(local const short* signal, local short* cells, local short* n
     sync();
 }
 
-// Within a cell of the plane's border the network sees some noise twice, in the mirror, and would take a
-// chance peak for picture more often. So sigma counts as `factor` times larger there.
-INLINE vfloat border_factor(Tile t, int i, int j, float factor)
-{
-    vfloat col = (float)(CELL_OF(t.x) + i) + LANE_INDEX;
-    int row = CELL_OF(t.y) + j, rows = CELL_OF(t.height + CELL - 1), cols = CELL_OF(t.width + CELL - 1);
-    vfloat depth = min_f(min_f(col, (float)cols - col), (vfloat)(MIN(row, rows - row) - PAIRED));
-    return depth < 2 ? (vfloat)factor : (vfloat)1;
-}
-
 // For a sum over `cells`. `scale` is 1 over the size of a sigma.
 INLINE vfloat feature(vfloat sum, int group, int cells, vfloat scale)
 {

@@ -116,6 +116,15 @@ INLINE void write_cells(global short* p, Strength s, int count, int above, int b
         write_some_shorts(p, count, v);
 }
 
+// Within a cell of the plane's border the network sees some noise twice, in the mirror, and would take a
+// chance peak for change more often.
+INLINE vfloat border_factor(Strength s, int col, int row)
+{
+    vfloat across = (float)col + LANE_INDEX;
+    vfloat depth = min_f(min_f(across, (float)s.cols - across), (vfloat)(MIN(row, s.rows - row) - PAIRED));
+    return depth < 2 ? (vfloat)1.15f : (vfloat)1;
+}
+
 // Also writes the next state, and the map of the noise that is left. `limit` is the largest cap.
 INLINE void set_rules(local short* rules, local const short* signal, local const short* near,
                       local const short* texture, Tile t, Strength s, local const Spectrum* spectrum,
@@ -126,8 +135,7 @@ INLINE void set_rules(local short* rules, local const short* signal, local const
         int col = CELL_OF(t.x) + i, row = CELL_OF(t.y) + j, cell = CELL_AT(i, j);
         vfloat left = to_float(read_cells(state, s, col, row)) * (1 / STATE_UNIT);
         vfloat mapped = to_float(read_cells(s.map, s, col, row));
-        vfloat sigma =
-            (s.fixed + s.sigmas / MAP_UNIT * mapped) * root(1 + left) * border_factor(t, i, j, 1.15f);
+        vfloat sigma = (s.fixed + s.sigmas / MAP_UNIT * mapped) * root(1 + left) * border_factor(s, col, row);
         vfloat scale = reciprocal(sigma * spectrum->unit + 1e-3f);
 
         NETWORK(net);

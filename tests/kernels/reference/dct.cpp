@@ -38,9 +38,10 @@ std::vector<Samples> denoise(std::vector<Samples> planes, const Field& field, co
         for (Samples& plane : means)
             plane = reduced(plane, side);
         const auto sigma = [&](int col, int row) {
-            const bool raised = planes.size() == 1 && is_at_border(means[0].size, col, row, effort);
-            const double factor = level > 0 ? 1.7 : 1.15;
-            return field.at(strength, 4 * side * col, 4 * side * row, 1) / side * (raised ? factor : 1);
+            const int depth = std::min(row, divide_up(means[0].size.height, 4) - row);
+            const bool at_border = planes.size() == 1 && depth < (effort < 3 ? 3 : 2);
+            const double factor = level > 0 ? 1.7 : 1.2;
+            return field.at(strength, 4 * side * col, 4 * side * row, 1) / side * (at_border ? factor : 1);
         };
         const Lapped lapped(means, sigma, bands_of(field, strength, level), false);
         const Network& judge = level > 0 ? coarse : fine;

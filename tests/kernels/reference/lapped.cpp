@@ -164,12 +164,6 @@ Values Lapped::texture(const std::vector<Signal>& picture, int col, int row) con
     return group_levels(picture, col, row, 2, 1);
 }
 
-bool is_at_border(Size plane, int col, int row, int effort)
-{
-    const auto [cols, rows] = plane.half().half();
-    return std::min(col, cols - col) < 2 || std::min(row, rows - row) < (effort < 3 ? 3 : 2);
-}
-
 int Lapped::judged_row(int row, int effort) const
 {
     return effort < 3 && row % 2 == 1 && row < size_.half().half().height ? row + 1 : row;

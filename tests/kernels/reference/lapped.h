@@ -27,9 +27,6 @@ using Bands = std::array<double, 5>;
 /// A strength in code values stands for white noise.
 Bands bands_of(const Field& field, const Amount& strength, int level);
 
-/// Whether a corner's sigma is raised, because its network sees the mirror image past the plane's border.
-bool is_at_border(Size plane, int col, int row, int effort);
-
 /// How the blocks of one corner are shrunk.
 struct Rule {
     Values outputs;       ///< The network's: an origin for each group that is judged, and then the slope.

@@ -151,7 +151,9 @@ Temporal::State Temporal::blend(Picture& picture, bool chroma, const Partner& pa
     const int effort = params_.integer("effort");
     const int judge_effort = partner.is_ahead ? 3 : effort;
     const auto sigma = [&](int col, int row) {
-        const bool at_border = is_at_border(planes[0].size, col, row, judge_effort);
+        const auto [cols, rows] = field.map.size;
+        const bool at_border =
+            std::min(col, cols - col) < 2 || std::min(row, rows - row) < (judge_effort < 3 ? 3 : 2);
         return field.at(strength, 4 * col, 4 * row, 1) * std::sqrt(1 + state.left(col, row)) *
                (at_border ? 1.15 : 1);
     };
@@ -188,8 +190,9 @@ Temporal::State Temporal::blend(Picture& picture, bool chroma, const Partner& pa
             return std::clamp(planes[i](x, y) - found[i](x, y), 0.0, 255.0);
         });
     (chroma ? noise_left_.chroma : noise_left_.luma) =
-        Field{field.noise,
-              generate(cells, [&](int x, int y) { return field.map(x, y) * std::sqrt(next.left(x, y)); })};
+        Field{field.noise, generate(cells, [&](int x, int y) {
+                  return field.map(x, lapped.judged_row(y, judge_effort)) * std::sqrt(next.left(x, y));
+              })};
     return next;
 }
 
