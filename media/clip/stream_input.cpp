@@ -99,8 +99,10 @@ StreamInput::StreamInput(const std::string& path, const ClipOptions& stated, int
             fmt::format("{} is compressed as {}, so it is neither a Y4M clip nor raw frames; convert it:{}",
                         name, kind, kConversion));
     if (!(named_raw || stated.states_layout()) || (has_extension(path, ".y4m") && !stated.format))
-        throw Error(fmt::format("{} is not a Y4M clip. Raw frames need {} and {}; convert other video:{}",
-                                name, stated.spell("size"), stated.spell("format"), kConversion));
+        throw Error(
+            fmt::format("{} is not a Y4M clip. Raw frames need {} and {}, and MJPEG the format mjpeg; "
+                        "convert other video:{}",
+                        name, stated.spell("size"), stated.spell("format"), kConversion));
     describe_raw(path);
     if (length_)
         begin_raw_file();

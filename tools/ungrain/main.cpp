@@ -16,7 +16,8 @@ namespace {
 
 constexpr const char* kConfigHelp =
     "A YAML file, or a preset: fast, default, quality, best, night or classic";
-constexpr const char* kInputHelp = "A Y4M clip, a recording, raw frames, a folder of them, or - for a pipe";
+constexpr const char* kInputHelp =
+    "A Y4M or MJPEG clip, a recording, raw frames, a folder of them, or - for a pipe";
 
 /// Returns the command, and the options that it will run with, which it owns.
 template <class Options>
@@ -77,7 +78,8 @@ void add_layout(CLI::App& command, InputOptions& options, const char* size_help 
         command.add_option(flag, value, help)->type_name(type);
     };
     add("--size", options.size, "WxH", size_help);
-    add("--format", options.format, "NAME", "The format of raw frames, as nv12, i420, yuyv, grey or rgb24");
+    add("--format", options.format, "NAME",
+        "The format of raw frames, as nv12, i420, yuyv, grey or rgb24; or mjpeg");
     add("--stride", options.stride, "BYTES", "From one row of raw frames to the next");
     add("--chroma-offset", options.chroma_offset, "BYTES", "From the start of a raw frame to its chroma");
     add("--range", options.range, "limited|full", "The input's range, whatever it says itself");
