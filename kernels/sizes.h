@@ -223,7 +223,7 @@ typedef struct {
 #define STRIPE_SEGMENTS 64
 #define STRIPE_MARGIN 32
 #define STRIPE_PITCH(lines) (ROUND_UP(lines, 32) + 2 * STRIPE_MARGIN)
-#define STRIPE_LISTS (4 + 2 * STRIPE_SEGMENTS)
+#define STRIPE_LISTS (6 + 2 * STRIPE_SEGMENTS)
 
 // specks.cl
 #define SPECK_KINDS 6

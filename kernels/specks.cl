@@ -4,17 +4,21 @@
 // distance 2 if demosaicing has spread it. Lines, edges and corners continue into the ring, so they are none.
 //
 // Texture has specks too. So each gets a rank, by its excess over the texture around it, and rank 0 is surely
-// a defect. Defects fall on texture as often as elsewhere, so the sure ones tell how many more to expect:
-// further ranks are admitted until there are that many. A sensor without defects keeps its texture.
+// a defect. Defects fall on texture as often as elsewhere, so the sure ones, and the share of the picture
+// that is smooth enough to show them, tell how many to expect. Further ranks are admitted until there are
+// that many. A sensor without defects keeps its texture.
 
 #include "sensor.cl"
 #include "strength.cl"
 
 enum { SINGLE, SPREAD, COLOURED }; // the kinds, which are counted apart, as are bright and dark ones
 
-#define SURE_RATIO 9.0f // of excess to texture
-#define SINGLE_BONUS 3  // a lens makes few specks as sharp as one sample
-#define ADMITTED_PER_SURE 3
+#define SURE_RATIO 9.0f     // of excess to texture
+#define SINGLE_BONUS 3      // a lens makes few specks as sharp as one sample
+#define ADMITTED_PER_SURE 3 // at least, and at most
+#define MOST_PER_SURE 16
+#define PROBES 16             // along each side, for the share that is smooth
+#define SMOOTH (5 * FINE)     // the most texture on which a middling spread defect is sure
 #define TEXTURE_OF_NOISE 2.0f // in sigma
 
 typedef struct {
@@ -127,6 +131,11 @@ INLINE float most_noise(Source in, Mean m, int x, int y)
     return sum * (2.0f / 16);
 }
 
+INLINE float texture_without_noise(Mean m, int x, int y, float sigma)
+{
+    return MAX(texture_around(m, x, y) - TEXTURE_OF_NOISE * sigma, 0.0f) + FINE / 2;
+}
+
 // `sigma` is that of the noise in a frame, of which the mean has `noise_left`.
 INLINE void examine(Source in, global const short* means, int2 luma, int plane, int x, int y, float threshold,
                     float sigma, float noise_left, global SpeckCensus* census, global uchar* marks)
@@ -141,8 +150,8 @@ INLINE void examine(Source in, global const short* means, int2 luma, int plane, 
     float margin = MIN((int)abs(speck.x), speck.x > 0 ? wide : -wide) - threshold - sigma;
     if (margin <= 0)
         return;
-    float texture = MAX(texture_around(m, x, y) - TEXTURE_OF_NOISE * sigma, 0.0f) + FINE / 2;
-    float doubt = SURE_RATIO * texture / (speck.y ? SINGLE_BONUS * margin : margin);
+    float doubt =
+        SURE_RATIO * texture_without_noise(m, x, y, sigma) / (speck.y ? SINGLE_BONUS * margin : margin);
     int rank = MAX(4 * QUICK_LOG2((float)as_int(doubt)) + 1, 0.0f);
     int kind = 2 * (plane ? COLOURED : speck.y ? SINGLE : SPREAD) + (speck.x < 0);
     if (rank >= SPECK_RANKS)
@@ -220,10 +229,29 @@ kernel void find_in_chroma(int is_v, SOURCE(in), global const short* means, int2
 }
 
 // Sets the ranks that the next search admits, from the counts of the last.
-kernel void admit_ranks(global SpeckCensus* census)
+kernel void admit_ranks(SOURCE(in), global const short* means, int2 luma, STRENGTH(noise), float noise_left,
+                        global SpeckCensus* census)
 {
+    local int smooth;
+    FOR_ITEMS (i, 1)
+        smooth = 0;
+    sync();
+    Mean m = mean_of(means, luma, 0);
+    FOR_ITEMS (i, PROBES * PROBES) {
+        int x = (2 * (i % PROBES) + 1) * luma.x / (2 * PROBES),
+            y = (2 * (i / PROBES) + 1) * luma.y / (2 * PROBES);
+        float sigma = MIN(strength_in_cell(strength(noise), x / CELL, y / CELL) * FINE,
+                          most_noise(source(in), m, x, y));
+        if (texture_without_noise(m, x, y, noise_left * sigma) < SMOOTH)
+            atomic_inc(&smooth);
+    }
+    sync();
+    // Twice the expected count, since the texture's own specks take up room too.
+    int per_sure = CLAMP(2 * PROBES * PROBES / (smooth + 1), ADMITTED_PER_SURE, MOST_PER_SURE);
     FOR_ITEMS (kind, SPECK_KINDS) {
-        int room = ADMITTED_PER_SURE * census->counts[kind][0], last = 0;
+        // One or two sure ones may be glints, and say little.
+        int sure = census->counts[kind][0], last = 0;
+        int room = sure * MIN(per_sure, MAX(sure, ADMITTED_PER_SURE));
         for (int rank = 0; rank < HIDDEN(SPECK_RANKS); ++rank) {
             room -= census->counts[kind][rank];
             last = room > 0 ? rank : last;

@@ -1,10 +1,11 @@
 // Finds the offset of each line, which is a row or a column.
 //
 // 1. The step from one line to the next is measured in segments. Columns are measured in the running mean,
-//    where noise and moving things have faded. Rows are measured in the frame less that mean, which takes
-//    a still scene out, or in the frame itself where that is smoother.
+//    where noise has faded, and rows in the frame less that mean, which takes a still scene out. Either is
+//    measured in the frame itself where that is smoother.
 // 2. A line's step is the mean of its segments, of which the smooth ones count most. How far they disagree
-//    is its error. A step past the limit is an edge of the scene, and says nothing.
+//    is its error. A step past the limit is an edge of the scene, and says nothing. Columns keep their
+//    offsets, so their steps are averaged over time too, each weighted by its precision.
 // 3. The offsets are taken to be independent, with a variance that the steps themselves give. It is 0 for a
 //    sensor without stripes, whose picture then stays as it is.
 // 4. The likeliest offsets minimise  sum (offset(i) - offset(i - 1) - step(i))^2 / error(i)
@@ -17,11 +18,12 @@
 #define SEGMENT 16
 #define LARGEST_STEP (63 * FINE) // keeps the sums of squares exact
 #define UNKNOWN 1e6f             // as an error
+#define LEAST_ERROR 0.01f        // so that no one measurement outweighs all others
 #define TREND_REACH 12
 #define FILTER_REACH 24
 
 // A plane's lists. Step i leads from line i - 1 to line i. Each segment has a mean and a variance.
-enum { STEPS, ERRORS, LEVEL_STEPS, LEVEL_ERRORS, SEGMENTS };
+enum { PRECISIONS, WEIGHTED_STEPS, STEPS, ERRORS, LEVEL_STEPS, LEVEL_ERRORS, SEGMENTS };
 #define LISTS_OF(lists, lines, plane) ((lists) + (plane)*STRIPE_LISTS * STRIPE_PITCH(lines) + STRIPE_MARGIN)
 
 INLINE int segments_in(int length) { return MIN(length / SEGMENT, STRIPE_SEGMENTS); }
@@ -33,23 +35,39 @@ INLINE int segment_start(int segment, int length)
 
 INLINE vshort bounded(vshort step) { return clamp_s(step, splat(-LARGEST_STEP), splat(LARGEST_STEP)); }
 
-kernel void measure_columns(global const short* means, int2 luma, global float* lists)
+// The mean and the variance of a segment's steps, from their sums with FINE_BITS.
+INLINE vfloat mean_step(vfloat sum) { return sum * (1.0f / (SEGMENT * FINE)); }
+INLINE vfloat step_variance(vfloat sum, vfloat squares)
+{
+    return squares * (1.0f / (SEGMENT * FINE * FINE)) - mean_step(sum) * mean_step(sum);
+}
+
+kernel void measure_columns(SOURCES(in), global const short* means, int2 luma, global float* lists)
 {
     int plane = get_group_id(1), first = get_group_id(0) * TILE_W, pitch = STRIPE_PITCH(luma.x);
     int2 size = size_of(luma, plane);
+    Source in = source_of(in, plane);
+    Tile t = whole_plane(size);
     FOR_BLOCKS (i, segment, 0, TILE_W, 0, segments_in(size.y), LANES, 1) {
-        if (first + i >= size.x)
+        int x = first + i, y = segment_start(segment, size.y);
+        if (x >= size.x)
             continue;
-        global const short* p = means + place_of(luma, plane, first + i, segment_start(segment, size.y));
-        vfloat sum = (vfloat)0, squares = (vfloat)0;
+        global const short* p = means + place_of(luma, plane, x, y);
+        vfloat sum = (vfloat)0, squares = (vfloat)0, frame_sum = (vfloat)0, frame_squares = (vfloat)0;
         for (int k = 0; k < HIDDEN(SEGMENT); ++k, p += MEAN_PITCH(luma.x)) {
             vfloat step = to_float(bounded(read_fine(p) - read_fine(p - 1)));
             sum += step, squares += step * step;
+            step = to_float(
+                bounded((read_samples(in, t, x, y + k) - read_samples(in, t, x - 1, y + k)) * splat(FINE)));
+            frame_sum += step, frame_squares += step * step;
         }
-        global float* out = LISTS_OF(lists, luma.x, plane) + (SEGMENTS + 2 * segment) * pitch + first + i;
-        vfloat mean = sum * (1.0f / (SEGMENT * FINE));
-        STORE(global, float, out, mean);
-        STORE(global, float, out + pitch, squares * (1.0f / (SEGMENT * FINE * FINE)) - mean * mean);
+        // What moves leaves smooth streaks in the mean, so the frame is preferred unless it is much rougher.
+        vfloat variance = step_variance(sum, squares),
+               frame_variance = step_variance(frame_sum, frame_squares);
+        vint of_frame = frame_variance < 4 * variance + 1;
+        global float* out = LISTS_OF(lists, luma.x, plane) + (SEGMENTS + 2 * segment) * pitch + x;
+        STORE(global, float, out, mean_step(of_frame ? frame_sum : sum));
+        STORE(global, float, out + pitch, of_frame ? frame_variance : variance);
     }
 }
 
@@ -85,8 +103,10 @@ kernel void measure_rows(SOURCES(in), global const short* means, int has_mean, i
 #define LIST(list, i) LOAD(global, float, lists + (list)*pitch + (i))
 #define SET_LIST(list, i, value) STORE(global, float, lists + (list)*pitch + (i), value)
 
-// The second round trusts the segments less that are far from the first one's result.
-INLINE void pool_segments(global float* lists, int pitch, int i, int lines, int segments, float limit)
+// The second round trusts the segments less that are far from the first one's result. The average over time
+// moves towards that result at `rate`.
+INLINE void pool_segments(global float* lists, int pitch, int i, int lines, int segments, float limit,
+                          float rate)
 {
     vfloat step = (vfloat)0, error = (vfloat)0, usable = (vfloat)0;
     for (int round = 0; round < 2 && i >= 0 && i < lines; ++round) {
@@ -105,8 +125,14 @@ INLINE void pool_segments(global float* lists, int pitch, int i, int lines, int 
     }
     vfloat line = (float)i + LANE_INDEX;
     vint known = (line > 0) & (line < (float)lines) & (usable > MAX(0.5f * segments, 1.0f));
-    SET_LIST(STEPS, i, known ? step : (vfloat)0);
-    SET_LIST(ERRORS, i, known ? error : (vfloat)UNKNOWN);
+    vfloat precision = known ? rate / (error + LEAST_ERROR) : (vfloat)0;
+    step = (1 - rate) * LIST(WEIGHTED_STEPS, i) + (known ? precision * step : (vfloat)0);
+    precision += (1 - rate) * LIST(PRECISIONS, i);
+    SET_LIST(PRECISIONS, i, precision);
+    SET_LIST(WEIGHTED_STEPS, i, step);
+    known = precision > 100 / UNKNOWN;
+    SET_LIST(STEPS, i, known ? step / precision : (vfloat)0);
+    SET_LIST(ERRORS, i, known ? 1 / precision - LEAST_ERROR : (vfloat)UNKNOWN);
 }
 
 // A second difference has six times the offsets' variance. Geometric means keep the scene's few edges out of
@@ -180,7 +206,7 @@ INLINE vfloat likeliest_offset(global const float* lists, int pitch, int i, floa
 #define sync_lists() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 
 // `shape` is the count of luma's lines, and their length.
-kernel void solve(global float* lists, int2 shape, float limit, global short* offsets)
+kernel void solve(global float* lists, int2 shape, float limit, float rate, global short* offsets)
 {
     local int sums[3];
     int plane = get_group_id(1), pitch = STRIPE_PITCH(shape.x), lines = size_of(shape, plane).x;
@@ -188,7 +214,7 @@ kernel void solve(global float* lists, int2 shape, float limit, global short* of
     FOR_ITEMS (i, 3)
         sums[i] = 0;
     FOR_LINES(i, STRIPE_MARGIN)
-    pool_segments(lists, pitch, i, lines, segments_in(size_of(shape, plane).y), limit);
+    pool_segments(lists, pitch, i, lines, segments_in(size_of(shape, plane).y), limit, rate);
     sync_lists();
     sum_logs(lists, pitch, lines, sums);
     sync_lists();

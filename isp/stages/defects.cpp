@@ -15,6 +15,8 @@ constexpr int kMeanFrames = 32;
 /// After so many frames the mean changes slowly, and specks and columns are sought in one frame of kTurns.
 constexpr int kLearningFrames = 8;
 constexpr int kTurns = 4;
+/// The steps between columns are averaged over about this many measurements.
+constexpr int kColumnMeasurements = 16;
 
 Schedule stripes_schedule(Schedule schedule)
 {
@@ -32,13 +34,14 @@ struct Stripes {
         lists.clear(queue);
     }
 
-    /// `inputs` are the first arguments of the measuring kernel, which reads `bytes`.
+    /// `inputs` are the first arguments of the measuring kernel, which reads `bytes`. At a `rate` of 1,
+    /// earlier measurements count for nothing.
     template <class... Inputs>
-    void find(Queue& queue, float limit, size_t bytes, const Inputs&... inputs)
+    void find(Queue& queue, float limit, float rate, size_t bytes, const Inputs&... inputs)
     {
         if (limit > 0)
             measure.run(queue, {shape.width, 3}, bytes, inputs..., lists);
-        solve.run(queue, {1, 3}, lists.size() / 2, lists, shape, limit, offsets);
+        solve.run(queue, {1, 3}, lists.size() / 2, lists, shape, limit, rate, offsets);
     }
 
     Size shape;
@@ -84,11 +87,14 @@ public:
         const bool learning = frames_ <= kLearningFrames;
         const bool searches = learning || phase_ % kTurns == 0;
 
-        rows_.find(job.queue, job.params.real("rows"), 2 * samples, in, means_, int{has_mean}, size);
+        rows_.find(job.queue, job.params.real("rows"), 1, 2 * samples, in, means_, int{has_mean}, size);
         remember_.run(job.queue, size, (5 + searches) * samples, in, size, rows_.offsets, row_share, rate,
                       means_, int{searches}, marks_);
-        if (learning || phase_ % kTurns == kTurns / 2)
-            columns_.find(job.queue, job.params.real("columns"), 2 * samples, means_, size);
+        if (learning || phase_ % kTurns == kTurns / 2) {
+            measurements_ = std::min(measurements_ + 1, kColumnMeasurements);
+            columns_.find(job.queue, job.params.real("columns"), 1 / static_cast<float>(measurements_),
+                          3 * samples, in, means_, size);
+        }
         if (searches && job.params.real("threshold") > 0)
             mark_specks(job);
         mend_.run(job.queue, size, 3 * samples, in, job.out.y, job.out.u, job.out.v, size, rows_.offsets,
@@ -97,7 +103,7 @@ public:
 
     void reset() override
     {
-        frames_ = phase_ = 0;
+        frames_ = measurements_ = phase_ = 0;
         has_census_ = false;
     }
 
@@ -122,7 +128,8 @@ private:
         if (!has_census_)
             census_.clear(job.queue);
         for (int searches = has_census_ ? 1 : 2; searches > 0; --searches) {
-            admit_ranks_.run(job.queue, {1, 1}, 0, census_);
+            admit_ranks_.run(job.queue, {1, 1}, 0, job.in.y, means_, size, job.noise.luma(noise), noise_left_,
+                             census_);
             find(find_in_luma_, job.noise.luma(noise), size.area(), job.in.y);
             find(find_in_chroma_, job.noise.chroma(noise), size.half().area(), 0, job.in.u);
             find(find_in_chroma_, job.noise.chroma(noise), size.half().area(), 1, job.in.v);
@@ -135,6 +142,7 @@ private:
     Kernel remember_, find_in_luma_, find_in_chroma_, admit_ranks_, mend_;
     Buffer marks_, means_, census_;
     int frames_ = 0;       ///< In the mean.
+    int measurements_ = 0; ///< In the columns' average.
     float noise_left_ = 1; ///< The mean's sigma over a frame's.
     uint8_t phase_ = 0; ///< Counts frames. The dither moves with it, so that `temporal` averages that away.
     bool has_census_ = false;

@@ -134,6 +134,22 @@ TEST(Defects, StripesOfSigmaTwoFallToSevenTenths)
     }
 }
 
+TEST(Defects, ColumnsThatASmoothPatchHasPassedStayCorrected)
+{
+    constexpr Size kSize{160, 96};
+    const Picture cloth = noisy(flat_picture(kSize, 100), {14}, 1);
+    std::vector<Picture> sound;
+    std::vector<Picture> clip;
+    for (int frame = 0; frame < 12; ++frame) {
+        sound.push_back(grey_picture(
+            kSize, [&](int x, int y) { return frame == 2 || frame == 3 ? 100 : cloth[0](x, y); }));
+        clip.push_back(with_flaws(sound.back(), {stripes(kSize, false, 2, 1)}));
+    }
+    const std::vector out = mended(clip);
+    EXPECT_GT(stripe_sigma(out[1][0], sound[1][0], false), 1);
+    EXPECT_LT(stripe_sigma(out[11][0], sound[11][0], false), 0.7);
+}
+
 TEST(Defects, ALampPostStaysAmongStripesAndHotPixels)
 {
     constexpr int kLeft = 150;

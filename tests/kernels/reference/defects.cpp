@@ -92,7 +92,8 @@ std::vector<Measured> without_slope(const std::vector<Measured>& steps, double v
 
 /// `segment(line, start)` measures the step to a line from the one before it.
 template <class Segment>
-std::vector<double> find_offsets(int lines, int length, double limit, Segment segment)
+std::vector<double> find_offsets(int lines, int length, double limit, StepAverage& average, double rate,
+                                 Segment segment)
 {
     std::vector<Measured> steps(lines);
     const int count = std::min(length / 16, 64);
@@ -102,8 +103,13 @@ std::vector<double> find_offsets(int lines, int length, double limit, Segment se
             if (const Measured each = segment(line, k * (length / 16) / count * 16);
                 std::abs(each.value) < limit)
                 usable.push_back(each);
-        if (std::ssize(usable) > std::max(count / 2, 1))
-            steps[line] = pool_line(usable);
+        const Measured now = std::ssize(usable) > std::max(count / 2, 1) ? pool_line(usable) : Measured{};
+        const double weight = now.known() ? 1 / (now.variance + 0.01) : 0;
+        auto& [precision, weighted] = average[line];
+        precision = std::lerp(precision, weight, rate);
+        weighted = std::lerp(weighted, weight * now.value, rate);
+        if (precision > 1e-4)
+            steps[line] = {weighted / precision, 1 / precision - 0.01};
     }
     std::vector<double> offsets(lines);
     const double variance = variance_of_offsets(steps);
@@ -188,10 +194,11 @@ int rank_of(const Speck& speck, const Samples& mean, int x, int y, double thresh
     return static_cast<int>(std::max(4 * straight_log2(9 * texture / margin) + 1, 0.0));
 }
 
-int last_admitted(const std::array<int, 16>& counts)
+int last_admitted(const std::array<int, 16>& counts, int smooth_probes)
 {
+    const int per_sure = std::max(3, std::min({512 / (smooth_probes + 1), 16, counts[0]}));
     int last = 15;
-    while (last > 0 && std::accumulate(counts.begin(), counts.begin() + last + 1, 0) >= 3 * counts[0])
+    while (last > 0 && std::accumulate(counts.begin(), counts.begin() + last + 1, 0) >= per_sure * counts[0])
         --last;
     return last;
 }
@@ -256,6 +263,22 @@ void Defects::search(const Input& in)
         return found;
     };
 
+    const auto sigma_at = [&](int plane, int x, int y) {
+        double unrest = 0;
+        for (int i = x - 4; i < x + 4; ++i)
+            for (const int j : {y - 3, y + 3})
+                unrest += std::abs(inside(in.picture[plane], i, j) - inside(mean_[plane], i, j)) / 8;
+        const double sigma = (plane ? in.noise.chroma : in.noise.luma).at(in.params.amount("noise"), x, y);
+        return noise_left_ * std::min(sigma, unrest);
+    };
+    int smooth = 0;
+    for (int j = 1; j < 32; j += 2)
+        for (int i = 1; i < 32; i += 2) {
+            const int x = i * mean_[0].size.width / 32;
+            const int y = j * mean_[0].size.height / 32;
+            smooth += texture_near(mean_[0], x, y) - 2 * sigma_at(0, x, y) < 4.5 ? 1 : 0;
+        }
+
     auto before = std::exchange(census_, {});
     for (int plane = 0; plane < 3; ++plane) {
         const Samples& mean = mean_[plane];
@@ -265,18 +288,12 @@ void Defects::search(const Input& in)
                 const Speck speck(mean, x, y);
                 if (std::abs(speck.excess) <= threshold)
                     continue;
-                double unrest = 0;
-                for (int i = x - 4; i < x + 4; ++i)
-                    for (const int j : {y - 3, y + 3})
-                        unrest += std::abs(inside(in.picture[plane], i, j) - inside(mean, i, j)) / 8;
-                const double sigma =
-                    (plane ? in.noise.chroma : in.noise.luma).at(in.params.amount("noise"), x, y);
-                const int rank = rank_of(speck, mean, x, y, threshold, noise_left_ * std::min(sigma, unrest));
+                const int rank = rank_of(speck, mean, x, y, threshold, sigma_at(plane, x, y));
                 if (rank >= 16)
                     continue;
                 const int kind = (plane ? 3 : speck.single ? 2 : 1) * (speck.excess > 0 ? 1 : -1);
                 ++census_[kind][rank];
-                if (rank <= last_admitted(before[kind]) &&
+                if (rank <= last_admitted(before[kind], smooth) &&
                     (plane == 0 || mark_luma_under(x, y, threshold / 4) || speck.single))
                     mark(plane, x, y, speck.excess);
             }
@@ -288,28 +305,37 @@ Picture Defects::next(const Input& in)
     const int frame = count_++;
     const double rate = 1.0 / std::min(count_, 32);
     noise_left_ = std::hypot((1 - rate) * noise_left_, rate);
+    const bool measures_columns = frame < 8 || frame % 4 == 2;
+    measurements_ += measures_columns ? 1 : 0;
     Picture level;
     for (int plane = 0; plane < 3; ++plane) {
         const Samples& now = in.picture[plane];
         Samples& mean = mean_[plane];
         const auto [width, height] = now.size;
-        const std::vector rows = find_offsets(height, width, in.params.real("rows"), [&](int y, int x) {
-            const auto step = [&](const Samples& of, int k) { return of(x + k, y) - of(x + k, y - 1); };
-            const auto energy = [](const Measured& of) { return of.variance + square(of.value); };
-            const Measured plain = measure_segment([&](int k) { return step(now, k); });
-            if (frame == 0)
-                return plain;
-            const Measured change = measure_segment([&](int k) { return step(now, k) - step(mean, k); });
-            return energy(change) < 1.5 * energy(plain) ? change : plain;
-        });
+        StepAverage none;
+        const std::vector rows =
+            find_offsets(height, width, in.params.real("rows"), none, 1, [&](int y, int x) {
+                const auto step = [&](const Samples& of, int k) { return of(x + k, y) - of(x + k, y - 1); };
+                const auto energy = [](const Measured& of) { return of.variance + square(of.value); };
+                const Measured plain = measure_segment([&](int k) { return step(now, k); });
+                if (frame == 0)
+                    return plain;
+                const Measured change = measure_segment([&](int k) { return step(now, k) - step(mean, k); });
+                return energy(change) < 1.5 * energy(plain) ? change : plain;
+            });
         mean = generate(now.size, [&](int x, int y) {
             const double value = std::clamp(now(x, y) - rows[y] * 6 / (6 + std::min(frame, 32)), 0.0, 255.0);
             return std::round(64 * (frame ? std::lerp(mean(x, y), value, rate * 32767 / 32768) : value)) / 64;
         });
-        if (frame < 8 || frame % 4 == 2)
-            columns_[plane] = find_offsets(width, height, in.params.real("columns"), [&](int x, int y) {
-                return measure_segment([&](int k) { return mean(x, y + k) - mean(x - 1, y + k); });
-            });
+        const auto column_segment = [&](int x, int y) {
+            const auto of = [&](const Samples& samples) {
+                return measure_segment([&](int k) { return samples(x, y + k) - samples(x - 1, y + k); });
+            };
+            return of(of(now).variance < 4 * of(mean).variance + 1 ? now : mean);
+        };
+        if (measures_columns)
+            columns_[plane] = find_offsets(width, height, in.params.real("columns"), column_steps_[plane],
+                                           1.0 / std::min(measurements_, 16), column_segment);
         level[plane] =
             generate(now.size, [&](int x, int y) { return now(x, y) - rows[y] - columns_[plane][x]; });
     }

@@ -8,6 +8,9 @@
 
 namespace ungrain::test::reference {
 
+/// Running means for each line: of its step's precision, and of the step times that.
+using StepAverage = std::map<int, std::pair<double, double>>;
+
 class Defects {
 public:
     Picture next(const Input& in);
@@ -18,6 +21,8 @@ private:
     int count_ = 0;
     double noise_left_ = 1;
     Picture mean_;
+    int measurements_ = 0;
+    std::array<StepAverage, 3> column_steps_;
     std::array<std::vector<double>, 3> columns_;
     std::array<Samples, 2> marks_;              ///< Of luma and of chroma.
     std::map<int, std::array<int, 16>> census_; ///< By kind and rank.
