@@ -79,6 +79,7 @@ struct Chain::Impl {
 
 Chain::Chain(Queue& queue, const ChainConfig& config, Size size) : impl_(new Impl{{&queue}, config})
 {
+    config.output_size(size); // Its error says where the crop was written.
     auto& sections = impl_->sections;
     sections.emplace_back(impl_->shared, config.noise, size, nullptr);
     for (const StageConfig* stage : config.enabled_stages()) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/error.h"
+
 namespace ungrain {
 
 bool StageConfig::builds_like(const StageConfig& other) const
@@ -39,8 +41,14 @@ std::vector<const StageConfig*> ChainConfig::enabled_stages() const
 
 Size ChainConfig::output_size(Size input) const
 {
-    for (const StageConfig* stage : enabled_stages())
-        input = stage->type->traits.output_size(stage->params, input);
+    for (const StageConfig* stage : enabled_stages()) {
+        try {
+            input = stage->type->traits.output_size(stage->params, input);
+        } catch (const ConfigError& error) {
+            const std::string& where = stage->origin.text;
+            throw ConfigError(where + (where.empty() ? "" : ": ") + error.what());
+        }
+    }
     return input;
 }
 

@@ -8,11 +8,19 @@
 
 namespace ungrain {
 
+/// Where something was written, as "file:line:column". It is for messages, and makes no two things differ.
+struct Origin {
+    std::string text;
+
+    bool operator==(const Origin&) const { return true; }
+};
+
 struct StageConfig {
     const StageType* type;
     std::string id; ///< Unique in its chain; the type's name unless the user chose another.
     Params params;
     bool enabled = true; ///< A disabled stage keeps its values, and is left out of the chain.
+    Origin origin;       ///< Of its crop, which can be checked only once the input's size is known.
 
     /// Whether the two differ at most in values that kernels take as arguments.
     bool builds_like(const StageConfig& other) const;

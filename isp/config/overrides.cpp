@@ -78,7 +78,9 @@ Node& Overrides::find_stage(Node& chain, const Setting& setting) const
     names.insert(names.end(), top_keys_.begin(), top_keys_.end());
     if (find_stage_type(id))
         fail(setting.value.where,
-             fmt::format("the chain has no stage called '{}'. Allowed: {}", id, list_names(names)));
+             fmt::format("the chain has no stage called '{}', and a setting adds none; list it under 'chain' "
+                         "in a file, starting from what 'ungrain check' prints. Allowed: {}",
+                         id, list_names(names)));
     fail_unknown(setting.value.where, "stage or key", id, names);
 }
 

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "isp/config/amount.h"
+#include "isp/config/presets.h"
 #include "isp/config/yaml.h"
 
 namespace ungrain::config {
@@ -55,6 +56,10 @@ const StageType& read_type(const Node& stage)
 {
     if (const StageType* type = find_stage_type(stage.key))
         return *type;
+    if (find_preset(stage.key))
+        fail(stage.key_where, fmt::format("'{0}' is a preset, not a stage. Write 'chain: {0}', or, to add "
+                                          "stages to it, copy its list from 'ungrain check -c {0}'",
+                                          stage.key));
     Names names;
     for (const StageType* type : stage_types())
         names.push_back(type->name);
@@ -87,6 +92,9 @@ StageConfig read_stage(const Node& stage, const Names& reserved, const StageConf
             changes.emplace_back(spec.name, read_param(*node, spec));
     StageConfig result = start ? *start : StageConfig{&type, "", Params(type.table)};
     result.id = stage_id(stage);
+    for (const ParamSpec& spec : type.table)
+        if (const Node* node = stage.find(spec.name); node && spec.type == ParamType::Rectangle)
+            result.origin = {node->where};
     try {
         result.params.set(changes);
     } catch (const ParamError& error) {

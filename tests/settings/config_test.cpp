@@ -200,6 +200,31 @@ TEST(Config, OverridesEqualEditingTheFile)
     EXPECT_EQ(parse("source: pattern", {"source.sigma=2"}), parse("source: {type: pattern, sigma: 2}"));
 }
 
+TEST(Config, AnAttemptToAddAStageToAPresetIsToldHow)
+{
+    EXPECT_THAT(error_of("chain: [night, geometry]"),
+                AllOf(StartsWith("my.yaml:1:9: "), HasSubstr("ungrain check -c night")));
+    EXPECT_THAT(error_of("chain: night", {"geometry.rotate=180"}), HasSubstr("list it under 'chain'"));
+}
+
+TEST(Config, ACropOutsideTheFrameIsRefusedWithWhereItWasWritten)
+{
+    const auto error_at = [](const Config& config) -> std::string {
+        try {
+            config.chain.output_size({64, 48});
+        } catch (const ConfigError& error) {
+            return error.what();
+        }
+        return "no error";
+    };
+    const Config config = parse("chain:\n- geometry:\n    crop: [0, 0, 80, 40]");
+    EXPECT_THAT(error_at(config), StartsWith("my.yaml:3:11: "));
+    EXPECT_THAT(error_at(change_config(config, Settings{"geometry.rotate=90"})),
+                StartsWith("my.yaml:3:11: "));
+    EXPECT_THAT(error_at(parse("chain: [geometry]", {"geometry.crop=[0, 0, 8, 50]"})),
+                StartsWith("--set geometry.crop"));
+}
+
 TEST(Config, ABadOverrideIsNamed)
 {
     const std::array<std::string, 2> cases[] = {
