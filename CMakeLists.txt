@@ -4,6 +4,7 @@ project(ungrain VERSION 0.1.0 DESCRIPTION "Camera clean-up daemon for embedded L
 option(UNGRAIN_DAEMON "Build the daemon, which needs libcamera, libdrm and libsystemd" ON)
 option(UNGRAIN_TUNE "Build `ungrain tune`, which needs cpp-httplib" ${UNGRAIN_DAEMON})
 option(UNGRAIN_MJPEG "Read MJPEG, which needs libturbojpeg" ${UNGRAIN_DAEMON})
+option(UNGRAIN_GSTREAMER "Build the sinks video, rtsp and gstreamer, which need GStreamer" ${UNGRAIN_DAEMON})
 option(UNGRAIN_WERROR "Treat warnings as errors" OFF)
 # Most of a file's compile time goes into the templates that it shares with its neighbours.
 option(CMAKE_UNITY_BUILD "Compile the files of a target together" ON)

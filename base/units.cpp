@@ -23,6 +23,9 @@ constexpr Unit kByteUnits[] = {{"TiB", 0x1p40}, {"TB", 1e12},  {"GiB", 0x1p30}, 
                                {"K", 0x1p10},   {"", 1}};
 constexpr Unit kTimeUnits[] = {{"d", 86400}, {"h", 3600}, {"min", 60},  {"s", 1},
                                {"m", 60},    {"sec", 1},  {"ms", 1e-3}, {"", 1}};
+constexpr Unit kBitrateUnits[] = {{"Mbit/s", 1e6}, {"kbit/s", 1e3}, {"bit/s", 1},  {"Mbps", 1e6},
+                                  {"kbps", 1e3},   {"bps", 1},      {"Mbit", 1e6}, {"kbit", 1e3},
+                                  {"M", 1e6},      {"k", 1e3},      {"", 1}};
 
 constexpr double kMaxBytes = 0x1p53; // A double holds every whole number up to here.
 constexpr double kMaxSeconds = 1e9;  // Safe as 64-bit nanoseconds.
@@ -62,6 +65,17 @@ std::optional<double> parse_seconds(std::string_view text)
 {
     const double seconds = parse(text, kTimeUnits);
     return seconds > 0 && seconds <= kMaxSeconds ? std::optional(seconds) : std::nullopt;
+}
+
+std::optional<uint64_t> parse_bitrate(std::string_view text)
+{
+    const double bitrate = parse(text, kBitrateUnits);
+    return bitrate >= 1e4 && bitrate <= 5e8 ? std::optional<uint64_t>(std::llround(bitrate)) : std::nullopt;
+}
+
+std::string print_bitrate(uint64_t bitrate)
+{
+    return print(static_cast<double>(bitrate), kBitrateUnits, "bit/s");
 }
 
 std::string print_bytes(uint64_t bytes)

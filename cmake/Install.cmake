@@ -16,7 +16,7 @@ install_program(ungrain 1 tools)
 install(FILES configs/ungrain.schema.json DESTINATION ${CMAKE_INSTALL_DATADIR}/ungrain COMPONENT tools)
 # The manual keeps the tree's layout, so that its links hold.
 install(FILES README.md CONTRIBUTING.md LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT tools)
-install(FILES configs/example.yaml configs/ungrain.schema.json
+install(FILES configs/example.yaml configs/recorder.yaml configs/ungrain.schema.json
     DESTINATION ${CMAKE_INSTALL_DOCDIR}/configs COMPONENT tools)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT tools REGEX "/docs/man$" EXCLUDE)
 
@@ -24,6 +24,13 @@ if(UNGRAIN_DAEMON)
     install_program(ungraind 8 daemon)
     install_program(ungrainctl 1 daemon)
     install(FILES systemd/ungrain.sysusers RENAME ungrain.conf DESTINATION ${UNGRAIN_SYSUSERS_DIR} COMPONENT daemon)
+    if(UNGRAIN_GSTREAMER)
+        # The daemon looks for it there, from its own folder.
+        cmake_path(GET CMAKE_INSTALL_BINDIR PARENT_PATH beside_bin)
+        cmake_path(APPEND beside_bin lib/ungrain OUTPUT_VARIABLE module_folder)
+        install(TARGETS streaming DESTINATION ${module_folder} COMPONENT daemon)
+    endif()
+    install(FILES systemd/network.conf DESTINATION ${CMAKE_INSTALL_DATADIR}/ungrain COMPONENT daemon)
     install(FILES systemd/70-ungrain.rules DESTINATION ${UNGRAIN_UDEV_DIR} COMPONENT daemon)
     configure_file(cmake/InstallService.cmake.in InstallService.cmake @ONLY)
     install(SCRIPT ${PROJECT_BINARY_DIR}/InstallService.cmake COMPONENT daemon)

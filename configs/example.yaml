@@ -45,3 +45,5 @@ sinks:
   #   max_size: 20G # deletes the oldest of them
   #   size: 640x360 # the chain's otherwise
   #   fps: 5
+  # - {type: video, path: /var/lib/ungrain/door.mp4, segment_time: 5 min, max_size: 20G}
+  # - {type: rtsp, path: /door}    # needs /usr/share/ungrain/network.conf

@@ -32,6 +32,11 @@ add_library(daemon_core STATIC
     sinks/fifo.cpp
     sinks/file_sink.cpp
     sinks/output_file.cpp
+    sinks/stream/gstreamer_sink.cpp
+    sinks/stream/loader.cpp
+    sinks/stream/rtsp_sink.cpp
+    sinks/stream/stream_sink.cpp
+    sinks/stream/video_sink.cpp
     sinks/taps/stream_tap.cpp
     sinks/threaded_sink.cpp
     sinks/write_back.cpp
@@ -56,7 +61,27 @@ add_library(daemon_core STATIC
 )
 target_link_libraries(daemon_core
     PUBLIC settings PkgConfig::libcamera PkgConfig::libdrm Threads::Threads
-    PRIVATE PkgConfig::libsystemd nlohmann_json::nlohmann_json)
+    PRIVATE PkgConfig::libsystemd nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+
+if(UNGRAIN_GSTREAMER)
+    pkg_check_modules(rtsp REQUIRED IMPORTED_TARGET GLOBAL
+        gstreamer-rtsp-server-1.0>=1.20 gstreamer-app-1.0 gstreamer-video-1.0)
+    add_library(streaming MODULE
+        sinks/stream/gst/elements.cpp
+        sinks/stream/gst/encoders.cpp
+        sinks/stream/gst/feed.cpp
+        sinks/stream/gst/module.cpp
+        sinks/stream/gst/muxing.cpp
+        sinks/stream/gst/rtsp_audience.cpp
+        sinks/stream/gst/rtsp_doorman.cpp
+        sinks/stream/gst/rtsp_server.cpp
+    )
+    target_link_libraries(streaming PRIVATE PkgConfig::rtsp fmt::fmt Threads::Threads)
+    set_target_properties(streaming PROPERTIES PREFIX "" CXX_VISIBILITY_PRESET hidden
+        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/ungrain)
+    ungrain_off_the_hot_path(streaming)
+    add_dependencies(daemon_core streaming)
+endif()
 
 add_library(ungraind_objects OBJECT main.cpp service/probe.cpp)
 target_link_libraries(ungraind_objects PRIVATE daemon_core out_of_memory CLI11::CLI11 nlohmann_json::nlohmann_json)

@@ -9,6 +9,7 @@ add_library(settings STATIC
     schema.cpp
     sink_keys.cpp
     source_keys.cpp
+    stream_keys.cpp
     tuning.cpp
 )
 target_link_libraries(settings PUBLIC media PRIVATE nlohmann_json::nlohmann_json)

@@ -11,7 +11,7 @@
 #include "isp/config/yaml.h"
 #include "isp/opencl/route.h"
 #include "settings/control_socket.h"
-#include "settings/endpoints.h"
+#include "settings/sink_keys.h"
 
 namespace ungrain {
 
@@ -28,6 +28,7 @@ std::vector<SinkConfig> read_sinks(const Node& list)
         if (item.kind == Node::Kind::Null)
             fail_value(item, "a sink, as in '- type: drm'");
         sinks.push_back(sink_endpoint().read(item));
+        check_last_sink(item, sinks);
     }
     return sinks;
 }

@@ -111,9 +111,57 @@ struct FileSinkConfig {
     bool operator==(const FileSinkConfig&) const = default;
 };
 
-/// Each kind has a table in source_keys.cpp or sink_keys.cpp. The first is the default.
+enum class Codec { H264, H265 };
+
+struct EncoderConfig {
+    enum class Family { Auto, V4l2, Rockchip, Va, X264, X265, OpenH264 };
+
+    Codec codec = Codec::H264;
+    Family family = Family::Auto;
+    std::optional<uint64_t> bitrate; ///< Bits a second. Unset: `quality` decides.
+    std::optional<int> quality;      ///< x264's CRF. Unset: kUsualQuality.
+    double keyframe_interval = 2;    ///< Seconds.
+
+    static constexpr int kUsualQuality = 23;
+
+    bool operator==(const EncoderConfig&) const = default;
+};
+
+struct VideoSinkConfig {
+    std::string path; ///< It ends in .mp4 or .mkv.
+    SeriesLimits limits;
+    EncoderConfig encoder;
+    SinkShape shape;
+
+    bool operator==(const VideoSinkConfig&) const = default;
+};
+
+struct RtspSinkConfig {
+    std::string address = "127.0.0.1"; ///< Numeric, as inet_ntop() writes it.
+    int port = 8554;
+    std::string path = "/camera";
+    std::string user;
+    std::string password_file; ///< Only the sink reads it, so that no configuration holds a password.
+    bool open_to_all = false;  ///< `auth: none`
+    EncoderConfig encoder;
+    SinkShape shape;
+
+    /// As "127.0.0.1:8554" or "[::]:8554".
+    std::string listen() const;
+    bool operator==(const RtspSinkConfig&) const = default;
+};
+
+struct GstreamerSinkConfig {
+    std::string pipeline;
+    SinkShape shape;
+
+    bool operator==(const GstreamerSinkConfig&) const = default;
+};
+
+/// Each kind has a table in source_keys.cpp, sink_keys.cpp or stream_keys.cpp. The first is the default.
 using SourceConfig = std::variant<LibcameraConfig, FileSourceConfig, PatternConfig, V4l2Config>;
-using SinkConfig = std::variant<DrmSinkConfig, FileSinkConfig>;
+using SinkConfig =
+    std::variant<DrmSinkConfig, FileSinkConfig, VideoSinkConfig, RtspSinkConfig, GstreamerSinkConfig>;
 
 /// None unless the source is a camera.
 std::vector<CameraControl> controls_of(const SourceConfig& source);

@@ -1,21 +1,15 @@
+#include "settings/sink_keys.h"
+
 #include <filesystem>
 
 #include <fmt/core.h>
 
-#include "base/error.h"
-#include "base/units.h"
 #include "media/clip/format.h"
 #include "media/clip/names.h"
-#include "settings/endpoints.h"
 
 namespace ungrain::config {
 
 namespace {
-
-constexpr std::string_view kBytesSchema = R"({"type": ["string", "number"], "minimum": 1,
-    "pattern": "^[0-9.][0-9.eE+]* *([kKmMgGtT]([iI]?[bB])?|[bB])?$"})";
-constexpr std::string_view kSecondsSchema = R"({"type": ["string", "number"], "exclusiveMinimum": 0,
-    "pattern": "^[0-9.][0-9.eE+-]* *([mM]?[sS]|sec|[mM]|min|[hH]|[dD])?$"})";
 
 void read_mode(const Node& node, DrmSinkConfig& sink)
 {
@@ -49,53 +43,16 @@ void read_path(const Node& node, FileSinkConfig& sink)
         fail(node.where, fmt::format("path must be {}, but is '{}'. {}", allowed, sink.path, cure));
     };
     if (const size_t end = sink.path.find("://"); end != std::string::npos && sink.path.find('/') > end)
-        refuse("a file's name, not a URL", "To stream, write to a FIFO and let FFmpeg read it");
+        refuse("a file's name, not a URL", "To stream, use a sink of type rtsp or gstreamer");
     if (const auto name = std::filesystem::path(sink.path).filename();
         name.empty() || name == "." || name == "..")
         refuse("a file's name, not a folder's", "Name a file in it, such as out.y4m");
     if (names_unwritable_format(sink.path))
-        refuse("a name that ends in .y4m, .nv12 or .i420",
-               "For other formats, write to a FIFO and let FFmpeg read it");
+        refuse("a name that ends in .y4m, .nv12 or .i420", "For .mp4 and .mkv, use a sink of type video");
 }
 
 /// In the order of FileSinkConfig::Timing.
 const Names kTimingNames = {"queued", "real_time", "newest"};
-
-/// One of a file sink's limits. Its path, and the limits above it in the table, are read before it.
-template <class Member, class Parse, class Print>
-Access<FileSinkConfig> limit_field(Member member, Parse parse, std::string_view allowed, Print print)
-{
-    const auto limit = optional_field<SeriesLimits>(member, parse, allowed, print);
-    const auto read = [limit](const Node& node, FileSinkConfig& sink) {
-        limit.read(node, sink.limits);
-        if (sink.path == "-")
-            fail(node.key_where,
-                 fmt::format("standard output cannot be cut into files; remove '{}', or name a file",
-                             node.key));
-        try {
-            sink.limits.check();
-        } catch (const ConfigError& error) {
-            fail(node.where, error.what());
-        }
-    };
-    return {read, [limit](const FileSinkConfig& sink) { return limit.print(sink.limits); }};
-}
-
-/// Adds the keys of `T::shape`.
-template <class T>
-std::vector<Key<T>> with_shape_keys(std::vector<Key<T>> keys)
-{
-    const auto of_shape = [](const Access<SinkShape>& field) -> Access<T> {
-        return {[field](const Node& node, T& sink) { field.read(node, sink.shape); },
-                [field](const T& sink) { return field.print(sink.shape); }};
-    };
-    keys.push_back({"size", "the chain's", "Scales the picture for this sink alone, as to 640x360.",
-                    kSizeSchema, of_shape(size_field<SinkShape>(&SinkShape::size))});
-    keys.push_back({"fps", "the source's",
-                    "Leaves out frames evenly, down to this many a second. It never adds any.", kFpsSchema,
-                    of_shape(fps_field<SinkShape>(&SinkShape::fps))});
-    return keys;
-}
 
 std::vector<Key<DrmSinkConfig>> drm_keys()
 {
@@ -141,19 +98,6 @@ std::vector<Key<FileSinkConfig>> file_sink_keys()
               sink.timing = static_cast<T::Timing>(read_choice(node, kTimingNames));
           },
           [](const T& sink) { return std::string(kTimingNames[static_cast<size_t>(sink.timing)]); }}},
-        {"segment_time", "no limit",
-         "Starts the next numbered file after this long, as 90s, 10 min or 1h. A number alone is "
-         "seconds.",
-         kSecondsSchema,
-         limit_field(&SeriesLimits::segment_time, parse_seconds, kSecondsForm, print_seconds)},
-        {"segment_size", "a part of `max_size`, or no limit",
-         "Starts the next numbered file before one would pass this size, as 500M, 2 GiB or 1.5GB. M and "
-         "MiB are powers of 1024, and MB of 1000. A number alone is bytes.",
-         kBytesSchema, limit_field(&SeriesLimits::segment_size, parse_bytes, kBytesForm, print_bytes)},
-        {"max_size", "no limit",
-         "Keeps the numbered files within this size together, by deleting the oldest, also those of "
-         "earlier runs. At least twice `segment_size`.",
-         kBytesSchema, limit_field(&SeriesLimits::max_size, parse_bytes, kBytesForm, print_bytes)},
     };
 }
 
@@ -161,8 +105,12 @@ std::vector<Key<FileSinkConfig>> file_sink_keys()
 
 const Endpoint<SinkConfig>& sink_endpoint()
 {
-    static const Endpoint<SinkConfig> endpoint{
-        "sink", {{"drm", drm_keys()}, {"file", with_shape_keys(file_sink_keys())}}};
+    static const Endpoint<SinkConfig> endpoint{"sink",
+                                               {{"drm", drm_keys()},
+                                                {"file", with_shape_keys(with_limit_keys(file_sink_keys()))},
+                                                {"video", video_keys()},
+                                                {"rtsp", rtsp_keys()},
+                                                {"gstreamer", gstreamer_keys()}}};
     return endpoint;
 }
 

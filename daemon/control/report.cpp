@@ -97,6 +97,8 @@ Json describe(const SinkStatus& sink)
             {"state", state_of(sink)},
             {"detail", text_or_null(sink.trouble)},
             {"hop", describe(sink.hop)},
+            {"encoder", text_or_null(sink.encoder)},
+            {"clients", sink.clients ? Json(*sink.clients) : Json()},
             {"delivered_frames", sink.delivered},
             {"repeated_frames", sink.repeated},
             {"thinned_frames", sink.thinned},
@@ -189,6 +191,8 @@ std::string status_line(const Status& status)
         dropped = sink.too_slow + sink.unavailable;
         if (sink.failed || !sink.trouble.empty())
             line += fmt::format("; {}: {}", sink.name, sink.trouble.empty() ? state_of(sink) : sink.trouble);
+        else if (sink.clients)
+            line += fmt::format("; {}: {} client{}", sink.name, *sink.clients, sink.clients == 1U ? "" : "s");
         else if (dropped != 0)
             line += fmt::format("; {}: {} dropped", sink.name, dropped);
     }

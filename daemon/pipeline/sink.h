@@ -41,6 +41,8 @@ struct SinkStatus {
     bool in_error = false;     ///< The trouble is an error, and it keeps trying.
     bool holds_source = false; ///< A source that can wait does so, for this sink's first reader.
     uint64_t thinned = 0;      ///< Left out on purpose, for the sink's `fps`.
+    std::string encoder;       ///< GStreamer's name for it, once it has been chosen.
+    std::optional<size_t> clients; ///< Of a server.
 };
 
 /// A taker of frames, which owns its buffers. The main thread makes and destroys it.

@@ -16,6 +16,7 @@
 #include "daemon/sinks/drm/xrgb_converter.h"
 #include "daemon/sinks/drm_sink.h"
 #include "daemon/sinks/file_sink.h"
+#include "daemon/sinks/stream/sinks.h"
 #include "daemon/sources/sources.h"
 #include "settings/tuning.h"
 
@@ -79,6 +80,12 @@ struct Maker {
     {
         return std::make_unique<FileSink>(device, config.path, lossless, config.limits, config.timing,
                                           config.shape);
+    }
+    auto operator()(const VideoSinkConfig& config) const { return make_video_sink(device, config, lossless); }
+    auto operator()(const RtspSinkConfig& config) const { return make_rtsp_sink(device, config); }
+    auto operator()(const GstreamerSinkConfig& config) const
+    {
+        return make_gstreamer_sink(device, config, lossless);
     }
 };
 

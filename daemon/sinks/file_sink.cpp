@@ -109,7 +109,7 @@ void FileSink::run(const std::stop_token& stop)
         lock.unlock();
         const Fate fate = deliver(**frame, stop);
         lock.lock();
-        count(**frame, fate);
+        count((*frame)->captured, fate);
         if (fate == Fate::Delivered && timing_ == Timing::RealTime)
             last_ = std::move(*frame);
         publish();

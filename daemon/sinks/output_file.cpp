@@ -223,6 +223,13 @@ bool OutputFile::write(std::string_view prefix, std::span<const uint8_t> frame, 
     return true;
 }
 
+void OutputFile::rewrite(uint64_t offset, std::span<const uint8_t> bytes)
+{
+    const ssize_t written = pwrite(fd_.get(), bytes.data(), bytes.size(), static_cast<off_t>(offset));
+    if (written != std::ssize(bytes))
+        fail_to_write(written < 0 ? errno : ENOSPC);
+}
+
 bool OutputFile::write_bytes(std::span<const std::byte> rest, const std::stop_token& stop)
 {
     constexpr int kStopCheckMs = 50;

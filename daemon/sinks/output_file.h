@@ -72,6 +72,10 @@ public:
     /// Writes one frame. False if the reader has left or a stop was requested. If it throws, a regular
     /// file ends on the frame before.
     bool write(std::string_view prefix, std::span<const uint8_t> frame, const std::stop_token& stop);
+    /// Of a regular file.
+    uint64_t length() const { return length_; }
+    /// Replaces bytes that a regular file has already.
+    void rewrite(uint64_t offset, std::span<const uint8_t> bytes);
 
 private:
     void look_again();

@@ -82,11 +82,12 @@ bool ThreadedSink::wants(const FrameInfo& info)
 Lease<OutputBuffer> ThreadedSink::acquire()
 {
     const std::lock_guard lock(mutex_);
-    Lease<HostBuffer> frame = status_.failed ? Lease<HostBuffer>() : pool_->take();
+    const bool deserted = is_deserted();
+    Lease<HostBuffer> frame = deserted ? Lease<HostBuffer>() : pool_->take();
     if (frame)
         frame->scaler = scaler_;
     else
-        ++(status_.failed ? status_.unavailable : status_.too_slow);
+        ++(deserted ? status_.unavailable : status_.too_slow);
     return std::move(frame).as<OutputBuffer>();
 }
 
@@ -102,11 +103,11 @@ void ThreadedSink::submit(Lease<OutputBuffer> buffer)
     bell_.ring();
 }
 
-void ThreadedSink::count(const HostBuffer& frame, Fate fate)
+void ThreadedSink::count(Clock::time_point captured, Fate fate)
 {
     if (fate == Fate::Delivered) {
         ++status_.delivered;
-        latencies_.add(Clock::now() - frame.captured);
+        latencies_.add(Clock::now() - captured);
     } else {
         ++(fate == Fate::Surplus ? status_.too_slow : status_.unavailable);
     }

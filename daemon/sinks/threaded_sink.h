@@ -31,9 +31,11 @@ protected:
     void allocate(const ClipFormat& format, size_t spare = 0);
 
     // The mutex is held for these.
+    /// Whether a frame would only be dropped, so that it need not be made.
+    virtual bool is_deserted() const { return status_.failed; }
     /// Sees each frame just before it is queued.
     virtual void on_submit(const OutputBuffer&) {}
-    void count(const HostBuffer& frame, Fate fate);
+    void count(Clock::time_point captured, Fate fate);
 
     SinkStatus status_; ///< Under the mutex.
 

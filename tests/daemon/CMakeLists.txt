@@ -18,7 +18,7 @@ ungrain_test(drm_test SOURCES drm_test.cpp fake_card.cpp LIBRARIES daemon_core)
 ungrain_test(display_test SOURCES xrgb_test.cpp LIBRARIES daemon_core)
 
 ungrain_test(recovery_test
-    SOURCES camera_retry_test.cpp display_mode_test.cpp display_sink_test.cpp
+    SOURCES camera_retry_test.cpp display_mode_test.cpp display_sink_test.cpp watched_feed_test.cpp
     LIBRARIES daemon_core)
 
 ungrain_test(camera_test

@@ -208,6 +208,37 @@ TEST(StoredConfigurations, Version1KeepsItsSourcesAndSinks)
                       preset("default")}));
 }
 
+TEST(StoredConfigurations, Version1KeepsItsStreams)
+{
+    using Family = EncoderConfig::Family;
+    const SeriesLimits limits{300, 1 << 30, uint64_t{20} << 30};
+    const Config config = stored("streams");
+    EXPECT_THAT(
+        config.sinks,
+        ElementsAre(SinkConfig(VideoSinkConfig{
+                        "door.mp4", limits, {Codec::H265, Family::X265, {}, 28, 0.5}, {Size{640, 360}, 5}}),
+                    SinkConfig(VideoSinkConfig{"door.mkv", {}, {Codec::H264, Family::V4l2, 4'000'000}}),
+                    SinkConfig(RtspSinkConfig{"0.0.0.0",
+                                              554,
+                                              "/door",
+                                              "nvr",
+                                              "door.secret",
+                                              false,
+                                              {Codec::H264, Family::Rockchip, 800'000, {}, 1}}),
+                    SinkConfig(RtspSinkConfig{"::",
+                                              8555,
+                                              "/camera",
+                                              "",
+                                              "",
+                                              true,
+                                              {Codec::H264, Family::Va, {}, 30},
+                                              {Size{320, 180}, 10}}),
+                    SinkConfig(RtspSinkConfig{.encoder = {.family = Family::X264}}),
+                    SinkConfig(RtspSinkConfig{.path = "/b", .encoder = {.family = Family::OpenH264}}),
+                    SinkConfig(GstreamerSinkConfig{"v4l2sink device=/dev/video9", {Size{1280, 720}, 15}})));
+    EXPECT_EQ(parse(to_yaml(config)), config);
+}
+
 TEST(StoredConfigurations, Version1KeepsItsMjpeg)
 {
     const Config config = stored("mjpeg");

@@ -14,6 +14,8 @@ packages=(
   libcamera-dev libcamera-ipa libcamera-tools libdrm-dev libsystemd-dev libfmt-dev libcli11-dev
   nlohmann-json3-dev libyaml-cpp-dev libpng-dev libturbojpeg0-dev libcpp-httplib-dev
   opencl-clhpp-headers ocl-icd-opencl-dev pocl-opencl-icd
+  libgstrtspserver-1.0-dev libgstreamer-plugins-base1.0-dev
+  gstreamer1.0-{tools,libcamera} gstreamer1.0-plugins-{base,good,bad,ugly}
 )
 
 # The kernel's objtool needs /proc.
@@ -92,7 +94,7 @@ INIT
 
 make_disk() {
   rm -rf root/tmp/* root/usr/src/linux-* root/var/cache/apt/archives/*.deb
-  mke2fs -q -t ext4 -O ^has_journal -d root root.partial 4G
+  mke2fs -q -t ext4 -O ^has_journal -d root root.partial 5G
   mv root.partial root.img
 }
 

@@ -46,7 +46,12 @@ need_packages() {
 need_build_packages() {
   need_packages cmake ninja-build g++ pkgconf clinfo jq libgtest-dev libgmock-dev \
     libcamera-dev libcamera-ipa libdrm-dev libsystemd-dev libfmt-dev libcli11-dev nlohmann-json3-dev \
-    libyaml-cpp-dev libpng-dev libturbojpeg0-dev libcpp-httplib-dev opencl-clhpp-headers ocl-icd-opencl-dev
+    libyaml-cpp-dev libpng-dev libturbojpeg0-dev libcpp-httplib-dev opencl-clhpp-headers ocl-icd-opencl-dev \
+    libgstrtspserver-1.0-dev libgstreamer-plugins-base1.0-dev
+}
+
+need_test_packages() {
+  need_packages python3 python3-opencv ffmpeg gstreamer1.0-{tools,libav,x} gstreamer1.0-plugins-{base,good,bad,ugly}
 }
 
 # PoCL is large, so it is installed only where there is nothing else.
@@ -71,6 +76,6 @@ build() {
 
 # usage: run_suite DIRECTORY [CTEST_OPTION...]
 run_suite() {
-  need_packages python3
+  need_test_packages
   ctest --test-dir "$1" --parallel "$JOBS" --output-on-failure --no-tests=error --progress "${@:2}"
 }

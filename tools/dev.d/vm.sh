@@ -12,7 +12,7 @@ need_image() {
   [[ ! -e $1/root.img ]] || return 0
   need_packages debootstrap e2fsprogs xz-utils
   mkdir -p "$1"
-  say "building the guest, which takes some minutes and 4 GB; see $1/build.log"
+  say "building the guest, which takes some minutes and 6 GB; see $1/build.log"
   as_root apt-get update -qq
   as_root tests/vm/build-image.sh "$1" &>"$1/build.log" || {
     tail "$1/build.log" >&2
@@ -65,7 +65,7 @@ main() {
   ((${#checks[@]})) || mapfile -t checks < <(list_checks "$libcamera")
   [[ $(uname -m) == x86_64 ]] || die "the guest's programs are built by chroot, which needs an x86-64 host"
 
-  need_packages qemu-system-x86 python3 libturbojpeg0
+  need_packages qemu-system-x86 python3 libturbojpeg0 ffmpeg
   image=vm-$(sha256sum <tests/vm/build-image.sh | cut -c1-12)
   need_image "$cache/$image"
 

@@ -119,6 +119,8 @@ void add_sink(Metrics& metrics, const Json& sink, int index)
                 sink.at("delivered_frames"));
     metrics.add("sink_thinned_frames_total", "Frames that the sink has left out for its fps.", labels,
                 sink.value("thinned_frames", Json(0)));
+    if (const Json clients = sink.value("clients", Json()); !clients.is_null())
+        metrics.add("sink_clients", "Clients that the sink serves.", labels, clients);
     for (const auto& drop : sink.at("dropped_frames").items())
         metrics.add("sink_dropped_frames_total", "Processed frames that the sink did not take.",
                     both(labels, label("cause", drop.key())), drop.value());

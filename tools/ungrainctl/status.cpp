@@ -89,6 +89,9 @@ std::string sink_rows(const Json& sink)
                        row("  frames", text(sink, "delivered_frames") + " delivered") +
                        row("  dropped", fmt::format("{} while it was behind, {} while it was unavailable",
                                                     text(dropped, "too_slow"), text(dropped, "unavailable")));
+    for (const char* key : {"encoder", "clients"})
+        if (!sink.value(key, Json()).is_null())
+            rows += row(fmt::format("  {}", key), text(sink, key));
     if (sink.value("thinned_frames", Json(0)) != 0)
         rows += row("  thinned", text(sink, "thinned_frames") + " left out for its fps");
     if (const Json& latency = sink.at("latency"); !latency.is_null())
