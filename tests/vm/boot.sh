@@ -38,6 +38,7 @@ request_screenshot() {
 }
 
 request_compare() { python3 -B "$here/compare.py" "$@"; }
+request_video() { python3 -B "$here/video.py" "$@"; }
 request_bars() { python3 -B "$here/bars.py" "$@"; }
 
 serve() {
