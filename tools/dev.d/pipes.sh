@@ -1,4 +1,4 @@
-# tools/dev pipes: runs the H.264 commands of docs/encoding.md as they are written, and checks colours and time.
+# tools/dev pipes: runs the H.264 commands of docs/encoding.md as they are written, and checks the colours.
 
 # Bands of orange, green and near black, which a wrong range or matrix moves by 9 or more.
 colours=(230 120 30 40 200 60 20 20 20)
@@ -19,18 +19,6 @@ write_frames() {
   done >bands.rgb
 }
 
-# usage: encode COMMAND
-encode() {
-  local daemon=
-  rm -f out.mp4
-  if [[ $1 == *video.y4m* ]]; then
-    RUNTIME_DIRECTORY=$PWD timeout 120 ungraind -c daemon.yaml &
-    daemon=$!
-  fi
-  timeout 120 bash -o pipefail -c "$1" </dev/null || { [[ -z $daemon ]] || kill "$daemon"; return 1; }
-  [[ -z $daemon ]] || wait "$daemon"
-}
-
 # usage: check_video RANGE MATRIX
 check_video() {
   local tags decoded i
@@ -46,50 +34,28 @@ check_video() {
   echo "${decoded[*]}"
 }
 
-# usage: check_time COMMAND. Stops a live daemon for a while, which the video must not leave out.
-check_time() {
-  local daemon encoder seconds
-  rm -f out.mp4
-  RUNTIME_DIRECTORY=$PWD ungraind -c daemon.yaml --set 'source={type: pattern, size: 64x48}' &
-  daemon=$!
-  timeout 120 bash -c "$1" </dev/null &
-  encoder=$!
-  until [[ $(ungrainctl --socket control status) =~ \ [1-9][0-9]*\ delivered ]] || ! kill -0 "$encoder"; do
-    sleep 0.1
-  done
-  kill -STOP "$daemon" && sleep 4 && kill -CONT "$daemon" && sleep 1 && kill "$daemon"
-  wait "$daemon" && wait "$encoder" || return 1
-  seconds=$(ffprobe -v error -show_entries format=duration -of csv=p=0 out.mp4)
-  ((${seconds%.*} >= 4))
-}
-
 main() {
   local page=$PWD/docs/encoding.md commands settings setting command shown
   need_packages ffmpeg gstreamer1.0-tools gstreamer1.0-plugins-{good,bad,ugly}
-  build "$UNGRAIN_PRESET" build ungrain ungraind ungrainctl
+  build "$UNGRAIN_PRESET" build ungrain
   PATH=$PWD/build/bin:$PATH
   mapfile -t commands < <(documented_commands "$page")
   mapfile -t settings < <(grep -o '^range=[^#]*' "$page")
-  ((${#commands[@]} == 4 && ${#settings[@]} == 3)) || die "$page no longer has 4 commands and 3 settings"
+  ((${#commands[@]} == 2 && ${#settings[@]} == 3)) || die "$page no longer has 2 commands and 3 settings"
 
   rm -rf build/pipes
   mkdir build/pipes
   cd build/pipes || exit
   write_frames
-  mkfifo video.y4m
-  printf '%s\n' 'source: {type: file, path: night.y4m}' 'chain: []' "$(grep '^sinks:' "$page")" >daemon.yaml
+  echo 'chain: []' >copy.yaml
   for setting in "${settings[@]}"; do
     eval "export $setting"
-    ungrain replay bands.rgb --size 64x48 --range "${range:?}" --matrix "${matrix:?}" -c daemon.yaml -o night.y4m
+    ungrain replay bands.rgb --size 64x48 --range "${range:?}" --matrix "${matrix:?}" -c copy.yaml -o night.y4m
     for command in "${commands[@]}"; do
-      encode "$command" >log 2>&1 || die "see $PWD/log for the failure of: $command"
+      rm -f out.mp4
+      timeout 120 bash -o pipefail -c "$command" </dev/null >log 2>&1 || die "see $PWD/log for the failure of: $command"
       shown=$(check_video "$range" "$matrix")
       say "$range $matrix: $shown from ${command:0:48}..."
     done
-  done
-  for command in "${commands[@]}"; do
-    [[ $command == *video.y4m* ]] || continue
-    check_time "$command" >log 2>&1 || die "the video does not keep time; see $PWD/log for: $command"
-    say "real time from ${command:0:48}..."
   done
 }
