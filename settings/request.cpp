@@ -21,7 +21,9 @@ constexpr int kMaxDepth = 4;
 constexpr double kMaxSeconds = 1e9;
 constexpr std::array<std::string_view, 6> kRequests{"status",  "set",    "reload",
                                                     "preview", "record", "snapshot"};
-constexpr std::array<std::string_view, 2> kSnapshots{"output", "input"};
+constexpr std::array<std::string_view, 3> kSnapshots{"output", "input", "pair"};
+constexpr std::array kSnapshotKinds{TapRequest::Kind::OutputSnapshot, TapRequest::Kind::InputSnapshot,
+                                    TapRequest::Kind::Pair};
 
 std::string excerpt(const json& value)
 {
@@ -121,9 +123,8 @@ ControlRequest parse_request(std::string_view line)
     }
     if (name == "snapshot") {
         allow_fields(object, {"request", "of"});
-        const bool input = object.contains("of") && kSnapshots[choice(object, "of", kSnapshots)] == "input";
-        return {.kind = Kind::Tap,
-                .tap = {.kind = input ? TapRequest::Kind::InputSnapshot : TapRequest::Kind::OutputSnapshot}};
+        const size_t of = object.contains("of") ? choice(object, "of", kSnapshots) : 0;
+        return {.kind = Kind::Tap, .tap = {.kind = kSnapshotKinds[of]}};
     }
     allow_fields(object, {"request"});
     return {.kind = name == "status" ? Kind::Status : Kind::Reload};

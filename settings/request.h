@@ -19,6 +19,7 @@ struct TapRequest {
         Recording, ///< The input, with all that a replay needs. It starts the chain's history afresh.
         InputSnapshot,
         OutputSnapshot,
+        Pair, ///< One frame twice: the input, aligned with the result, and the result without any preview.
     };
 
     Kind kind = Kind::Recording;

@@ -12,9 +12,9 @@ namespace {
 
 constexpr std::chrono::milliseconds kNoisePeriod{500};
 
-bool takes_output(const Tap& tap)
+bool is_pair(const std::shared_ptr<Tap>& tap)
 {
-    return tap.kind() == TapRequest::Kind::OutputSnapshot;
+    return tap->kind() == TapRequest::Kind::Pair;
 }
 
 } // namespace
@@ -81,6 +81,8 @@ void Pipeline::resume()
 void Pipeline::attach(std::shared_ptr<Tap> tap)
 {
     const std::lock_guard lock(mutex_);
+    // While no frames come, the taps of clients that have given up would pile up here.
+    std::erase_if(new_taps_, [](const auto& waiting) { return !waiting->wants_more(); });
     new_taps_.push_back(std::move(tap));
 }
 
@@ -296,19 +298,21 @@ void Pipeline::enqueue(Work& work)
     const bool feeds = static_cast<bool>(work.input);
     update_taps(feeds);
     work.outputs.resize(sinks_.size() + taps_.size());
-    work.copies.resize(taps_.size());
+    for (auto* buffers : {&work.copies, &work.befores, &work.afters})
+        buffers->resize(taps_.size());
     work.fed = work.taken = std::nullopt;
     timer_.start_frame(chain, work.start);
     if (feeds) {
         acquire_copies(work);
-        work.fed = processor_->feed(*work.input, chain_->preview, work.copies);
+        work.fed =
+            processor_->feed(*work.input, chain_->preview, work.copies, std::ranges::any_of(taps_, is_pair));
         ++fed_;
     } else {
         chain.drain();
     }
     if (chain.ready()) {
         acquire_outputs(work);
-        work.taken = processor_->take(work.outputs);
+        work.taken = processor_->take(work.outputs, work.befores, work.afters);
     }
     if (options_.lossless)
         work.done = device_.queue().fence(std::move(work.done));
@@ -355,8 +359,8 @@ void Pipeline::update_taps(bool feeds)
 void Pipeline::acquire_copies(Work& work)
 {
     for (size_t i = 0; i < taps_.size(); ++i)
-        if (!takes_output(*taps_[i]))
-            buffer_of_tap(work, i) = taps_[i]->acquire();
+        if (!follows_chain(taps_[i]->kind()))
+            work.copies[i] = taps_[i]->acquire();
 }
 
 void Pipeline::acquire_outputs(Work& work)
@@ -365,14 +369,24 @@ void Pipeline::acquire_outputs(Work& work)
         if (sinks_[i]->wants(processor_->next_info()))
             work.outputs[i] = sinks_[i]->acquire();
     for (size_t i = 0; i < taps_.size(); ++i) {
-        if (!takes_output(*taps_[i]))
-            continue;
-        Lease<OutputBuffer>& buffer = buffer_of_tap(work, i) = taps_[i]->acquire();
-        if (buffer && buffer->frame()->size != processor_->chain().output_size()) {
-            buffer = {};
-            taps_[i]->stop("the picture has changed its size");
+        Tap& tap = *taps_[i];
+        if (tap.kind() == TapRequest::Kind::OutputSnapshot)
+            work.outputs[sinks_.size() + i] = acquire_output(tap);
+        // A pair lets the frames pass that were in the chain before it came.
+        if (is_pair(taps_[i]) && processor_->has_next_input()) {
+            work.befores[i] = acquire_output(tap);
+            work.afters[i] = acquire_output(tap);
         }
     }
+}
+
+Lease<OutputBuffer> Pipeline::acquire_output(Tap& tap)
+{
+    Lease<OutputBuffer> buffer = tap.acquire();
+    if (!buffer || buffer->frame()->size == processor_->chain().output_size())
+        return buffer;
+    tap.stop("the picture has changed its size");
+    return {};
 }
 
 void Pipeline::submit_buffers(Work& work)
@@ -381,14 +395,19 @@ void Pipeline::submit_buffers(Work& work)
         if (work.outputs[i])
             sinks_[i]->submit(std::move(work.outputs[i]));
     // A tap that came with the following frame has no part in this one.
-    for (size_t i = 0; i < work.copies.size(); ++i)
-        if (const auto& info = takes_output(*taps_[i]) ? work.taken : work.fed)
-            taps_[i]->submit(std::move(buffer_of_tap(work, i)), *info, chain_);
-}
-
-Lease<OutputBuffer>& Pipeline::buffer_of_tap(Work& work, size_t index)
-{
-    return takes_output(*taps_[index]) ? work.outputs[sinks_.size() + index] : work.copies[index];
+    for (size_t i = 0; i < work.copies.size(); ++i) {
+        Tap& tap = *taps_[i];
+        if (!follows_chain(tap.kind()) && work.fed) {
+            tap.submit(std::move(work.copies[i]), *work.fed, chain_);
+        } else if (tap.kind() == TapRequest::Kind::OutputSnapshot && work.taken) {
+            tap.submit(std::move(work.outputs[sinks_.size() + i]), *work.taken, chain_);
+        } else if (work.befores[i] && work.taken) {
+            if (statistics_.noise) // Only this thread writes it.
+                tap.note_noise(*statistics_.noise);
+            tap.submit(std::move(work.befores[i]), *work.taken, chain_);
+            tap.submit(std::move(work.afters[i]), *work.taken, chain_);
+        }
+    }
 }
 
 void Pipeline::account(const Work& work, Clock::time_point end, bool followed)

@@ -84,7 +84,8 @@ private:
     struct Work {
         Lease<InputBuffer> input;                 ///< Empty while the chain is drained.
         std::vector<Lease<OutputBuffer>> outputs; ///< One for each sink, and then for each tap.
-        std::vector<Lease<OutputBuffer>> copies;  ///< One for each tap.
+        std::vector<Lease<OutputBuffer>> copies;  ///< One for each tap, as in the next two.
+        std::vector<Lease<OutputBuffer>> befores, afters;
         std::optional<FrameInfo> fed, taken;
         Fence done; ///< Only in lossless mode.
         Clock::time_point start;
@@ -104,8 +105,8 @@ private:
     void update_taps(bool feeds);
     void acquire_copies(Work& work);
     void acquire_outputs(Work& work);
+    Lease<OutputBuffer> acquire_output(Tap& tap);
     void submit_buffers(Work& work);
-    Lease<OutputBuffer>& buffer_of_tap(Work& work, size_t index);
     void account(const Work& work, Clock::time_point end, bool followed);
     void set_activity(Activity::Kind kind);
 

@@ -19,7 +19,7 @@ void Processor::allocate()
         spare_frame_ = spare_.emplace(device_.queue(), chain_.output_size()).frame();
 }
 
-FrameInfo Processor::feed(InputBuffer& input, Preview preview, Buffers copies)
+FrameInfo Processor::feed(InputBuffer& input, Preview preview, Buffers copies, bool keep)
 {
     const Frame& in = input.enqueue_upload();
     deliver(in, copies, nullptr);
@@ -27,7 +27,8 @@ FrameInfo Processor::feed(InputBuffer& input, Preview preview, Buffers copies)
     pending.captured = input.captured;
     pending.preview = preview;
     pending.input = in;
-    if (preview != Preview::Off && chain_.delay() > 0) {
+    pending.kept = keep || preview != Preview::Off || chain_.delay() == 0;
+    if (pending.kept && chain_.delay() > 0) {
         if (!pending.storage)
             pending.storage = std::make_unique<ScratchFrame>(device_.queue(), in.size);
         pending.input = pending.storage->frame(in);
@@ -37,16 +38,21 @@ FrameInfo Processor::feed(InputBuffer& input, Preview preview, Buffers copies)
     return in.info;
 }
 
-FrameInfo Processor::take(Buffers outputs)
+FrameInfo Processor::take(Buffers outputs, Buffers befores, Buffers afters)
 {
     const Pending& pending = pending_.front();
-    const Frame& target = choose_target(outputs);
+    const bool paired = std::ranges::any_of(afters, [](const auto& buffer) { return bool(buffer); });
+    const Frame& target = choose_target(outputs, paired);
     Frame picture = target;
     picture.color = pending.input.color;
     picture.siting = pending.input.siting;
     picture.info = chain_.take(picture);
-    if (pending.preview != Preview::Off)
-        enqueue_preview(device_.queue(), copier_, aligner_->enqueue(pending.input), picture, pending.preview);
+    if (paired || pending.preview != Preview::Off) {
+        const Frame aligned = aligner_->enqueue(pending.input);
+        deliver(aligned, befores, nullptr);
+        deliver(picture, afters, nullptr);
+        enqueue_preview(device_.queue(), copier_, aligned, picture, pending.preview);
+    }
     deliver(picture, outputs, &target);
     for (const auto& output : outputs)
         if (output)
@@ -68,9 +74,9 @@ void Processor::deliver(const Frame& picture, Buffers buffers, const Frame* hold
 }
 
 /// The chain writes into a sink's own buffer, unless other sinks would have to read it back slowly.
-const Frame& Processor::choose_target(Buffers outputs) const
+const Frame& Processor::choose_target(Buffers outputs, bool paired) const
 {
-    size_t takers = 0;
+    size_t takers = paired ? 1 : 0;
     for (const auto& output : outputs)
         takers += output ? 1 : 0;
     for (const auto& output : outputs)

@@ -28,24 +28,27 @@ public:
     // These only queue the work, so the buffers stay in use until the device has finished, even if they
     // throw. They skip empty leases, and return what the source knew of the frame.
 
-    /// `copies` get the input too.
-    FrameInfo feed(InputBuffer& input, Preview preview, Buffers copies);
-    /// The chain must be ready.
-    FrameInfo take(Buffers outputs);
+    /// `copies` get the input too. With `keep`, the input is still at hand when its result is taken.
+    FrameInfo feed(InputBuffer& input, Preview preview, Buffers copies, bool keep);
+    /// The chain must be ready. `befores` get the aligned input, and `afters` the result without a preview;
+    /// both must be empty leases unless has_next_input().
+    FrameInfo take(Buffers outputs, Buffers befores, Buffers afters);
     /// Of the frame that take() gives next.
     const FrameInfo& next_info() const { return pending_.front().input.info; }
+    bool has_next_input() const { return pending_.front().kept; }
 
 private:
     /// A frame that is in the chain.
     struct Pending {
         Clock::time_point captured;
         Preview preview = Preview::Off;
-        Frame input;                           ///< For the preview.
+        bool kept = false; ///< Whether `input` still has its pixels when the result is taken.
+        Frame input;       ///< For a preview or a pair.
         std::unique_ptr<ScratchFrame> storage; ///< Only if that comes after the source has its buffer back.
     };
 
     void deliver(const Frame& picture, Buffers buffers, const Frame* holder);
-    const Frame& choose_target(Buffers outputs) const;
+    const Frame& choose_target(Buffers outputs, bool paired) const;
 
     Device& device_;
     PixelFormat input_;

@@ -11,6 +11,12 @@ namespace ungrain {
 
 struct LiveChain;
 
+/// Whether such a tap is served when a frame leaves the chain, and so has the output's size.
+inline bool follows_chain(TapRequest::Kind kind)
+{
+    return kind == TapRequest::Kind::OutputSnapshot || kind == TapRequest::Kind::Pair;
+}
+
 /// A client's share of the frames of one format, for a while. The main thread makes and destroys it.
 class Tap {
 public:
@@ -34,6 +40,8 @@ public:
     /// Follows every acquire(), with what that gave. `chain` is another object after each live change.
     virtual void submit(Lease<OutputBuffer> buffer, const FrameInfo& info,
                         const std::shared_ptr<const LiveChain>& chain) = 0;
+    /// The noise that the chain works with. It comes before the frames of a pair, if the chain knows it.
+    virtual void note_noise(const FrameNoise&) {}
 };
 
 } // namespace ungrain

@@ -102,8 +102,7 @@ void Service::tap(const TapRequest& request, UniqueFd& connection)
                         : state_ == Status::State::Stopping
                             ? "the daemon is stopping"
                             : "the daemon is starting; try again when 'ungrainctl status' says running"));
-    pipeline_.attach(taps_.add(request.kind == TapRequest::Kind::OutputSnapshot ? output_ : *format_, request,
-                               connection));
+    pipeline_.attach(taps_.add(follows_chain(request.kind) ? output_ : *format_, request, connection));
 }
 
 } // namespace ungrain

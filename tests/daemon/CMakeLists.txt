@@ -28,7 +28,7 @@ ungrain_test(camera_test
 
 ungrain_test(control_test
     SOURCES control_request_test.cpp control_server_test.cpp ungrainctl_test.cpp
-        ${PROJECT_SOURCE_DIR}/tools/ungrainctl/connection.cpp ${PROJECT_SOURCE_DIR}/tools/ungrainctl/prometheus.cpp
+        ${PROJECT_SOURCE_DIR}/tools/common/connection.cpp ${PROJECT_SOURCE_DIR}/tools/ungrainctl/prometheus.cpp
     LIBRARIES daemon_core nlohmann_json::nlohmann_json)
 add_dependencies(control_test ungrainctl)
 

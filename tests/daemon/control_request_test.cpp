@@ -30,6 +30,7 @@ TEST(ParseRequest, ReadsEveryField)
 
     EXPECT_EQ(parse_request(R"({"request":"snapshot","of":"input"})").tap.kind,
               TapRequest::Kind::InputSnapshot);
+    EXPECT_EQ(parse_request(R"({"request":"snapshot","of":"pair"})").tap.kind, TapRequest::Kind::Pair);
     for (const char* line : {R"({"request":"snapshot"})", R"({"request":"snapshot","of":"output"})"})
         EXPECT_EQ(parse_request(line).tap.kind, TapRequest::Kind::OutputSnapshot);
 }

@@ -82,7 +82,7 @@ class Browser:
                     and message["params"]["entry"]["level"] == "error"):
                 self.problems.append(json.dumps(message["params"]))
 
-    def open(self, address: str, width: int = 1280, height: int = 720) -> None:
+    def open(self, address: str, width: int = 1280, height: int = 720, state: str = "exact") -> None:
         self._target = self.send("Target.createTarget", url="about:blank")
         self._tab = self.send("Target.attachToTarget", **self._target, flatten=True)
         self.problems = []
@@ -90,15 +90,15 @@ class Browser:
         self.send("Log.enable")
         self.resize(width, height)
         self.send("Page.navigate", url=address)
-        self.settle()
+        self.settle(state=state)
 
-    def reload(self, prelude: str = "") -> None:
+    def reload(self, prelude: str = "", state: str = "exact") -> None:
         """`prelude` runs before the page's own scripts, from now on."""
         self.send("Page.enable")
         self.send("Page.addScriptToEvaluateOnNewDocument", source=prelude)
         self.eval("window.old = true; setTimeout(() => location.reload())")
         self.wait_for(self._has_left)
-        self.settle()
+        self.settle(state=state)
 
     def _has_left(self) -> bool:
         try:
@@ -137,12 +137,12 @@ class Browser:
             time.sleep(0.03)
         return value
 
-    def settle(self, expression: str = "null") -> Any:
-        """Waits for the exact picture, and returns the value that `expression` has at that moment."""
+    def settle(self, expression: str = "null", state: str = "exact") -> Any:
+        """Waits for the page's `state`, and returns the value that `expression` has at that moment."""
         seen = self.wait(f"""
             const state = $('#status')?.dataset.state;
-            state === 'exact' ? {{value: {expression}}}
-                              : state === 'failed' && {{alert: $('#alert').textContent}}""")
+            state === '{state}' ? {{value: {expression}}}
+                                : state === 'failed' && {{alert: $('#alert').textContent}}""")
         assert "alert" not in seen, seen["alert"]
         return seen["value"]
 

@@ -29,9 +29,10 @@ sinks: []
 
 
 class Session:
-    def __init__(self, program: str, folder: Path, *arguments: str) -> None:
-        self.process = subprocess.Popen([program, "tune", *arguments], cwd=folder, stdin=subprocess.DEVNULL,
-                                        stdout=subprocess.PIPE, text=True)
+    def __init__(self, program: str, folder: Path, *arguments: str, stdin: int = subprocess.DEVNULL,
+                 stderr: int | None = None) -> None:
+        self.process = subprocess.Popen([program, "tune", *arguments], cwd=folder, stdin=stdin,
+                                        stdout=subprocess.PIPE, stderr=stderr, text=True)
         assert self.process.stdout
         with self.process.stdout as lines:
             self.address = lines.readline().strip()

@@ -8,11 +8,12 @@ add_library(tune_server STATIC
     api.cpp
     document.cpp
     frame_window.cpp
+    live.cpp
     renderer.cpp
     server.cpp
 )
 target_link_libraries(tune_server
-    PUBLIC settings Threads::Threads
+    PUBLIC settings tool_common Threads::Threads
     PRIVATE PkgConfig::httplib nlohmann_json::nlohmann_json)
 
 file(GLOB page CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/page/*)

@@ -111,25 +111,40 @@ Json describe_presets()
     return presets;
 }
 
-Json describe(const Session& session)
+/// All of a session that a daemon may change.
+Json describe_source(const Session& session)
 {
     const ClipFormat& format = session.format;
     const double fps = format.rate.value_or(kRawRate).value();
     return {{"clip", session.clip},
-            {"subject", session.subject},
-            {"reference", session.reference},
             {"width", format.layout.size.width},
             {"height", format.layout.size.height},
-            {"frames", session.frames},
             {"fps", fps},
             {"kr", format.color.kr()},
             {"kb", format.color.kb()},
             {"matrix", format.color.matrix == Matrix::Bt601 ? "BT.601" : "BT.709"},
             {"full_range", format.color.range == Range::Full},
             {"device", session.device},
-            {"budget_ms", session.budget_ms.value_or(1000 / fps)},
-            {"types", describe_types()},
-            {"presets", describe_presets()}};
+            {"budget_ms", session.budget_ms.value_or(1000 / fps)}};
+}
+
+Json describe(const Session& session)
+{
+    Json json = describe_source(session);
+    json.update({{"subject", session.subject},
+                 {"reference", session.reference},
+                 {"frames", session.frames},
+                 {"types", describe_types()},
+                 {"presets", describe_presets()}});
+    return json;
+}
+
+Session with_source(Session session, const DaemonStatus& daemon)
+{
+    session.clip = daemon.source;
+    session.format = daemon.format;
+    session.device = daemon.device;
+    return session;
 }
 
 Json describe(const PlaneNoise& noise)
@@ -146,6 +161,14 @@ Json describe(const Scores& scores)
     return list;
 }
 
+Json describe(const std::vector<StageTime>& times)
+{
+    Json list = Json::array();
+    for (const StageTime& time : times)
+        list.push_back({{"id", time.id}, {"time_ms", time.ms}});
+    return list;
+}
+
 Json describe(const Picture& picture)
 {
     Json json{{"frame", picture.frame},
@@ -154,27 +177,17 @@ Json describe(const Picture& picture)
               {"height", picture.size.height},
               {"gain", or_null(picture.info.gain)},
               {"noise", {{"luma", describe(picture.noise.luma)}, {"chroma", describe(picture.noise.chroma)}}},
-              {"times", Json::array()}};
-    for (const StageTime& time : picture.times)
-        json["times"].push_back({{"id", time.id}, {"time_ms", time.ms}});
+              {"times", describe(picture.times)}};
     if (picture.input_scores && picture.output_scores)
         json["scores"] = {{"input", describe(*picture.input_scores)},
                           {"output", describe(*picture.output_scores)}};
     return json;
 }
 
-/// A line of JSON, then the output's planes, then the input's if the page asks for them.
-Reply render(const Session& session, Renderer& renderer, const NoiseConfig& noise, const Json& request)
+/// A line of JSON, then the output's planes if there is a picture, then the input's if they are wanted.
+Reply picture_reply(const Json& json, const Picture* picture, bool with_input)
 {
-    const Json& frame = request.at("frame");
-    if (!frame.is_number_unsigned() || frame.get<uint64_t>() >= static_cast<uint64_t>(session.frames))
-        throw UsageError(fmt::format("the frame must be a whole number from 0 to {}", session.frames - 1));
-    const bool with_input = request.value("input", false);
-    const auto [picture, stale, done] =
-        renderer.render({read_stages(request), noise}, frame, request.value("exact", false));
-
-    Reply result{200, "application/octet-stream",
-                 dump(picture ? describe(*picture) : Json{{"stale", stale}, {"done", done}}) + "\n"};
+    Reply result{200, "application/octet-stream", dump(json) + "\n"};
     const auto append = [&](const std::vector<uint8_t>& planes) {
         result.body.append(reinterpret_cast<const char*>(planes.data()), planes.size());
     };
@@ -185,21 +198,86 @@ Reply render(const Session& session, Renderer& renderer, const NoiseConfig& nois
     return result;
 }
 
+Reply render(const Session& session, Renderer& renderer, const NoiseConfig& noise, const Json& request)
+{
+    const Json& frame = request.at("frame");
+    if (!frame.is_number_unsigned() || frame.get<uint64_t>() >= static_cast<uint64_t>(session.frames))
+        throw UsageError(fmt::format("the frame must be a whole number from 0 to {}", session.frames - 1));
+    const bool with_input = request.value("input", false);
+    const auto [picture, stale, done] =
+        renderer.render({read_stages(request), noise}, frame, request.value("exact", false));
+    return picture_reply(picture ? describe(*picture) : Json{{"stale", stale}, {"done", done}}, picture.get(),
+                         with_input);
+}
+
+/// The daemon's `noise:`, if that is a number.
+std::optional<double> stated_sigma(const DaemonStatus& daemon)
+{
+    constexpr size_t kKey = std::string_view("noise: ").size();
+    const std::string line = daemon.section("noise");
+    return config::parse_number(line.substr(kKey, line.size() - kKey - 1));
+}
+
+Reply watch(const Session& session, Live& live, const Json& request)
+{
+    const auto [daemon, picture, has_noise] = live.watch(request.value("picture", true));
+    Json json = Json::object();
+    if (picture) {
+        json = describe(*picture);
+        json.erase("first");
+        json["frame"] = picture->info.sequence;
+        if (!has_noise)
+            json["noise"] = nullptr;
+    }
+    json.update({{"answers", daemon.answers},
+                 {"trouble", daemon.trouble},
+                 {"source", describe_source(with_source(session, daemon))},
+                 {"fps", daemon.fps},
+                 {"frame_time_ms", daemon.frame_ms},
+                 {"dropped_frames", daemon.dropped},
+                 {"times", describe(daemon.times)},
+                 {"sigma", or_null(stated_sigma(daemon))},
+                 {"stages", describe(daemon.stages)}});
+    return picture_reply(json, picture ? &*picture : nullptr, true);
+}
+
+/// A chain that the daemon refuses must not get into its file. If the daemon is away, saving goes on.
+void steer_before_saving(Live& live, const std::vector<StageConfig>& stages)
+try {
+    live.steer(stages);
+} catch (const ConfigError&) {
+    throw;
+} catch (const Error&) {
+    if (live.watch(false).status.answers)
+        throw;
+}
+
 } // namespace
 
 Reply Api::call(std::string_view name, const std::string& body) const
 try {
     const Json request = Json::parse(body);
     if (name == "session") {
-        Json json = describe(session);
+        const auto daemon = live ? std::optional(live->watch(false).status) : std::nullopt;
+        Json json = describe(daemon ? with_source(session, *daemon) : session);
         json["config"] = document.name();
         json["saves_to"] = document.path();
         json["saved"] = describe(document.saved_stages());
-        json["stages"] = describe(document.stages());
+        json["stages"] = describe(daemon ? daemon->stages : document.stages());
+        json["live"] = daemon.has_value();
+        if (live)
+            json["old"] = describe(live->old_stages());
         return reply(json);
     }
-    if (name == "render")
-        return render(session, renderer, document.noise().config, request);
+    if (name == "render" && renderer)
+        return render(session, *renderer, document.noise().config, request);
+    if (name == "watch" && live)
+        return watch(session, *live, request);
+    if (name == "steer" && live) {
+        const std::vector<StageConfig> stages = read_stages(request);
+        live->steer(stages);
+        return reply({{"stages", describe(stages)}});
+    }
     if (name == "noise") {
         const auto [noise, problem] = document.noise();
         return reply({{"text", config::print_noise({.sigma = noise.sigma, .profile = noise.profile})},
@@ -209,14 +287,23 @@ try {
     if (name == "check")
         return reply({{"stages", describe(read_stages(request))}});
     if (name == "size") {
-        const Size size = ChainConfig{read_stages(request)}.output_size(session.format.layout.size);
+        const Size input = (live ? live->last_status().format : session.format).layout.size;
+        if (input == Size{})
+            throw Error("the daemon's source has no size yet; wait for its first frame");
+        const Size size = ChainConfig{read_stages(request)}.output_size(input);
         return reply({{"width", size.width}, {"height", size.height}});
     }
     if (name == "yaml")
         return reply({{"text", document.text(read_stages(request))}});
     if (name == "save") {
-        document.save(read_stages(request),
-                      request.contains("base") ? std::optional(read_stages(request, "base")) : std::nullopt);
+        const std::vector<StageConfig> stages = read_stages(request);
+        const auto base =
+            request.contains("base") ? std::optional(read_stages(request, "base")) : std::nullopt;
+        if (live)
+            steer_before_saving(*live, stages);
+        document.save(stages, base);
+        if (live)
+            live->set_old_stages(stages);
         return reply(Json::object());
     }
     return failure(404, "there is no such call");

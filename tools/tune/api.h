@@ -5,11 +5,12 @@
 #include <string_view>
 
 #include "tools/tune/document.h"
+#include "tools/tune/live.h"
 #include "tools/tune/renderer.h"
 
 namespace ungrain::tune {
 
-/// What does not change while the page is served.
+/// What does not change while the page is served. A daemon's source may, so it fills in only the budget.
 struct Session {
     std::string clip;
     std::string reference; ///< Empty if there is none.
@@ -31,7 +32,8 @@ struct Reply {
 struct Api {
     Session session;
     Document& document;
-    Renderer& renderer;
+    Renderer* renderer = nullptr; ///< One of these two gives the pictures.
+    Live* live = nullptr;
 
     /// Takes a JSON object. Any thread may call it, and a failure is a reply too.
     Reply call(std::string_view name, const std::string& body) const;

@@ -25,7 +25,13 @@ bool is_file(const std::string& file_or_preset)
 
 Document::Document(const std::string& file_or_preset, const std::string& output,
                    std::span<const std::string> overrides)
-    : name_(file_or_preset), original_(config_text(file_or_preset)), saved_(original_)
+    : Document(file_or_preset, config_text(file_or_preset), output, overrides)
+{
+}
+
+Document::Document(std::string name, std::string text, const std::string& output,
+                   std::span<const std::string> overrides)
+    : name_(std::move(name)), original_(std::move(text)), saved_(original_)
 {
     const ChainConfig chain = parse_config(original_, name_).chain;
     stages_ = chain.stages;
@@ -129,7 +135,7 @@ void Document::save(const std::vector<StageConfig>& stages,
                         path_));
     adopt_changes();
     std::string text = with_stages(original_, path_, stages);
-    save_atomically(path_, text);
+    save_atomically(path_, text, "copy the YAML, or start again with -o FILE or the right to write it");
     saved_ = std::move(text);
     stages_ = stages;
     written_ = true;

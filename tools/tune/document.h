@@ -27,6 +27,9 @@ public:
     /// Saves to `output`, or else to the file itself. Throws a UsageError if that would lose something.
     Document(const std::string& file_or_preset, const std::string& output,
              std::span<const std::string> overrides);
+    /// The same for a `text` that is called `name`, which need not be a file.
+    Document(std::string name, std::string text, const std::string& output,
+             std::span<const std::string> overrides);
 
     const std::string& name() const { return name_; }
     /// Empty for a preset without an output.

@@ -45,7 +45,10 @@ struct TuneOptions {
     std::string reference; ///< Empty: none.
     std::string output;    ///< Empty: the configuration's own file.
     std::optional<double> budget_ms;
-    int port = 0; ///< 0: any free one.
+    int port = 0;      ///< 0: any free one.
+    bool live = false; ///< A daemon takes the input's place. These two name it, as for ungrainctl.
+    std::string socket;
+    std::string instance;
 };
 
 struct AutotuneOptions {

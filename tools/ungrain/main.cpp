@@ -122,8 +122,8 @@ void add_replay(CLI::App& app)
 void add_tune(CLI::App& app)
 {
     auto [command, options] =
-        add_command(app, "tune", "Adjust a chain on a clip, in a browser", serve_tuning);
-    add_file(command, "input", options.input.path, "A Y4M clip, a recording or raw frames")->required();
+        add_command(app, "tune", "Adjust a chain on a clip or a running daemon, in a browser", serve_tuning);
+    add_file(command, "input", options.input.path, "A Y4M clip, a recording or raw frames");
     add_chain_options(command, options.chain);
     add_file(command, "-o,--output", options.output, "Save to this new file, and not to that of -c");
     add_file(command, "--reference", options.reference, "The clip without noise, for PSNR and SSIM");
@@ -135,8 +135,29 @@ void add_tune(CLI::App& app)
         ->type_name("PORT")
         ->check(CLI::Range(0, 65535).description(""));
     add_layout(command, options.input);
+    auto* live =
+        command.add_flag("--live", options.live, "Show and steer a running daemon, in place of a clip");
+    // Not by excludes(), which would fill the help with these.
+    live->each([&tune = command](const std::string&) {
+        for (const std::string name : {"input", "--set", "--schedule", "--gain", "--reference", "--size",
+                                       "--format", "--stride", "--chroma-offset", "--range", "--matrix"})
+            if (tune.count(name) > 0)
+                throw UsageError("--live takes its frames and settings from the daemon, so leave out " +
+                                 (name == "input" ? "the clip" : name));
+    });
+    // An unset shell variable must not steer whichever daemon has the default socket.
+    const auto not_empty = [](const std::string& value) { return value.empty() ? "it is empty" : ""; };
+    command.add_option("--socket", options.socket, "The daemon's control socket")
+        ->type_name("PATH")
+        ->check(not_empty)
+        ->needs(live);
+    command.add_option("--instance", options.instance, "Tune the service ungrain@NAME")
+        ->type_name("NAME")
+        ->check(not_empty)
+        ->needs(live);
     command.footer("Examples:\n"
                    "  ungrain tune night.jsonl -c my.yaml\n"
+                   "  ungrain tune --live --instance door\n"
                    "  ungrain tune noisy.y4m --reference clean.y4m -c fast -o my.yaml --port 8080");
 }
 

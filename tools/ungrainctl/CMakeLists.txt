@@ -1,5 +1,4 @@
 add_executable(ungrainctl
-    connection.cpp
     main.cpp
     prometheus.cpp
     record.cpp

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tools/ungrainctl/connection.h"
+#include "tools/common/connection.h"
 
 namespace ungrain::ctl {
 

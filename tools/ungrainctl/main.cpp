@@ -2,10 +2,10 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
+#include "tools/common/connection.h"
 #include "tools/common/print.h"
 #include "tools/common/program.h"
 #include "tools/ungrainctl/commands.h"
-#include "tools/ungrainctl/connection.h"
 
 namespace ungrain::ctl {
 namespace {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "media/recording/side_file.h"
-#include "tools/ungrainctl/connection.h"
+#include "tools/common/connection.h"
 
 namespace ungrain::ctl {
 

@@ -4,6 +4,7 @@
 #include <random>
 #include <utility>
 
+#include <fmt/ranges.h>
 #include <poll.h>
 #include <sys/socket.h>
 
@@ -45,6 +46,25 @@ recording::Header make_header(const Device& device, const Format& format)
             .id = fmt::format("{:08x}{:08x}", random(), random())};
 }
 
+/// A snapshot's length is not the client's to choose.
+TapRequest with_length(const TapRequest& request)
+{
+    if (request.kind == TapRequest::Kind::Recording)
+        return request;
+    return {request.kind, request.kind == TapRequest::Kind::Pair ? 2 : 1};
+}
+
+std::string noise_line(const FrameNoise& noise)
+{
+    const auto plane = [](const PlaneNoise& each) {
+        return fmt::format(R"({{"sigma":[{}],"bands":[{}]}})", fmt::join(each.sigma, ","),
+                           fmt::join(each.bands, ","));
+    };
+    return fmt::format(R"({{"type":"noise","luma":{},"chroma":{}}})", plane(noise.luma),
+                       plane(noise.chroma)) +
+           '\n';
+}
+
 size_t buffer_count(const TapRequest& request, const Layout& layout)
 {
     const size_t most = std::clamp(kPoolBytes / layout.bytes(), kMinBuffers, kMaxBuffers);
@@ -55,8 +75,7 @@ class StreamTap final : public Threaded<Tap, TapEntry> {
 public:
     StreamTap(Device& device, const Format& format, const TapRequest& request, UniqueFd& connection,
               std::chrono::milliseconds patience)
-        : request_(request.kind == TapRequest::Kind::Recording ? request : TapRequest{request.kind, 1}),
-          header_(make_header(device, format)), patience_(patience)
+        : request_(with_length(request)), header_(make_header(device, format)), patience_(patience)
     {
         pool_ = std::make_shared<Pool<HostBuffer>>(buffer_count(request_, header_.format.layout), device,
                                                    header_.format);
@@ -92,6 +111,12 @@ public:
     void submit(Lease<OutputBuffer> buffer, const FrameInfo& info,
                 const std::shared_ptr<const LiveChain>& chain) override;
 
+    void note_noise(const FrameNoise& noise) override
+    {
+        const std::lock_guard lock(mutex_);
+        noise_ = noise;
+    }
+
 private:
     void end(std::string_view why);
     void run(const std::stop_token& stop) override;
@@ -108,6 +133,7 @@ private:
     uint64_t frames_ = 0;
     int64_t elapsed_ns_ = 0;
     std::optional<int64_t> last_timestamp_;
+    std::optional<FrameNoise> noise_;
     std::string end_; ///< Why no more frames are taken.
 
     std::jthread sender_;
@@ -183,6 +209,8 @@ void StreamTap::stream(const std::stop_token& stop)
     std::unique_lock lock(mutex_);
     if (!stopping_ || !queue_.empty())
         return;
+    if (noise_)
+        lines += noise_line(*noise_);
     recording::append_line(lines, recording::End{end_});
     lock.unlock();
     send(lines, {}, stop);
@@ -191,13 +219,18 @@ void StreamTap::stream(const std::stop_token& stop)
 /// Empties `lines`. False if the client has left.
 bool StreamTap::send(std::string& lines, std::span<const uint8_t> frame, const std::stop_token& stop)
 {
-    const auto deadline = Clock::now() + patience_;
+    auto deadline = Clock::now() + patience_;
     for (auto rest : {std::as_bytes(std::span(lines)), std::as_bytes(frame)}) {
+        size_t unsent = rest.size();
         while (!write_rest(connection_.get(), rest, MSG_NOSIGNAL | MSG_DONTWAIT)) {
             if (errno == EPIPE || errno == ECONNRESET)
                 return false;
             if (errno != EAGAIN)
                 throw SystemError("cannot send to its client");
+            // A pair holds up no source, so it may take as long as a slow link needs.
+            if (request_.kind == TapRequest::Kind::Pair && rest.size() < unsent)
+                deadline = Clock::now() + patience_;
+            unsent = rest.size();
             const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now());
             if (left.count() <= 0)
                 throw Error(fmt::format("its client has taken no frame for {} s",

@@ -27,8 +27,8 @@ export async function call(name, request = {}) {
 }
 
 /** Returns the reply's header, with all the bytes that follow it as `planes`. */
-export async function render(request) {
-    const bytes = new Uint8Array(await (await post('render', request)).arrayBuffer());
+export async function render(request, name = 'render') {
+    const bytes = new Uint8Array(await (await post(name, request)).arrayBuffer());
     const end = bytes.indexOf(10);
     return {...JSON.parse(new TextDecoder().decode(bytes.subarray(0, end))), planes: bytes.subarray(end + 1)};
 }

@@ -1,11 +1,12 @@
-// The chain that is being edited, with its history. Every change fires "change", and typing fires "typed".
+// The chain that is being edited, with its history. Every change fires "change", and typing fires "typed",
+// and saving "saved".
 
 import {call} from './api.js';
 import {clamp, same} from './dom.js';
 import {listItems} from './values.js';
 
 /** Stages as the server takes them. */
-const plain = (stages) => stages.map(({type, id, enabled, params}) => ({type, id, enabled, params}));
+export const plain = (stages) => stages.map(({type, id, enabled, params}) => ({type, id, enabled, params}));
 
 export class Chain extends EventTarget {
     #types;
@@ -15,6 +16,8 @@ export class Chain extends EventTarget {
     #gesture = null;
     #saving = null;
     #typed = new Map();
+    /** Differs whenever a daemon's source has another size. */
+    input = '';
 
     constructor(session) {
         super();
@@ -121,6 +124,7 @@ export class Chain extends EventTarget {
             const stages = this.all();
             await call('save', {stages, base: this.#saved});
             this.#saved = stages;
+            this.dispatchEvent(new Event('saved'));
             this.#show(this.stages, null);
         });
     }

@@ -46,5 +46,6 @@ export function showAlert(message, actions = {}) {
 }
 
 export const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
+export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 export const formatMs = (ms) => `${ms.toFixed(ms < 1 ? 2 : 1)} ms`;

@@ -33,8 +33,9 @@ export function bindFile(session, chain, list) {
     }
 
     function showChain(error) {
+        const kept = session.live ? '' : ' The edits also stay in this browser.';
         showDialog('The chain alone', printChain(chain),
-            `${error.message} Copy this over the chain in your file. The edits also stay in this browser.`);
+            `${error.message} Copy this over the chain in your file.${kept}`);
     }
 
     async function showYaml() {
@@ -61,6 +62,8 @@ export function bindFile(session, chain, list) {
     function explain(error) {
         // A later run on this port refuses the old token.
         if (error.status === 0 || error.status === 403) return showChain(error);
+        if (session.live && error.status === 500)
+            return showAlert(`Not saved: ${error.message}. Your edits stay in the daemon.`, {YAML: showYaml});
         if (error.status !== 409) return showAlert(`Not saved: ${error.message}`);
         showAlert(`Not saved: ${error.message}. Load it; Undo then brings yours back, to be saved over it.`,
             {'Load it': async () => chain.load((await call('session')).saved)});
@@ -80,7 +83,7 @@ export function bindFile(session, chain, list) {
             () => { note.textContent = 'Copied.'; },
             () => { note.textContent = 'Press Ctrl+C to copy.'; });
     };
-    addEventListener('beforeunload', (event) => chain.unsaved && event.preventDefault());
+    if (!session.live) addEventListener('beforeunload', (event) => chain.unsaved && event.preventDefault());
     for (const type of ['change', 'typed']) chain.addEventListener(type, update);
     update();
     return save;

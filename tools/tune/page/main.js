@@ -6,6 +6,7 @@ import {byId, same, setPath, setPressed, setSlider, showAlert} from './dom.js';
 import {bindDraft} from './draft.js';
 import {bindFile} from './file.js';
 import {bindKeys} from './keys.js';
+import {LivePlayer} from './live.js';
 import {Player} from './player.js';
 import {Plots} from './plots.js';
 import {StageList} from './stages.js';
@@ -14,6 +15,7 @@ import {Viewer} from './viewer.js';
 const WATCH_MS = 1000;
 
 function showFormat(session, picture = session) {
+    if (!session.width) return;
     const {gain} = picture;
     const sizes = new Set([session, picture].map(({width, height}) => `${width}×${height}`));
     byId('format').textContent = [
@@ -100,6 +102,7 @@ function updateTap(chain) {
 async function showStages(session, chain, list) {
     chain.addEventListener('change', () => list.update());
     list.update();
+    if (session.live) return; // The daemon holds the edits.
     byId('stages').inert = true;
     await bindDraft(session, chain, list).catch((error) => showAlert(error.message));
     byId('stages').inert = false;
@@ -110,7 +113,7 @@ async function start([session, noise]) {
     const viewer = new Viewer(session);
     const plots = new Plots(session);
     const list = new StageList(chain);
-    const player = new Player(session, chain, {
+    const player = new (session.live ? LivePlayer : Player)(session, chain, {
         status(state, text) {
             if (state !== 'exact' || !noise.problem) showStatus(state, text);
             else showStatus('failed', `The picture uses the last noise that could be read. ${noise.problem}`);
@@ -125,10 +128,18 @@ async function start([session, noise]) {
             list.showPicture(picture);
             showFormat(session, picture);
         },
+        source(sigma) {
+            plots.showSource(session);
+            list.statedSigma = sigma;
+            const before = chain.input;
+            chain.input = `${session.width}x${session.height}`;
+            if (chain.input !== before) list.update();
+        },
         moved() {
+            byId('play').textContent = player.playing ? 'Pause' : 'Play';
+            if (session.live) return;
             setSlider(byId('seek'), player.frame);
             byId('position').textContent = `frame ${player.frame + 1} / ${session.frames}`;
-            byId('play').textContent = player.playing ? 'Pause' : 'Play';
         },
     });
     let shownTap = '';
@@ -150,6 +161,7 @@ async function start([session, noise]) {
     byId('tap').onchange = update;
     chain.addEventListener('change', update);
     update();
+    if (session.live) return;
     list.statedSigma = noise.sigma;
     watchNoise(noise, (next) => {
         noise = next;

@@ -35,11 +35,12 @@ export class PixelSliders {
         const stages = this.#chain.before(this.#id).filter((stage) => this.#chain.type(stage.type).moves);
         if (this.#spec.size)
             stages.push({type, id: this.#id, params: {...params, [this.#spec.name]: 'none'}});
-        if (!same(stages, this.#asked)) {
-            this.#asked = stages;
+        const asked = [stages, this.#chain.input];
+        if (!same(asked, this.#asked)) {
+            this.#asked = asked;
             // The player reports a chain that has no size.
             const whole = await call('size', {stages}).catch(() => null);
-            if (this.#asked !== stages || !this.#chain.stage(this.#id)) return;
+            if (this.#asked !== asked || !this.#chain.stage(this.#id)) return;
             this.#whole = whole;
         }
         for (const [i, slider] of this.#sliders.entries()) {

@@ -2,14 +2,12 @@
 
 import {render} from './api.js';
 import {byteCount} from './convert.js';
-import {clamp, same} from './dom.js';
+import {clamp, same, sleep} from './dom.js';
 
 // A drag gets this long to go on before the way from the clip's start is begun.
 const SETTLE_MS = 80;
 // The wait after another tab has overtaken a request, so that two do not keep undoing each other's work.
 const RIVAL_MS = 1000;
-
-const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 export class Player {
     frame;

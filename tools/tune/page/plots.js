@@ -38,6 +38,11 @@ function drawCurves(node, curves, {labels, xTitle, yTitle, mark}) {
 }
 
 function drawNoise(noise) {
+    if (!noise) {
+        for (const id of ['brightness', 'scale'])
+            byId(id).replaceChildren(text('50%', '45%', 'middle', 'Unknown, as no strength is in sigma'));
+        return;
+    }
     drawCurves(byId('brightness'), PLANES.map((plane) => noise[plane].sigma), {
         labels: ['16', '', '80', '', '144', '', '208', ''],
         xTitle: 'luma, code values',
@@ -108,9 +113,10 @@ export class Plots {
     #picture;
     #times = [];
     #budget;
+    #stated;
 
     constructor(session) {
-        this.#budget = session.budget_ms;
+        this.#budget = this.#stated = session.budget_ms;
         const field = byId('budget');
         const showBudget = () => {
             field.value = Number(this.#budget.toFixed(2));
@@ -131,10 +137,18 @@ export class Plots {
         };
         field.addEventListener('keydown', ({key}) => key === 'Enter' && field.blur());
         showBudget();
-        byId('device').textContent = byId('device').title = `on ${session.device}`;
+        this.showSource(session);
         byId('quality').hidden = !session.reference;
         byId('quality').title = session.reference;
         new ResizeObserver(() => this.#draw()).observe(byId('plots'));
+    }
+
+    /** A daemon may come back with another device or rate. */
+    showSource({device, budget_ms: budget}) {
+        byId('device').textContent = byId('device').title = `on ${device}`;
+        if (budget === this.#stated) return;
+        this.#budget = this.#stated = budget;
+        byId('budget').onchange();
     }
 
     show(picture) {

@@ -85,7 +85,7 @@ export class Viewer {
     }
 
     #resize({width, height}) {
-        this.#image = new ImageData(width, height);
+        this.#image = new ImageData(width || 1, height || 1); // A daemon may have no size yet.
         this.#centre = {x: width / 2, y: height / 2};
         this.#layers.clear();
     }

@@ -1,10 +1,16 @@
+#include <unistd.h>
+
 #include <algorithm>
 #include <csignal>
+#include <cstdio>
+#include <cstring>
 #include <filesystem>
 
 #include <fmt/core.h>
 
 #include "base/error.h"
+#include "base/printable.h"
+#include "isp/config/presets.h"
 #include "settings/config.h"
 #include "tools/common/print.h"
 #include "tools/tune/server.h"
@@ -32,12 +38,13 @@ public:
         ::pthread_sigmask(SIG_BLOCK, &signals_, nullptr);
     }
 
-    /// A second signal ends the program at once, without waiting for a compiler.
-    void wait() const
+    /// Returns the signal. A second one ends the program at once, without waiting for a compiler.
+    int wait() const
     {
         int signal = 0;
         ::sigwait(&signals_, &signal);
         ::pthread_sigmask(SIG_UNBLOCK, &signals_, nullptr);
+        return signal;
     }
 
 private:
@@ -78,9 +85,105 @@ Clips open_clips(const TuneOptions& options)
     return clips;
 }
 
-} // namespace
+void announce(const tune::Server& server, const tune::Document& document)
+{
+    print(server.address() + "\n");
+    std::fputs(
+        fmt::format("ungrain: open that address in a browser; Ctrl-C ends it. From another machine, first "
+                    "run there:\n  ssh -N -L {0}:127.0.0.1:{0} THIS_MACHINE\n",
+                    server.port())
+            .c_str(),
+        stderr);
+    if (document.path().empty())
+        warn(fmt::format("the page cannot save to {}; -o FILE names a file for that", document.name()));
+}
 
-void serve_tuning(const TuneOptions& options)
+tune::Document open_live_document(const TuneOptions& options, const tune::Live& live)
+{
+    if (options.chain.config_given)
+        return {options.chain.config, options.output, {}};
+    const tune::DaemonStatus daemon = live.last_status();
+    try {
+        if (!live.file().empty())
+            return {live.file(), options.output, {}};
+        if (!daemon.config_file.empty() && !config::find_preset(daemon.config_file))
+            warn(fmt::format("the daemon's file, {}, is out of reach, as through a forwarded socket. To save "
+                             "with its comments, name it or a copy with -c",
+                             daemon.config_file));
+    } catch (const ConfigError& error) {
+        warn(fmt::format("going on without the daemon's file: {}", error.what()));
+    }
+    std::string text = daemon.config;
+    try {
+        parse_config(text, "the daemon's configuration");
+    } catch (const ConfigError& error) {
+        warn(fmt::format("only the chain can be copied or saved, since {}", error.what()));
+        text = daemon.section("chain");
+    }
+    return {"the daemon's configuration", text, options.output, {}};
+}
+
+std::string shell_word(std::string_view text)
+{
+    std::string word = " '";
+    for (const char c : text)
+        word += c == '\'' ? std::string("'\\''") : std::string(1, c);
+    return word + "'";
+}
+
+/// Only a user at the terminal can answer. Without one, the daemon keeps what it runs.
+void offer_old_values(const TuneOptions& options, tune::Live& live, bool may_ask)
+{
+    const std::vector<std::string> settings = live.way_back();
+    if (settings.empty())
+        return;
+    std::string command = "ungrainctl";
+    if (!options.socket.empty())
+        command += " --socket" + shell_word(options.socket);
+    if (!options.instance.empty())
+        command += " --instance" + shell_word(options.instance);
+    command += " set";
+    for (const std::string& setting : settings)
+        command += shell_word(setting);
+    std::fprintf(
+        stderr,
+        "\nungrain: the daemon was left with values that are not saved. This puts the old ones back:\n"
+        "  %s\n",
+        printable(command).c_str());
+    if (!may_ask || !live.watch(false).status.answers)
+        return;
+    std::fputs("Put them back now? [Y/n] ", stderr);
+    char answer[64] = "";
+    if (!std::fgets(answer, sizeof answer, stdin) || !std::strchr("yY\n", answer[0])) {
+        tell("ungrain", "the daemon keeps the new values until it restarts or reloads");
+        return;
+    }
+    live.steer(live.old_stages());
+    tell("ungrain", "the old values are back");
+}
+
+void serve_live(const TuneOptions& options)
+{
+    tune::Live live({.socket = options.socket, .instance = options.instance});
+    tune::Document document = open_live_document(options, live);
+    const std::string& path = document.path();
+    if (!path.empty() && ::access(path.c_str(), W_OK) != 0 && errno != ENOENT)
+        warn(fmt::format("Save will fail, as {} is not writable; use sudo, or -o FILE", path));
+
+    const EndSignals end;
+    const std::string subject = fmt::format("live {} {}", options.socket, options.instance);
+    const tune::Api api{{.budget_ms = options.budget_ms, .subject = subject}, document, nullptr, &live};
+    int signal = 0;
+    {
+        const tune::Server server(api, options.port, subject);
+        announce(server, document);
+        signal = end.wait();
+        live.cancel();
+    }
+    offer_old_values(options, live, signal == SIGINT && ::isatty(STDIN_FILENO));
+}
+
+void serve_clip(const TuneOptions& options)
 {
     tune::Document document(options.chain.config, options.output, options.chain.overrides);
     const Config& config = document.start();
@@ -103,20 +206,20 @@ void serve_tuning(const TuneOptions& options)
                           .budget_ms = options.budget_ms,
                           .subject = subject};
     tune::Renderer renderer(*device, std::move(clips));
-    const tune::Api api{std::move(session), document, renderer};
+    const tune::Api api{std::move(session), document, &renderer};
     const tune::Server server(api, options.port, subject);
-
-    print(server.address() + "\n");
-    std::fputs(
-        fmt::format("ungrain: open that address in a browser; Ctrl-C ends it. From another machine, first "
-                    "run there:\n  ssh -N -L {0}:127.0.0.1:{0} THIS_MACHINE\n",
-                    server.port())
-            .c_str(),
-        stderr);
-    if (document.path().empty())
-        warn(fmt::format("the page cannot save to {}; -o FILE names a file for that", document.name()));
+    announce(server, document);
     end.wait();
     renderer.cancel();
+}
+
+} // namespace
+
+void serve_tuning(const TuneOptions& options)
+{
+    if (!options.live && options.input.path.empty())
+        throw UsageError("input is required: name a clip, or give --live for a running daemon");
+    options.live ? serve_live(options) : serve_clip(options);
 }
 
 } // namespace ungrain::tool

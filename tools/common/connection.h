@@ -31,6 +31,12 @@ struct Target {
     std::optional<int> timeout_s; ///< The user's, which overrides a command's own.
 };
 
+/// The daemon has been silent for too long.
+class Timeout : public Error {
+public:
+    using Error::Error;
+};
+
 /// A client's end of the control socket. Every failure is an Error that names the cause.
 class Connection {
 public:

@@ -1,4 +1,4 @@
-#include "tools/ungrainctl/connection.h"
+#include "tools/common/connection.h"
 
 #include <algorithm>
 #include <array>
@@ -94,9 +94,10 @@ int Connection::try_connect(const std::string& path)
 
 void Connection::time_out() const
 {
-    throw Error(fmt::format("the daemon at {} has not answered in {} s, and may still carry the request out; "
-                            "see its log, or allow more with --timeout",
-                            path_, timeout_.count()));
+    throw Timeout(
+        fmt::format("the daemon at {} has not answered in {} s, and may still carry the request out; "
+                    "see its log, or allow more with --timeout",
+                    path_, timeout_.count()));
 }
 
 Json Connection::request(const Json& request)
