@@ -269,18 +269,44 @@ void expect_every_key_counts(const config::Endpoint<T>& endpoint, const std::str
                              const std::string& after)
 {
     const std::map<std::string_view, std::string_view> values = {
-        {"size", "64x48"},         {"fps", "0.5"},
-        {"camera", "'null'"},      {"controls", "{A: [1, 2], B: 'x, y'}"},
-        {"loop", "yes"},           {"sigma", "0"},
-        {"card", "/dev/dri/x"},    {"path", R"("a\"b\\c\n: #é")"},
-        {"mode", "8x8"},           {"rotation", "90"},
-        {"connector", "DP-1"},     {"segment_time", "90s"},
-        {"segment_size", "1.5GB"}, {"max_size", "2 GiB"},
-        {"device", "/dev/video3"}, {"format", "YUY2"},
-        {"range", "PC"},           {"matrix", "709"},
-        {"stride", "832"},         {"chroma_offset", "4096"},
+        {"size", "64x48"},
+        {"fps", "0.5"},
+        {"camera", "'null'"},
+        {"controls", "{A: [1, 2], B: 'x, y'}"},
+        {"loop", "yes"},
+        {"sigma", "0"},
+        {"card", "/dev/dri/x"},
+        {"path", R"("a\"b\\c\n: #é")"},
+        {"mode", "8x8"},
+        {"rotation", "90"},
+        {"connector", "DP-1"},
+        {"segment_time", "90s"},
+        {"segment_size", "1.5GB"},
+        {"max_size", "2 GiB"},
+        {"device", "/dev/video3"},
+        {"format", "YUY2"},
+        {"range", "PC"},
+        {"matrix", "709"},
+        {"stride", "832"},
+        {"chroma_offset", "4096"},
         {"timing", "real_time"},
+        {"codec", "h265"},
+        {"encoder", "x264"},
+        {"bitrate", "2M"},
+        {"quality", "30"},
+        {"keyframe_interval", "500 ms"},
+        {"listen", "9000"},
+        {"user", "nvr, password_file: a"},
+        {"password_file", "a, user: nvr"},
+        {"auth", "none"},
+        {"pipeline", "'queue ! fakesink name=\"a, b\"'"},
     };
+    const std::map<std::string_view, std::string> needs = {{"file", ", path: a"},
+                                                           {"v4l2", ", device: a"},
+                                                           {"video", ", path: a.mp4"},
+                                                           {"gstreamer", ", pipeline: a"}};
+    const std::map<std::string_view, std::string_view> paths = {{"video", R"("a\"b\\c\n: #é.mkv")"},
+                                                                {"rtsp", "/a/b"}};
     for (const auto& kind : endpoint.kinds) {
         const std::string_view type = kind.name;
         EXPECT_EQ(kind.initial.index(), &kind - endpoint.kinds.data()) << type;
@@ -288,9 +314,11 @@ void expect_every_key_counts(const config::Endpoint<T>& endpoint, const std::str
             const auto load = [&](const std::string& keys) {
                 return parse(fmt::format("{}{{type: {}{}}}{}", before, type, keys, after));
             };
-            const std::string needed = type == "file" ? ", path: a" : type == "v4l2" ? ", device: a" : "";
-            const Config changed = load(fmt::format(
-                "{}, {}: {}", key.initial == config::kRequired ? "" : needed, key.name, values.at(key.name)));
+            const std::string needed = needs.contains(type) ? needs.at(type) : "";
+            const auto value =
+                key.name == "path" && paths.contains(type) ? paths.at(type) : values.at(key.name);
+            const Config changed = load(
+                fmt::format("{}, {}: {}", key.initial == config::kRequired ? "" : needed, key.name, value));
             EXPECT_NE(changed, load(needed)) << key.name;
             EXPECT_EQ(parse(to_yaml(changed)), changed);
         }
