@@ -16,9 +16,9 @@ namespace ungrain {
 namespace {
 
 /// Other failures mean that the memory is no dma-buf, or has no caches to look after.
-void sync_reads(int fd, uint64_t phase)
+void sync_caches(int fd, uint64_t flags)
 {
-    dma_buf_sync request{phase | DMA_BUF_SYNC_READ};
+    dma_buf_sync request{flags};
     while (ioctl(fd, DMA_BUF_IOCTL_SYNC, &request) != 0 && (errno == EINTR || errno == EAGAIN)) {
     }
 }
@@ -27,7 +27,7 @@ size_t size_of(int fd)
 {
     const off_t size = lseek(fd, 0, SEEK_END);
     if (size < 0)
-        throw SystemError("cannot measure a camera buffer");
+        throw SystemError("cannot measure a frame buffer");
     return size;
 }
 
@@ -41,21 +41,25 @@ UniqueFd duplicate(int fd)
     return copy;
 }
 
-ReadAccess::ReadAccess(int fd) : fd_(fd)
+CpuAccess::CpuAccess(int fd, Importer::Use use)
+    : fd_(fd), direction_(use == Importer::Use::Read ? DMA_BUF_SYNC_READ : DMA_BUF_SYNC_RW)
 {
-    sync_reads(fd_, DMA_BUF_SYNC_START);
+    sync_caches(fd_, DMA_BUF_SYNC_START | direction_);
 }
 
-ReadAccess::~ReadAccess()
+CpuAccess::~CpuAccess()
 {
-    sync_reads(fd_, DMA_BUF_SYNC_END);
+    sync_caches(fd_, DMA_BUF_SYNC_END | direction_);
 }
 
 DmaBuf::DmaBuf(int fd, Importer& importer)
-    : fd_(duplicate(fd)), mapping_(fd, size_of(fd)), access_(fd_.get()),
+    : fd_(duplicate(fd)), use_(importer.use()), mapping_(fd, size_of(fd)), access_(fd_.get()),
       pixels_(importer.wrap(mapping_.memory(), fd))
 {
-    end_read(); // The importer may have timed a read.
+    end_access(); // The importer may have timed a read.
+    // The whole buffer is downloaded, so its padding would get whatever the device's memory held before.
+    if (use_ == Importer::Use::Write && pixels_.route() == Route::Copy)
+        buffer().clear(buffer().device().queue());
 }
 
 bool DmaBuf::same_as(int fd) const
@@ -82,11 +86,13 @@ void DmaBuf::use(size_t offset, size_t size)
     std::ranges::sort(used_, {}, &Part::begin);
 }
 
-void DmaBuf::begin_read()
+void DmaBuf::begin_access()
 {
     if (pixels_.imported())
         return;
-    access_.emplace(fd_.get());
+    access_.emplace(fd_.get(), use_);
+    if (use_ == Importer::Use::Write)
+        return;
     for (const Part& part : used_)
         pixels_.to_device(part.begin, part.end - part.begin);
 }
@@ -94,7 +100,7 @@ void DmaBuf::begin_read()
 bool heap_would_help(Device& device, int fd, SpeedTest slow)
 {
     const Mapping mapping(fd, size_of(fd));
-    const ReadAccess access(fd);
+    const CpuAccess access(fd);
     return slow(mapping.memory()) &&
            !Importer(device, Importer::Use::Read, slow).wrap(mapping.memory(), fd).imported();
 }

@@ -11,19 +11,20 @@ namespace ungrain {
 /// Another descriptor of a dma-buf. Throws an Error.
 UniqueFd duplicate(int fd);
 
-/// Brackets the CPU's reads of a dma-buf, so that it sees no stale cache lines.
-class ReadAccess {
+/// Brackets the CPU's use of a dma-buf, so that neither it nor a device sees stale cache lines.
+class CpuAccess {
 public:
-    explicit ReadAccess(int fd);
-    ReadAccess(const ReadAccess&) = delete;
-    ReadAccess& operator=(const ReadAccess&) = delete;
-    ~ReadAccess();
+    explicit CpuAccess(int fd, Importer::Use use = Importer::Use::Read);
+    CpuAccess(const CpuAccess&) = delete;
+    CpuAccess& operator=(const CpuAccess&) = delete;
+    ~CpuAccess();
 
 private:
     int fd_;
+    uint64_t direction_;
 };
 
-/// A camera's dma-buf, which kernels read. It is mapped and wrapped once.
+/// A dma-buf that kernels read or write, as the importer says. It is mapped and wrapped once.
 class DmaBuf {
 public:
     /// The descriptor is only borrowed, and must be open for writing too.
@@ -36,11 +37,13 @@ public:
     /// Declares bytes of buffer() that a plane takes up. Kernels may find no others there.
     void use(size_t offset, size_t size);
 
-    /// Queues what the device needs before it reads a new picture.
-    void begin_read();
-    /// Call this after Device::finish(), and before the camera has the buffer back. It is harmless without
-    /// begin_read().
-    void end_read() { access_.reset(); }
+    /// Queues what the device needs before it works on a new picture.
+    void begin_access();
+    /// Queues what brings back a picture that kernels have written.
+    void download() { pixels_.to_host(); }
+    /// Call this after Device::finish(), and before the owner has the buffer back. It is harmless without
+    /// begin_access().
+    void end_access() { access_.reset(); }
 
 private:
     struct Part {
@@ -48,8 +51,9 @@ private:
     };
 
     UniqueFd fd_;
+    Importer::Use use_;
     Mapping mapping_;
-    std::optional<ReadAccess> access_;
+    std::optional<CpuAccess> access_;
     SharedBuffer pixels_;
     std::vector<Part> used_; ///< In order, and apart.
 };

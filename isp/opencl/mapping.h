@@ -41,6 +41,7 @@ public:
     /// `memory` maps the dma-buf `fd`, which is only borrowed, and is -1 if there is none. It may be read.
     /// After a refusal this and all later buffers take the next route; if one is forced, a ConfigError.
     SharedBuffer wrap(std::span<uint8_t> memory, int fd);
+    Use use() const { return use_; }
     /// Of the worst route that a buffer has taken.
     Hop hop() const;
 

@@ -70,11 +70,11 @@ protected:
         void expect_a_frame_to_pass(unsigned seed)
         {
             std::ranges::copy(random_bytes(kBytes, seed), camera.memory().begin());
-            input.begin_read();
+            input.begin_access();
             copier.enqueue(device.queue(), kLayout.frame(input.buffer()), kLayout.frame(output.buffer()));
             output.to_host();
             device.finish();
-            input.end_read();
+            input.end_access();
             const auto same = [this](size_t offset, size_t size) {
                 return std::ranges::equal(camera.memory().subspan(offset, size),
                                           display.memory().subspan(offset, size));

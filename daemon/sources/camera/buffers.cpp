@@ -21,7 +21,7 @@ public:
     const Frame& enqueue_upload() override
     {
         for (const auto& part : parts)
-            part->begin_read();
+            part->begin_access();
         return frame;
     }
 
@@ -104,7 +104,7 @@ Lease<InputBuffer> CameraBuffers::lend(size_t index, const FrameInfo& info, cons
 void CameraBuffers::take_back(size_t index) noexcept
 {
     for (const auto& part : slots_[index]->parts)
-        part->end_read();
+        part->end_access();
     returned_ |= 1U << index;
     bell_.ring();
 }

@@ -46,7 +46,7 @@ void MjpegDecoder::submit(const Shot& shot)
     const std::span memory = buffer.mapping.memory();
     const std::string_view bytes(reinterpret_cast<const char*>(memory.data()),
                                  std::min(shot.end, memory.size()));
-    const ReadAccess access(buffer.fd.get());
+    const CpuAccess access(buffer.fd.get());
 
     const std::lock_guard lock(mutex_);
     lost_ += shot.missed + (waiting_ ? 1 : 0);
