@@ -1,4 +1,4 @@
-# All that is installed, as two components: `tools` needs none of the libraries of `daemon`.
+# All that is installed, with one component for each Debian package. Only `daemon` needs libcamera and systemd.
 include(GNUInstallDirs)
 set(UNGRAIN_UNIT_DIR lib/systemd/system CACHE STRING "Where systemd units go")
 set(UNGRAIN_SYSUSERS_DIR lib/sysusers.d CACHE STRING "Where the service's user is declared")
@@ -18,7 +18,25 @@ install(FILES configs/ungrain.schema.json DESTINATION ${CMAKE_INSTALL_DATADIR}/u
 install(FILES README.md CONTRIBUTING.md LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT tools)
 install(FILES configs/example.yaml configs/recorder.yaml configs/ungrain.schema.json
     DESTINATION ${CMAKE_INSTALL_DOCDIR}/configs COMPONENT tools)
-install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT tools REGEX "/docs/man$" EXCLUDE)
+install(DIRECTORY docs examples DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT tools REGEX "/docs/man$" EXCLUDE)
+
+install(TARGETS libungrain EXPORT ungrain-config LIBRARY COMPONENT library NAMELINK_COMPONENT development
+    INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(DIRECTORY isp/include/ungrain TYPE INCLUDE COMPONENT development)
+install(EXPORT ungrain-config NAMESPACE ungrain::
+    DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/ungrain COMPONENT development)
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(ungrain-config-version.cmake COMPATIBILITY SameMajorVersion)
+install(FILES ${PROJECT_BINARY_DIR}/ungrain-config-version.cmake
+    DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/ungrain COMPONENT development)
+# Relative to the file itself, since the prefix may be chosen as late as `cmake --install`.
+file(RELATIVE_PATH pkgconfig_to_include ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+configure_file(cmake/ungrain.pc.in ungrain.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/ungrain.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig COMPONENT development)
+
+if(UNGRAIN_GSTREAMER)
+    install(TARGETS gstungrain DESTINATION ${CMAKE_INSTALL_LIBDIR}/gstreamer-1.0 COMPONENT element)
+endif()
 
 if(UNGRAIN_DAEMON)
     install_program(ungraind 8 daemon)

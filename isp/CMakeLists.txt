@@ -18,6 +18,7 @@ add_library(isp STATIC
     config/noise.cpp
     config/overrides.cpp
     config/stages.cpp
+    config/top_level.cpp
     config/values.cpp
     config/yaml.cpp
     noise/meter.cpp
@@ -55,3 +56,12 @@ ungrain_embed(isp kernel_files ${kernels})
 set(presets fast.yaml default.yaml quality.yaml best.yaml night.yaml classic.yaml)
 list(TRANSFORM presets PREPEND ${PROJECT_SOURCE_DIR}/configs/)
 ungrain_embed(isp preset_files ${presets})
+
+add_library(libungrain SHARED api/context.cpp api/functions.cpp api/planes.cpp api/port.cpp)
+target_include_directories(libungrain PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+target_link_libraries(libungrain PRIVATE isp Threads::Threads)
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map)
+target_link_options(libungrain PRIVATE LINKER:--version-script=${exports})
+set_target_properties(libungrain PROPERTIES OUTPUT_NAME ungrain EXPORT_NAME ungrain
+    VERSION ${PROJECT_VERSION} SOVERSION 0 LINK_DEPENDS ${exports} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set_target_properties(base isp PROPERTIES POSITION_INDEPENDENT_CODE ON)

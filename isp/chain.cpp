@@ -17,11 +17,12 @@ namespace {
 /// Whether a frame has nothing to do with the one before, as far as their metadata tell.
 bool starts_afresh(const FrameInfo& last, const FrameInfo& next)
 {
-    constexpr int64_t kLongGapNs = 1'000'000'000;
+    constexpr double kLongGapNs = 1e9;
     constexpr double kLargeStep = 1.5;
     // Long exposures are far apart too, but then no frames are missing.
     if (next.sequence < last.sequence ||
-        (next.sequence - last.sequence > 2 && next.timestamp_ns - last.timestamp_ns > kLongGapNs))
+        (next.sequence - last.sequence > 2 &&
+         static_cast<double>(next.timestamp_ns) - static_cast<double>(last.timestamp_ns) > kLongGapNs))
         return true;
     const auto exposure = [](const FrameInfo& info) {
         return info.gain.value_or(1) * info.exposure_us.value_or(1);

@@ -100,7 +100,8 @@ struct Planes {
     bool chroma = false;
 };
 
-/// Any can be read, and the first two written. RGB is named by the order of its bytes.
+/// Any can be read, and the first two written. RGB is named by the order of its bytes. The numbers are those
+/// of ungrain.h, as are those of Siting, Matrix and Range.
 enum class PixelFormat {
     Nv12,
     I420,

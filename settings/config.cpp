@@ -8,8 +8,8 @@
 
 #include "isp/config/chain.h"
 #include "isp/config/presets.h"
+#include "isp/config/top_level.h"
 #include "isp/config/yaml.h"
-#include "isp/opencl/route.h"
 #include "settings/control_socket.h"
 #include "settings/sink_keys.h"
 
@@ -31,19 +31,6 @@ std::vector<SinkConfig> read_sinks(const Node& list)
         check_last_sink(item, sinks);
     }
     return sinks;
-}
-
-std::string read_device(const Node& node)
-{
-    const std::string text = read_text(node, "auto, gpu, cpu or part of a device's name");
-    const std::string keyword = lower_case(text);
-    return keyword == "auto" || keyword == "gpu" || keyword == "cpu" ? keyword : text;
-}
-
-std::optional<Route> read_route(const Node& node)
-{
-    const size_t choice = read_choice(node, route_names());
-    return choice == 0 ? std::nullopt : std::optional(static_cast<Route>(choice - 1));
 }
 
 ControlConfig read_control(const Node& node)
@@ -114,11 +101,6 @@ void add_differences(const T& now, const T& next, const Endpoint<T>& endpoint, c
 
 } // namespace
 
-Names top_keys()
-{
-    return {"device", "route", "source", "noise", "chain", "sinks", "control"};
-}
-
 std::vector<CameraControl> controls_of(const SourceConfig& source)
 {
     const CameraConfig* camera = std::get_if<LibcameraConfig>(&source);
@@ -136,9 +118,7 @@ Config parse_config(std::string_view text, std::string_view name, std::span<cons
 {
     Node root = parse_yaml(text, name);
     const Overrides settings(overrides, "--set", top_keys());
-    if (const Node* gains = root.find("gains"))
-        fail(gains->key_where, "this is a noise profile; name it under 'noise:' in a configuration");
-    check_keys(root, "key", top_keys());
+    check_top_keys(root);
     apply_to_keys(settings, root);
 
     Config config{.sinks = {DrmSinkConfig{}}};

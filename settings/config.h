@@ -184,9 +184,6 @@ struct Config {
     bool operator==(const Config&) const = default;
 };
 
-/// The keys of a file. No stage can have one as its id.
-std::vector<std::string_view> top_keys();
-
 /// Reads the shipped preset of that name, or else a file, fills in the defaults and applies `overrides`,
 /// each as "stage.parameter=value" or "source.key=value". Throws a ConfigError that says where, and what
 /// is allowed.

@@ -12,6 +12,8 @@ add_library(test_support STATIC
 target_link_libraries(test_support PUBLIC isp GTest::gmock GTest::gtest_main)
 target_compile_definitions(test_support PUBLIC
     UNGRAIN_SOURCE_DIR="${PROJECT_SOURCE_DIR}" UNGRAIN_BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+# GLib asks for this flag, and the precompiled header must be built with the same.
+target_compile_options(test_support PUBLIC -pthread)
 
 add_library(test_header OBJECT support/precompiled.cpp)
 target_link_libraries(test_header PRIVATE test_support)
@@ -36,6 +38,7 @@ add_subdirectory(contract)
 add_subdirectory(fuzz)
 add_subdirectory(install)
 add_subdirectory(kernels)
+add_subdirectory(library)
 add_subdirectory(media)
 add_subdirectory(settings)
 add_subdirectory(shim)

@@ -40,7 +40,7 @@ void expect_no_includes(const std::string& folder, const std::vector<std::string
 TEST(Layers, EachUsesOnlyThoseBeforeIt)
 {
     for (auto layer = kLayers.begin(); layer != kLayers.end(); ++layer) {
-        std::vector<std::string> banned{"../", "tests/"};
+        std::vector<std::string> banned{"../", "tests/", "gstreamer/"};
         for (auto later = layer + 1; later != kLayers.end(); ++later)
             banned.push_back(*later + "/");
         if (*layer != "daemon")
@@ -53,6 +53,14 @@ TEST(Layers, TheLibraryKnowsNoThreadLogSocketFileFormatOrExitStatus)
 {
     expect_no_includes("isp", {"thread>", "future>", "pthread.h", "iostream>", "syslog.h", "sys/socket.h",
                                "png.h", "nlohmann/", "base/exit_status.h", "base/out_of_memory.h"});
+}
+
+TEST(Layers, TheElementUsesOnlyTheCInterface)
+{
+    std::vector<std::string> banned{"../", "tests/"};
+    for (const std::string& layer : kLayers)
+        banned.push_back(layer + "/");
+    expect_no_includes("gstreamer", banned);
 }
 
 TEST(Layers, HeadersStayQuickToCompile)

@@ -15,6 +15,9 @@ tidy() {
     sed -E '/^[0-9]+ warnings? generated\.$/d'
 }
 
+# The C programs are built outside CMake's project, so it has no commands for them.
+tidy_c() { clang-tidy --quiet "$@" -- -Iisp/include -I/usr/include/libdrm; }
+
 # usage: run_on ARRAY_NAME COMMAND...    Notes a failure and goes on, so that one run shows them all.
 run_on() {
   local -n selected=$1
@@ -26,7 +29,7 @@ run_on() {
 need_linters() { need_packages git clang-format clang-tidy shellcheck flake8 mypy; }
 
 main() {
-  local file files=() formatted=() sources=() shell=() python=() failed=()
+  local file files=() formatted=() sources=() c_sources=() shell=() python=() failed=()
   need_linters
   for file; do
     files+=("$(user_path "$file")")
@@ -37,6 +40,7 @@ main() {
   for file in "${files[@]}"; do
     case $file in
       *.cpp) formatted+=("$file") sources+=("$file") ;;
+      *.c) formatted+=("$file") c_sources+=("$file") ;;
       *.h | *.cl) formatted+=("$file") ;;
       *.py) python+=("$file") ;;
       *.sh | *.bash | *tools/dev | *.ci/run | *.postinst | *.prerm | *.postrm) shell+=("$file") ;;
@@ -48,5 +52,6 @@ main() {
   run_on python flake8
   run_on python mypy --strict --cache-dir build/mypy
   run_on sources tidy
+  run_on c_sources tidy_c
   ((${#failed[@]} == 0)) || die "failed: ${failed[*]}"
 }

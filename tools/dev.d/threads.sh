@@ -1,7 +1,7 @@
-# tools/dev threads: the tests that start threads of the daemon, under ThreadSanitizer.
+# tools/dev threads: the tests that run the daemon or the library on several threads, under ThreadSanitizer.
 
 main() {
-  local test tests=(service_test overlap_test control_test recovery_test)
+  local test tests=(service_test overlap_test control_test recovery_test library_test element_test)
   build tsan build/tsan "${tests[@]}"
   export TSAN_OPTIONS=halt_on_error=1:suppressions=$PWD/tools/dev.d/threads.supp
   for test in "${tests[@]}"; do

@@ -7,6 +7,7 @@
 #include "isp/config/noise.h"
 #include "isp/config/presets.h"
 #include "isp/config/stages.h"
+#include "isp/config/top_level.h"
 #include "isp/config/yaml.h"
 #include "settings/config.h"
 
@@ -67,7 +68,7 @@ std::vector<StageConfig> read_stages(const Json& request, const char* key = "sta
             stage.child("enabled", id).assign({.kind = Node::Kind::Scalar, .where = id, .text = "false"});
         chain.children.push_back(std::move(stage));
     }
-    return config::read_stages(chain, top_keys());
+    return config::read_stages(chain, config::top_keys());
 }
 
 Json describe(const ParamSpec& spec)

@@ -1,0 +1,116 @@
+#include "isp/api/port.h"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "isp/opencl/device.h"
+
+namespace ungrain::api {
+namespace {
+
+/// As many buffers as V4L2 usually allows.
+constexpr size_t kMostFrames = 32;
+
+} // namespace
+
+Frame Port::open(const CallerPlanes& caller)
+{
+    caller_ = caller;
+    is_open_ = true;
+    return caller_.on_host ? open_host_memory() : open_dma_bufs();
+}
+
+Frame Port::open_host_memory()
+{
+    if (!copy_ || copy_->memory().size() != caller_.packed.bytes())
+        copy_.emplace(device_, caller_.packed.bytes());
+    if (reads()) {
+        copy_rows();
+        copy_->to_device();
+    }
+    return caller_.packed.frame(copy_->buffer());
+}
+
+Frame Port::open_dma_bufs()
+{
+    std::array<Plane, 3> planes;
+    for (int i = 0; i < caller_.count(); ++i) {
+        const UngrainPlane& plane = caller_.planes[i];
+        DmaBuf& memory = import(plane.fd);
+        memory.use(plane.offset, caller_.span(i));
+        planes[i] = {&memory.buffer(), plane.offset, plane.stride};
+    }
+    while (dma_bufs_.size() > kMostFrames * in_use_)
+        dma_bufs_.pop_back();
+    std::for_each_n(dma_bufs_.begin(), in_use_, [](DmaBuf& memory) { memory.begin_access(); });
+    return make_frame(caller_.packed.format, caller_.packed.size, {}, planes);
+}
+
+DmaBuf& Port::import(int fd)
+{
+    const auto known = std::ranges::find_if(dma_bufs_, [&](const DmaBuf& each) { return each.same_as(fd); });
+    if (known == dma_bufs_.end())
+        dma_bufs_.emplace_front(fd, importer_);
+    else if (std::distance(dma_bufs_.begin(), known) < in_use_)
+        return *known;
+    else
+        dma_bufs_.splice(dma_bufs_.begin(), dma_bufs_, known);
+    ++in_use_;
+    return dma_bufs_.front();
+}
+
+void Port::copy_rows() const
+{
+    for (int i = 0; i < caller_.count(); ++i) {
+        const UngrainPlane& plane = caller_.planes[i];
+        const Extent tight = caller_.packed.extent(i);
+        for (int row = 0; row < tight.rows; ++row) {
+            uint8_t* theirs = static_cast<uint8_t*>(plane.data) + plane.offset + row * plane.stride;
+            uint8_t* ours = copy_->memory().data() + tight.offset + row * tight.stride;
+            std::memcpy(reads() ? ours : theirs, reads() ? theirs : ours, tight.row_bytes);
+        }
+    }
+}
+
+void Port::close()
+{
+    if (!std::exchange(is_open_, false))
+        return;
+    const bool copies_out = !reads() && caller_.on_host;
+    if (copies_out)
+        copy_->to_host();
+    else if (!reads())
+        std::for_each_n(dma_bufs_.begin(), in_use_, [](DmaBuf& memory) { memory.download(); });
+    device_.finish();
+    if (copies_out)
+        copy_rows();
+    std::for_each_n(dma_bufs_.begin(), std::exchange(in_use_, 0),
+                    [](DmaBuf& memory) { memory.end_access(); });
+}
+
+void Port::clear()
+{
+    is_open_ = false;
+    in_use_ = 0;
+    dma_bufs_.clear();
+}
+
+bool Port::holds_any_of(const CallerPlanes& other) const
+{
+    const auto is_among_them = [&](const DmaBuf& memory) {
+        return std::any_of(other.planes.begin(), other.planes.begin() + other.count(),
+                           [&](const UngrainPlane& plane) { return memory.same_as(plane.fd); });
+    };
+    return !other.on_host &&
+           std::any_of(dma_bufs_.begin(), std::next(dma_bufs_.begin(), in_use_), is_among_them);
+}
+
+Hop Port::hop() const
+{
+    if (!caller_.on_host)
+        return importer_.hop();
+    return {"copy", 1 + (copy_ ? hop_of(*copy_).copies : 0), "the frame is in host memory"};
+}
+
+} // namespace ungrain::api

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <list>
+#include <optional>
+
+#include "isp/api/planes.h"
+#include "isp/opencl/dma_buf.h"
+
+namespace ungrain::api {
+
+/// One way between the caller's memory and the device, in or out.
+///
+/// Host memory is copied through a frame of our own, which is aligned, and pinned where the device needs
+/// that. A dma-buf comes round again, so it is imported once and kept.
+class Port {
+public:
+    Port(Device& device, Importer::Use use) : device_(device), importer_(device, use) {}
+
+    /// Returns the frame on which kernels are to work. On the way in, it queues the upload.
+    Frame open(const CallerPlanes& caller);
+    /// Waits for the device, and gives the caller its memory back. On the way out, the picture is then there.
+    void close();
+    /// Lets go of all dma-bufs. The device must have finished.
+    void clear();
+
+    /// Whether the open frame lies in one of those dma-bufs.
+    bool holds_any_of(const CallerPlanes& other) const;
+    /// Of the last frame.
+    Hop hop() const;
+
+private:
+    Frame open_host_memory();
+    Frame open_dma_bufs();
+    DmaBuf& import(int fd);
+    void copy_rows() const;
+    bool reads() const { return importer_.use() == Importer::Use::Read; }
+
+    Device& device_;
+    CallerPlanes caller_;
+    bool is_open_ = false;
+    std::optional<SharedBuffer> copy_;
+    Importer importer_;
+    std::list<DmaBuf> dma_bufs_; ///< The most recently used come first.
+    int in_use_ = 0;             ///< So many at the front hold the open frame.
+};
+
+} // namespace ungrain::api
