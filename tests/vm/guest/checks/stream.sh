@@ -42,3 +42,25 @@ YAML
   host video expected.y4m "$CHECK.mp4" --matrix bt709 --seconds $((last - first)) $((stopped - started + 1))
   never_logged 'sesame|CRITICAL'
 }
+
+plane_shows_expected_frame() {
+  kill -STOP "$1"
+  sleep 0.5
+  scanout "$VKMS_CARD" >"$CHECK.nv12" || true
+  kill -CONT "$1"
+  host compare expected.y4m "$CHECK.nv12"
+}
+
+check_element_takes_the_webcam_to_the_display() {
+  local pipeline
+  export GST_REGISTRY=/tmp/registry POCL_CACHE_DIR=/tmp/pocl
+  cp -r pocl/ungrain-kernels $POCL_CACHE_DIR
+  add_vkms
+  plug_webcam bt601 clip.y4m --fps 2
+  gst-launch-1.0 -v libcamerasrc ! ungrain config=guest/chain.yaml ! \
+    kmssink driver-name=vkms can-scale=false sync=false &
+  pipeline=$!
+  # shellcheck disable=SC2064  # the variable is gone by then
+  trap "kill $pipeline" EXIT
+  eventually plane_shows_expected_frame $pipeline
+}
