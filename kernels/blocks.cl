@@ -1,14 +1,16 @@
-// A tile as the blocks of lapped.cl need it.
+// How a tile is held in local memory for the 4x4 blocks of lapped.cl. Each lane works on a block of its own.
 //
-// Each lane works on a 4x4 block of its own. Blocks start from corners: the corner (i, j) is the upper left
-// one of the cell (i, j). A tile has a signal, the noise that is found in it, and channels of one value for
-// each cell. How those lie in local memory depends on the schedule.
+//   cell     4x4 samples
+//   corner   (i, j) is the upper left point of the cell (i, j); blocks are placed relative to it
+//   signal   the samples to be transformed, with SIGNAL_BITS fractional bits
+//   channel  an array with one value for each cell
+//   deal     to store samples in the signal's layout, which depends on the schedule
 
 #include "runs.cl"
 
 #define SIGNAL_BITS 3 // fractional
-#define NOISE_BITS 6
-#define SHARE_ONE 32
+#define NOISE_BITS 6  // fractional, of the residual
+#define SHARE_ONE 32  // a share of 1, in fixed point
 
 // For a sample that is not negative.
 #define CELL_OF(sample) ((sample) >> 2)
@@ -20,7 +22,7 @@
 #define FOR_CORNERS(i, j, t)                                                                                 \
     FOR_BLOCKS (i, j, 0, (t).cols / CELL + 1, 0, CELL_ROWS(t) + 1, LANES, 1)                                 \
         if ((t).x + CELL * i < (t).width + CELL)
-// The runs of all that the blocks and their judges read.
+// The runs of the tile and of the halo that blocks and features read.
 #define FOR_SPAN(x, y, t) FOR_RUNS (x, y, -REACH, (t).cols + REACH, -REACH, CELL * CELL_ROWS(t) + REACH)
 
 #if WIDE
@@ -29,7 +31,7 @@
 #include "blocks_phases.cl"
 #endif
 
-// Deals a plane of the frame, or with `less` its difference from what is there.
+// Stores a plane of the frame in `signal`, or with `less` the frame minus what is there.
 INLINE void deal_plane(local short* signal, Source in, Tile t, int less)
 {
     FOR_SPAN (x, y, t) {
@@ -51,8 +53,8 @@ INLINE int mirrored(int at, int length)
     return CLAMP(at < 0 ? -1 - at : length - 1 - MIN(at - length, REACH - 1), 0, length - 1);
 }
 
-// Past the plane's border, a repeated sample would look like an edge that runs outwards. A mirror image
-// looks like more of the same noise.
+// Repeating the border's samples would look like edges that run outwards. A mirror image looks like more of
+// the same noise.
 INLINE void mirror_borders(local short* signal, Tile t)
 {
     int left = t.x == 0 ? REACH : 0, inside = t.width - t.x;

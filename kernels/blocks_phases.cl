@@ -1,6 +1,9 @@
 // The layout of blocks.cl in which neighbouring lanes, or work-items, read neighbouring values.
 //
-// A row of the tile is dealt into four phases: sample x is in phase x % 4, at the index of its cell, x / 4.
+// A row of the tile is stored as four phases, by the column modulo 4:
+//
+//   | 0 4 8 ... | 1 5 9 ... | 2 6 10 ... | 3 7 11 ... |
+//
 // Each channel of the cells is an array of its own. The arithmetic is in 16 bits.
 
 typedef vshort vcoef;

@@ -1,11 +1,16 @@
-// What the temporal stage must know of a frame as a whole: whether it is a repeat, or another scene.
+// Finds out two things about a whole frame, for the temporal stage.
+//
+//   repeated = no checksum differs from the last frame's, as when a slow camera fills up its rate
+//   cut = most probes differ from the history by more than noise explains
+//
+// A probe is the sum of a cell of 4x4 samples, on a grid of PROBES x PROBES over the frame.
 
 #include "history.cl"
 #include "runs.cl"
 #include "strength.cl"
 
 #define PROBES 16 // each way
-// After so many the source has stalled, or is a still picture, and what it shows must come through.
+// After this many repeats, the source is taken to show a still picture, and its frames count as new.
 #define MOST_REPEATS 64
 
 #if WIDE
@@ -22,12 +27,12 @@ typedef vushort Sums;
 #define ANY(mask) !none(mask)
 #endif
 
-// Checks the runs in each CHECKED_ROWS rows against their sums from the last frame, and stores the new sums.
+// Compares a checksum of each column, over CHECKED_ROWS rows, with the last frame's, and stores it.
 INLINE int columns_differ(Source first, Source second, int planes, Tile t, global short* sums)
 {
     Sums differences = (Sums)0;
     FOR_BLOCKS (x, top, 0, MIN(t.cols, t.width - t.x), 0, t.rows, RUN_COLS, CHECKED_ROWS / planes) {
-        // A polynomial in an odd number, so that a change in any one sample shows in its low 15 bits.
+        // The factors are arbitrary but odd, so that a change of any one sample shows in the low 15 bits.
         Sums sum = (Sums)0;
         for (int y = top; y < top + HIDDEN(CHECKED_ROWS / planes); y += RUN_ROWS)
             FOR_UNROLLED (plane, planes, 2) {
@@ -55,8 +60,8 @@ kernel void compare(SOURCE(y), SOURCE(u), SOURCE(v), int2 size, global short* lu
         changes->differs = 1;
 }
 
-// The scene is another one if most of a grid of cells differ from their history by more than noise can. A
-// search finds some likeness in any scene, so along motion a third of them is enough.
+// A cut needs 5/8 of the probes to differ in place. A search finds some likeness in any scene, so along the
+// motion a third is enough. A probe differs if its mean does by over 3 sigma plus 4 code values.
 kernel void conclude(SOURCE(in), int2 size, STRENGTH(sigma), global const short* history,
                      global const short2* vectors, int spacing, int forget, global Changes* changes)
 {

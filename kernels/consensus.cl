@@ -1,28 +1,31 @@
-// Turns what each window has found by itself (motion.cl) into its vector, with the help of its neighbours.
+// Turns each window's findings (motion.cl) into its final vector, with the help of its neighbours.
 //
-// A window gives a vector v and a matrix F, such that the vector u would raise its cost by the fraction
-// (u - v)' F (u - v). The result minimises the sum of these over 5x5 windows. A neighbour counts for less if
-// its vector fits the window badly, so a flat window takes on its neighbours' motion and a textured one
-// keeps its own.
+//   result = the u that minimises the sum over 5x5 windows of  weight * (u - v)' F (u - v)
 //
-// Grain always matches a little better somewhere else, so the result is zero unless one of three tests holds:
+// v is a window's own vector. F is its firmness: the 2x2 matrix for which that term is the fraction by which
+// u raises the window's cost. A neighbour's weight is low if its vector fits this window badly. So a flat
+// window takes on its neighbours' motion, and a textured one keeps its own.
 //
-//   gain     the windows that agree match much better than they do standing still
-//   pull     the windows lean in one direction, in this frame and the last few
-//   support  the guesses, which come from the last frame or the thumbnail, beat standing still
+// Noise always matches a little better somewhere else, so the result is zero unless one of three tests
+// passes:
 //
-// On a still scene, a pull or a support is as likely to be negative as positive. Their tests compare the
-// square of the sum with the sum of the squares, which needs neither the strength nor the spectrum of the
-// noise.
+//   gain     the windows that agree match much better than they do at rest
+//   pull     the slopes of their costs point the same way, in this frame and the last few
+//   support  the guesses, which come from the last frame or the thumbnail, match better than rest
+//
+// In a still scene, pull and support are as often negative as positive. Their tests compare the square of the
+// sum with the sum of the squares, so they need to know nothing about the noise.
+//
+// The thresholds were set by trial. Check a change with the Motion tests and tools/peers/quality.py.
 
 #include "history.cl"
 
-#define MISFIT 0.08f     // the fraction of a window's cost at which a neighbour's weight falls to a quarter
-#define FALLOFF 0.5f     // of a neighbour's weight, with the square of its distance
-#define CLEAR_GAIN 0.27f // as a fraction of one window's cost
-#define KEPT_GAIN 0.08f  // the same where the last frame moved
-#define BEYOND_CHANCE 7.5f
-#define MEMORY 0.8f // how much of a pull is left a frame later
+#define MISFIT 0.08f       // the fraction of a window's cost at which a neighbour's weight falls to a quarter
+#define FALLOFF 0.5f       // of a neighbour's weight, with the square of its distance
+#define CLEAR_GAIN 0.27f   // as a fraction of one window's cost
+#define KEPT_GAIN 0.08f    // the same where the last frame moved
+#define BEYOND_CHANCE 7.5f // the square of a sum over its sum of squares, which is about 1 for noise
+#define MEMORY 0.8f        // how much of a pull is left a frame later
 
 // The planes of findings, with a value for each point of the grid. The margins around them stay zero.
 enum {
@@ -71,6 +74,7 @@ INLINE Points quadratic(Points xx, Points xy, Points yy, Points x, Points y)
     return xx * x * x + 2 * xy * x * y + yy * y * y;
 }
 
+// The offset makes the values positive, so that truncation rounds to nearest.
 INLINE Points to_sixteenths(Points samples)
 {
     return TRUNCATE(CLAMP(samples, (Points)-256, (Points)256) * 16 + 4096.5f) - 4096;

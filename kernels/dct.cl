@@ -1,27 +1,32 @@
 // Multi-scale DCT denoising (Pierazzo, Morel and Facciolo 2017), with the shrinkage of lapped.cl.
 //
-// A block cannot tell whether its own mean is noise. So the kernel runs from the coarsest level to the
-// finest, on the picture halved `level` times, and takes the noise of each block's mean from the level
-// before.
+//   residual[level] = the noise in the picture halved `level` times, given residual[level + 1]
+//   out = in - residual[0]
 //
-//   noise[level] = the noise in (in, halved `level` times), given noise[level + 1]
-//   out = in - noise[0]
+// A 4x4 block cannot tell how much of its own mean is noise, but the picture at half the size can. So the
+// kernel is launched once for each level, from the coarsest to the finest, and takes the noise in each
+// block's mean from the level before.
 //
-// PLANES is 1 for luma, and 2 for U and V, which share their rules.
+// PLANES is 1 for luma, or 2 for U and V, which share the network's decisions.
 
 #define WITH_DC 0
 #define EXTRA_INPUTS 0
 #define OUTPUTS GROUPS
 #include "judge.cl"
 
-// Beside its mirror image, luma's noise looks more like picture, so it counts as stronger at the top and the
-// bottom. At the sides that would make the rows of a vertical gradient uneven.
+#define BORDER_SIGMA 1.2f
+#define COARSE_BORDER_SIGMA 1.7f
+
+// Mirroring makes the noise near a border look like detail, so luma gets a larger sigma at the top and
+// bottom. At the sides, that would make the rows of a vertical gradient uneven. The Field tests check the
+// factors.
 INLINE float border_factor(Tile t, int j, int level)
 {
     int row = CELL_OF(t.y) + j, depth = MIN(row, CELL_OF(t.height + CELL - 1) - row);
-    return PLANES == 2 || depth >= 2 + PAIRED ? 1 : level ? 1.7f : 1.2f;
+    return PLANES == 2 || depth >= 2 + PAIRED ? 1 : level ? COARSE_BORDER_SIGMA : BORDER_SIGMA;
 }
 
+// Runs the network at each corner.
 INLINE void set_rules(local short* rules, local const short* signal, local const short* near, Tile t,
                       Strength s, int level, local const Spectrum* spectrum, Weights weights)
 {
@@ -44,7 +49,7 @@ INLINE void set_rules(local short* rules, local const short* signal, local const
     }
 }
 
-// Replaces a run of noise by the picture less that noise.
+// Replaces a run of the residual by the picture minus that residual.
 INLINE void take_from(Source in, Tile t, int x, int y, Part* v)
 {
     ARRAY(Part, picture, CELL);
@@ -54,7 +59,7 @@ INLINE void take_from(Source in, Tile t, int x, int y, Part* v)
         v[k] = picture[k] - SHIFT_ROUND(v[k], NOISE_BITS);
 }
 
-// Level 0 writes the picture; any other writes its noise to `found`.
+// Level 0 writes the picture. The other levels write their residual to `found`.
 kernel void dct(SOURCE(first), SOURCE(second), TARGET(out_first), TARGET(out_second), int2 size,
                 STRENGTH(sigma), constant float* network, int effort, int level, int levels,
                 global const short* coarser, global short* found)

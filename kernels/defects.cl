@@ -2,12 +2,15 @@
 //
 //   out = in - its row's offset - its column's offset (stripes.cl), dithered
 //
-// A sample that specks.cl has marked is interpolated instead, mostly along the line on which its nearest
-// sound neighbours agree best.
+// A sample that specks.cl has marked is interpolated instead, along each of four lines through it. a and b
+// are the nearest unmarked samples to either side, and the line on which they agree best counts most:
+//
+//   weight = 1 / ((|a - b| + MEND_SLACK) * the distance from a to b)^2, and half that on a diagonal
 
 #include "specks.cl"
 
-#define MEND_REACH 3
+#define MEND_REACH 3 // samples, to look for an unmarked one
+#define MEND_SLACK 8 // code values, below which a difference may be noise
 
 INLINE void remember_plane(Source in, int2 luma, int plane, global const short* rows, float row_share,
                            float rate, global short* means, int unmarks, global uchar* marks)
@@ -58,6 +61,7 @@ INLINE Flawed flawed(Source in, int2 luma, int plane, global const short* rows, 
     return f;
 }
 
+// A sample without its stripes.
 INLINE float level_sample(Flawed f, int x, int y)
 {
     return f.data[y * f.stride + x * f.step] - (f.rows[y] + f.columns[x]) * (1.0f / FINE);
@@ -83,10 +87,10 @@ INLINE uchar interpolate(Flawed f, Tile t, int x, int y)
         int dx = line == 3 ? 1 : line - 1, dy = line < 3;
         float2 a = sound_neighbour(f, t, x, y, dx, dy), b = sound_neighbour(f, t, x, y, -dx, -dy);
         if (a.y > 0 && b.y > 0) {
-            float doubt = (fabs(a.x - b.x) + 8) * (a.y + b.y),
+            float doubt = (fabs(a.x - b.x) + MEND_SLACK) * (a.y + b.y),
                   weight = (dx && dy ? 0.5f : 1) / (doubt * doubt);
             weights += weight, sum += weight * (a.x * b.y + b.x * a.y) / (a.y + b.y);
-        } else if (a.y + b.y > 0) { // for the frame's corners
+        } else if (a.y + b.y > 0) { // With a tiny weight, it counts only in the frame's corners.
             weights += 1e-7f, sum += 1e-7f * (a.x + b.x);
         }
     }

@@ -1,11 +1,11 @@
 // Directional 5x5 sharpening of luma, after libxcam's edge enhancement.
 //
-//   bend(c, s) = 2 in(c) - in(c - s) - in(c + s)
-//
-// Sums of |bend| along x, along y and all round say whether the sample lies on a level edge, an upright
-// edge or neither. Where the largest exceeds the threshold,
-//
 //   out = in + clamp((gain * bend across the edge - smooth * bend along it) / 16, -limit, limit)
+//   bend(p, s) = 2 in(p) - in(p - s) - in(p + s), the second difference at the step s
+//
+// The activity is a sum of |bend| along x, along y or in all directions. Comparing the three says whether the
+// sample lies on a horizontal edge (`level`), a vertical one (`upright`) or neither. A sample is changed only
+// where the largest exceeds the threshold. The weights of the bends, such as 14:1:1, are libxcam's masks.
 
 #include "strength.cl"
 
@@ -95,7 +95,7 @@ INLINE vshort enhance(const Row* rows, vshort bend_x, vshort bend_y, vshort thre
     vshort in_y = splat(14) * BEND(0, 1) + BEND(0, 2) + BEND(1, 0);
     vshort level = bend_x < min_s(bend_y, bend_all), upright = bend_y < bend_all;
 
-    // In eighths.
+    // In eighths of a code value.
     vshort change = mul_q15((level ? in_y : upright ? in_x : near + near) << 2, set.gain);
     if (smooths) {
         vshort square = near + BEND(2, 2) + BEND(2, -2) + BEND(2, 1) + BEND(2, -1) + BEND(1, 2) + BEND(1, -2);

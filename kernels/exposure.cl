@@ -1,11 +1,15 @@
-// Measures a frame for tone.cl, and plans its curve. Brightness is the distance from black, as a share of
-// white's.
+// Measures a frame's brightness, and makes the curve for tone.cl. Brightness goes from 0 at black to 1 at
+// white.
 //
 //   out = roll_off(gain * steadying * in) ^ (1 / gamma)
 //
-// The light's change since the last frame is the ratio on which most of the picture agrees, so something that
-// moves through it does not count. `steadying` undoes that change, and then slowly lets it through. The
-// automatic gain follows it too, and follows a change of the picture's content only if that is large.
+//   node       the mean of 16x16 samples
+//   change     of the light since the last frame: the ratio of new to old on which most nodes agree, so an
+//              object that moves through the picture does not count
+//   steadying  the deflicker's factor, which undoes each change and then slowly lets it through
+//
+// The automatic gain follows the light. It follows a change of the picture's content only if that is large.
+// The constants are matters of taste, and the Tone tests hold the behaviour that the manual describes.
 
 #include "planes.cl"
 
@@ -42,7 +46,8 @@ kernel void average(SOURCES(in), int2 luma, global short* nodes)
     }
 }
 
-// Averages each node with the opposite pairs around it that lie on one slope with it, so not across an edge.
+// Averages each node with the opposite pairs within two nodes of it. A pair counts only if its mean is within
+// a code value of the node, so nothing is averaged across an edge.
 kernel void smooth(global const short* nodes, int2 luma, global short* smoothed)
 {
     FOR_NODES(col, row, plane, grid, luma)
@@ -81,6 +86,7 @@ INLINE int light_change(Bins bins, float* change)
     int spread = MIN(median - quantile(bins, 1, count), quantile(bins, 3, count) - median);
     if (median == 0 || median == CHANGE_BINS - 1 || spread > UNRELATED_SPREAD)
         return 0;
+    // Nodes within six quartiles of the median agree with it.
     int now = 0, before = 0, reach = 6 * spread + 2;
     for (int bin = MAX(median - reach, 0); bin <= MIN(median + reach, CHANGE_BINS - 1); ++bin)
         now += bins[SUM_NOW][bin], before += bins[SUM_BEFORE][bin];
@@ -98,7 +104,7 @@ INLINE void follow_light(global TonePlan* plan, Bins bins, float level, int fres
         float off = level - (plan->level + change), beyond = off - CLAMP(off, -CONTENT_SLACK, CONTENT_SLACK);
         level = plan->level + change + beyond * fabs(beyond) / CONTENT_FRAMES;
     } else {
-        plan->frames = MIN(plan->frames, 4.0f); // The steady brightness must be found again.
+        plan->frames = MIN(plan->frames, 4.0f); // After a cut, it adapts quickly again.
     }
     plan->level = level;
     plan->frames = MIN(plan->frames + 1, (float)STEADYING_FRAMES);
@@ -131,7 +137,7 @@ INLINE void fill_tables(global TonePlan* plan, local const float* points, float 
             plan->luma[code * CURVE_STEPS + step] =
                 FINE * CLAMP(black + out, 0.0f, MAX(black + range, code + part)) + 0.5f;
         }
-        // Close to black the ratio would be mostly noise.
+        // Within 4 code values of black, the ratio would be mostly noise.
         int lit = MAX(code, (int)black + 4), low = MAX(code - 2, 0), high = MIN(code + 2, 255);
         plan->chroma[code] = MIN(1024 * points[lit] / (lit - black) + 0.5f, 32000.0f);
         plan->slope[code] = (points[high] - points[low]) / (high - low);
@@ -157,6 +163,7 @@ kernel void plan_tone(global const short* nodes, global const short* last_nodes,
         // Black and clipped white do not follow the light.
         if (MIN(now, before) < FINE || MAX(now, before) > FINE * (range - 4))
             continue;
+        // 128 + 768 * (ratio - 1) / (ratio + 1), which is nearly logarithmic.
         int bin = clamp((CHANGE_BINS / 2 * (now + before) + 768 * (now - before)) / (now + before), 0,
                         CHANGE_BINS - 1);
         atomic_inc(&bins[COUNT][bin]);
@@ -174,7 +181,7 @@ kernel void plan_tone(global const short* nodes, global const short* last_nodes,
     float scale = (deflickers ? exp2(plan->steadying) : 1) / range;
     FOR_ITEMS (code, 256)
         points[code] = range * curve((code - black) * scale, chosen, gamma);
-    // A curve that does not stretch the shadows makes no bands.
+    // Debanding starts where the curve stretches the shadows, and is full where it doubles them.
     FOR_ITEMS (first, 1)
         plan->debanding = FINE / 2 * clamp(16 * curve(1.0f / 16, chosen, gamma) - 1, 0.0f, 1.0f) + 0.5f;
     sync();

@@ -1,8 +1,14 @@
-// The planes that the temporal stage keeps from frame to frame, and its motion vectors.
+// The history, which is the temporal stage's last result in 16 bits, and its motion vectors.
+//
+// Each row has margins that repeat its end samples, so a moved window needs no test for the left or right
+// border:
+//
+//   | HISTORY_MARGIN | samples, with U and V interleaved | HISTORY_MARGIN or more |
+//   <------------------------------- pitch ------------------------------------->
 
 #include "tile.cl"
 
-// Samples have 7 fractional bits, and chroma is interleaved.
+// Fractional bits of a sample.
 #define HISTORY_BITS 7
 #define PREDICTION_BITS 5 // what is kept of them once the history is moved
 
@@ -20,7 +26,7 @@ INLINE History history_of(global const short* buffer, int2 size, int planes)
     return h;
 }
 
-// In bytes and without a sign, which saves an embedded GPU most of the 64-bit arithmetic.
+// Adding an unsigned count of bytes saves an embedded GPU most of the 64-bit arithmetic.
 INLINE global const short* add_values(global const short* p, uint count)
 {
     return (global const short*)((global const char*)p + 2 * count);

@@ -1,27 +1,33 @@
-// Sets the rule of each corner (lapped.cl) with a small network, from the signal around it.
+// Chooses the shrinkage rule of each corner (lapped.cl) with a small network, from the signal around it.
 //
-// A feature is the logarithm of the mean size of a group's coefficients: near, in the four cells that meet at
-// the corner; far, in sixteen; and if THOROUGH, in the block that is centred on it. Noise alone gives about
-// 0.
+//   rule = network(features, the noise's strength and spectrum, the stage's own inputs)
+//   feature = log2(the mean size of a group's coefficients + 0.25)
 //
-// The stage defines its own further inputs and outputs, EXTRA_INPUTS and OUTPUTS.
+// So pure noise gives features near 0. Each group has up to three, taken over different areas:
+//
+//   near     the 2x2 cells that meet at the corner
+//   far      the 4x4 cells around it
+//   centre   one block that is centred on it, only if THOROUGH
+//
+// The stage defines EXTRA_INPUTS and OUTPUTS. The scales and offsets of inputs and outputs only bring them
+// near the range -1 to 1, and must equal those in tools/train/denoisers.py.
 
 #include "lapped.cl"
 
-// The design, by the stage's MODEL.
+// The three sizes of network, by MODEL: neurons in a layer, hidden layers after the first, and the features.
 #define WIDTH (MODEL == 0 ? 6 : MODEL == 1 ? 8 : 24)
 #define MIDDLE MODEL
 #define THOROUGH (MODEL > 0)
-#define PAIRED (MODEL < 2) // Each odd row of corners but the last takes the answers of the row below it.
+#define PAIRED (MODEL < 2) // One decision serves two rows of corners, which halves the work.
 
-// The corners that the network judges, as far as the plane goes. Tiles start on even rows.
+// The corners at which the network runs, within the plane. Tiles start on even rows.
 #define FOR_JUDGED_CORNERS(i, j, t)                                                                          \
     FOR_BLOCKS (i, nth_, 0, (t).cols / CELL + 1, 0, ((CELL_ROWS(t) + PAIRED) >> PAIRED) + 1, LANES, 1)       \
         for (int j = MIN(nth_ << PAIRED, CELL_ROWS(t)), once_ = 1;                                           \
              once_ && (t).x + CELL * i < (t).width + CELL; once_ = 0)
 #define SERVES_ROW_ABOVE(j) (PAIRED && (j) > 0 && ((j)&1) == 0)
 
-// Where each kind of feature starts. Those that go by the group are indexed by it.
+// The index of the first input of each kind. For NEAR, FAR and CENTRE, add the group.
 #define JUDGED (GROUPS - FIRST_GROUP)
 #define NEAR_INPUT (-FIRST_GROUP)
 #define FAR_INPUT (NEAR_INPUT + JUDGED)
@@ -32,11 +38,12 @@
 
 #include "network.cl"
 
-// Whatever the network makes of a signal unlike those it has seen, a coefficient of 256 sigma stays.
+// The network may misjudge a signal unlike its training data. These bounds ensure that a coefficient of
+// 4 * 64 = 256 sigma is never changed.
 #define MOST_ORIGIN 4
 #define LEAST_SLOPE (1 / 64.0f)
 
-// Where sums stop, so that those of 4 and of 16 cells fit 16 bits.
+// Sums saturate here, so that those of 4 and of 16 cells fit 16 bits.
 #define MOST_SUM 8191
 #define MOST_MEAN 2047
 // With WITH_DC, the channels after the groups hold each plane's means with their signs.
@@ -45,8 +52,8 @@
 // One over the number of a group's coefficients.
 constant float kPerCoefficient[GROUPS] = {1, 1, 1, 0.5f, 0.5f, 1, 0.25f, 0.25f};
 
-// For one block in all planes, the sums of the sizes in each group from `first` on, and then each plane's
-// mean.
+// Transforms one block in each plane. The channels are the summed sizes in each group, without the
+// coefficients before `first`, and then each plane's mean.
 INLINE void sum_block(local const short* signal, int2 shift, local const Spectrum* spectrum, int first,
                       vshort* channels)
 {
@@ -74,7 +81,7 @@ INLINE void sum_block(local const short* signal, int2 shift, local const Spectru
         channels[group] = from_size(sums[group], MOST_SUM);
 }
 
-// Fills `near` with each channel's sums around the corners. `cells` is scratch.
+// Fills `near` with each channel's sum over the four cells at each corner. `cells` is scratch.
 INLINE void survey(local const short* signal, local short* cells, local short* near, Tile t,
                    local const Spectrum* spectrum)
 {
@@ -94,13 +101,13 @@ INLINE void survey(local const short* signal, local short* cells, local short* n
     sync();
 }
 
-// For a sum over `cells`. `scale` is 1 over the size of a sigma.
+// `sum` covers that many `cells`. `scale` is 1 over the magnitude of a coefficient of one sigma.
 INLINE vfloat feature(vfloat sum, int group, int cells, vfloat scale)
 {
     return quick_log2(sum * (kPerCoefficient[group] / (cells * PLANES) * scale) + 0.25f);
 }
 
-// Starts the network with what both stages see. `signal` and `near` are at the corner.
+// Feeds the network the inputs that both stages have. `signal` and `near` point at the corner.
 INLINE void observe(vfloat* net, Weights weights, local const short* signal, local const short* near,
                     local const Spectrum* spectrum, vfloat sigma, vfloat scale)
 {
@@ -120,14 +127,14 @@ INLINE void observe(vfloat* net, Weights weights, local const short* signal, loc
         feed(net, weights, FAR_INPUT + group, feature(mean_of_diagonals(near, group), group, 4, scale));     \
     }
     EIGHT_TIMES(FEED_AROUND, 0);
-    // How strong the noise is, and how it leans towards the coarse bands.
+    // The noise's sigma, within the range that was trained, and the tilt of its spectrum.
     feed(net, weights, NOISE_INPUT, quick_log2(clamp_f(sigma * spectrum->middle, 0.25f, 48)) * 0.5f - 1);
     feed(net, weights, NOISE_INPUT + 1, (vfloat)spectrum->lean[0]);
     feed(net, weights, NOISE_INPUT + 2, (vfloat)spectrum->lean[1]);
 }
 
-// The first outputs are the origins less 1, and 4 times the slope less 1. `sternness` multiplies how far a
-// share falls below 1.
+// Stores the network's outputs as a rule, in fixed point. They are origin - 1 for each group, and then
+// 4 * slope - 1. A `sternness` above 1 makes the shares fall faster.
 INLINE void write_rule(local short* rule, int j, const vfloat* outputs, vfloat scale, float sternness,
                        vfloat cap)
 {
@@ -139,6 +146,7 @@ INLINE void write_rule(local short* rule, int j, const vfloat* outputs, vfloat s
         channels[group] = to_short(clamp_f(origin, 0, MOST_ORIGIN * SHARE_ONE));
     }
     vfloat slope = max_f(outputs[JUDGED] + 1, (vfloat)(4 * LEAST_SLOPE)) * scale;
+    // The slope has 16 fractional bits, of which 2 undo the factor of 4. The cap has 15.
     channels[SLOPE_CHANNEL] = as_vshort(round_to_ushort(slope * (sternness * SHARE_ONE * 16384)));
     channels[CAP_CHANNEL] = to_short(cap * 32767);
     put_channels(rule, channels, FIRST_GROUP, CAP_CHANNEL + WITH_DC);

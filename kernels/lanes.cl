@@ -6,7 +6,7 @@
 #define JOIN_(a, b) a##b
 #define JOIN(a, b) JOIN_(a, b)
 #define INLINE static inline __attribute__((always_inline))
-// Only for a literal bound: Clang spends the pragma before it inlines a function.
+// Only for a literal bound: Clang applies the pragma before it inlines a function.
 #define UNROLL _Pragma("unroll")
 #define NO_UNROLL _Pragma("unroll 1")
 // A private array. Mesa keeps one in memory, and not in registers, once its first element is pointed at.
@@ -116,7 +116,7 @@ typedef signed char __attribute__((vector_size(16))) neon_register;
 #define BASE(type, p) (p)
 #endif
 
-// A CPU does not foresee the short rows of a tile, so kernels ask for the next tile's as they go.
+// A CPU's prefetcher misses the short rows of a tile, so kernels prefetch the next tile's as they go.
 #if ON_CPU && SOLO
 #define PREFETCH(p) __builtin_prefetch((const void*)(size_t)(p), 0, 2)
 #else

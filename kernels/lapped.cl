@@ -1,23 +1,37 @@
 // Shrinkage in overlapping 4x4 DCT blocks (Yaroslavsky 1996; Yu and Sapiro 2011), for dct and temporal.
 //
-// It finds the part of a signal that is noise. A coefficient's size is its magnitude over the sigma of the
-// noise in its band, and its share is the part of it that counts as noise:
+// It estimates the residual: the part of a signal that is noise, and is to be subtracted.
 //
+//   residual = cap * inverse DCT of (share * coefficient)
 //   share = clamp(origin - slope * size, 0, 1)
-//   noise = cap * the inverse transform of (share * coefficient)
 //
-// Each corner has 2^effort blocks, shifted against each other, and their results are averaged. A corner's
-// rule is its slope, its cap, and an origin for each of eight groups of coefficients; judge.cl sets it.
-// The transform is the integer one of H.264. Without WITH_DC, a block's mean is not judged.
+//   size    a coefficient's magnitude, divided by the sigma of the noise in its frequency band
+//   share   the fraction of the coefficient that counts as noise: all of a small one, none of a large one
+//   corner  a point of a grid with a spacing of 4 samples
+//   group   one of eight sets of coefficients with similar frequency and direction
+//   rule    a corner's slope, its cap, and an origin for each group; the network of judge.cl sets it
+//
+// Each corner has 2^effort blocks, shifted against each other, and their results are averaged. The transform
+// is the integer one of H.264. Without WITH_DC, a block's mean is left alone.
 
 #include "blocks.cl"
 #include "strength.cl"
 
 #define GROUPS 8
 #define FIRST_GROUP (WITH_DC ? 0 : 1)
-// One digit for each coefficient, from the right:   0 1 3 3 / 2 5 6 6 / 4 6 7 7 / 4 6 7 7
+// The group of coefficient k, packed as one hex digit each from the right:
+//
+//   0 1 3 3
+//   2 5 6 6
+//   4 6 7 7
+//   4 6 7 7
 #define GROUP_OF(k) (((k) < 8 ? 0x66523310 : 0x77647764) >> 4 * ((k) % 8) & 7)
-// Coefficients of one kind have the same norm and band:   0 1 2 4 / 1 3 4 5 / 2 4 6 7 / 4 5 7 5
+// The same for its kind. Coefficients of one kind have the same norm and the same band of noise:
+//
+//   0 1 2 4
+//   1 3 4 5
+//   2 4 6 7
+//   4 5 7 5
 #define KINDS 8
 #define KIND_OF(k) (((k) < 8 ? 0x54314210 : 0x57547642) >> 4 * ((k) % 8) & 7)
 
@@ -73,12 +87,12 @@ INLINE void read_blocks(local const short* signal, int2 shift, vcoef* c)
     forward(c);
 }
 
-// The noise by band, which a work-group works out once.
+// The noise's spectrum, which a work-group computes once.
 typedef struct {
-    vcoef whiten[KINDS]; // factors that bring coefficients to the weakest band's noise and the least norm
-    float unit;          // what a whitened coefficient of one sigma comes to, for a map's sigma of 1
-    float middle;        // the noise in the middle band
-    float lean[2];       // the logarithms of how much stronger it is in the coarse bands, and in the mean
+    vcoef whiten[KINDS]; // factors of at most 1 that give all coefficients the same sigma
+    float unit;          // that sigma, where the map's is 1
+    float middle;        // the relative noise in the middle band
+    float lean[2]; // log2 of the noise in the coarse band over the finest, and in the mean over the coarse
 } Spectrum;
 
 // It may be read after the next sync().
@@ -89,9 +103,10 @@ INLINE void describe_spectrum(local Spectrum* spectrum, Strength s, int level)
     // The noise of the coefficients whose indices sum to 0, 1, 2, 3, and 4 or more.
     float8 bands = (float8)(band(s, level, 0), band(s, level, 1), band(s, level, 2), band(s, level, 3),
                             band(s, level, 4), 0, 0, 0);
-    // A band far weaker than the first would cost the others their precision.
+    // Scaling to a very weak band would leave the others too few bits.
     float weakest = MAX(MAX(MIN(MIN(bands.s1, bands.s2), MIN(bands.s3, bands.s4)), bands.s1 / 4), 1e-3f);
     bands = MAX(bands, (float8)weakest);
+    // The norm of each kind is the product of two rows' norms, which are 2 or sqrt(2.5).
     float8 norms = (float8)(4, 3.1622777f, 4, 2.5f, 3.1622777f, 2.5f, 4, 3.1622777f);
     float8 factors = 2.5f / norms * (weakest / bands.s01223444);
     UNROLL
@@ -114,8 +129,8 @@ INLINE void get_whiten(local const Spectrum* spectrum, vcoef* whiten)
 #endif
 }
 
-// The noise that was found in the picture at half the size, which is that of the blocks' means. Its size is 0
-// if there is none.
+// The residual of the picture at half the size, which is the noise in the blocks' means. Its size is 0 at the
+// coarsest level.
 typedef struct {
     UNUSED_FIRST;
     global const short* planes;
@@ -137,8 +152,8 @@ INLINE vshort read_coarser(Coarser c, int plane, int x, int y)
     return read_shorts(c.planes + plane * LEVEL_AREA(c.size), LEVEL_PITCH(c.size.x), c.size, x, y, 1);
 }
 
-// Each of these defines find_noise(), which may overwrite `signal` and `work`, and collect(), which then
-// gives a run of the noise, with NOISE_BITS.
+// Both files define two functions. find_noise() computes the residual, and may overwrite `signal` and `work`.
+// collect() then reads a run of it, with NOISE_BITS fractional bits.
 #if WIDE
 #include "lapped_corners.cl"
 #else

@@ -1,22 +1,36 @@
-// Measures the noise of a frame by plane, band, brightness and place.
+// Measures the noise of a frame by plane, frequency band, brightness and place.
 //
 //   sigma(place, band) = curve(the brightness there) * factor(place) * bands[band]
 //
-// A level is the base-2 logarithm of a sigma. measure() takes the levels in eight DCT bands from a grid of
-// 8x8 blocks: of the block itself, and of its change since the last frame, which still texture does not
-// reach. From those a network estimates the block's noise, and gives its estimate a weight. judge() asks a
-// second network, which also sees how the block compares with the others. fit() averages its answers by
-// brightness for the curve. For the factors, weigh() sums them over time, and spread() over neighbours.
+//   block  8x8 samples; up to about 2,000 are measured, on a grid over the frame
+//   level  the base-2 logarithm of a sigma
+//   bin    one of eight ranges of brightness, centred on 16, 48 and so on to 240
 //
-// tools/train/meter.py is the same arithmetic with gradients. Sums are taken in a fixed order, so that the
-// size of a work-group cannot change the result.
+// The kernels run in this order:
+//
+//   measure  takes each block's levels in eight DCT bands, and those of its change since the last frame, in
+//            which still texture cancels. A network turns them into an estimate of the noise, and a weight.
+//   pool     averages those estimates over the plane.
+//   judge    corrects each with a second network, which also sees how the block compares with the others.
+//   fit      averages the corrected estimates in each bin, which gives the curve and the bands.
+//   weigh    sums over time how far each block is above the curve,
+//   spread   and averages that over its neighbours, which gives the factors.
+//
+// Sums are taken in a fixed order, so that the size of a work-group cannot change the result.
+// tools/train/meter.py has the same arithmetic, for training, and its constants must equal these. The rules
+// for a first frame and for smoothing are not trained. They were set by trial: check a change with the Field
+// tests and tools/peers/quality.py.
 
 #include "tile.cl"
 
 #define SIDE MEASURED_SIDE
-#define BINS 8 // of brightness
+#define BINS 8              // of brightness
+#define SLOW_RATE 0.3f      // how far a block's mean change moves towards each new one
+#define LEAST_PACE 0.2f     // the same for the result, if the noise hardly changes
+#define EVIDENCE_KEPT 0.75f // of a block's evidence, from one frame to the next
+#define MOST_EXCESS 1.5f    // log2 of the largest factor
 
-// Where each kind of feature starts.
+// The index of the first network input of each kind.
 #define OWN_INPUT 0
 #define CHANGE_INPUT 8
 #define SLOW_INPUT 16
@@ -33,7 +47,7 @@ INLINE float sum8(float8 v)
     return four.x + four.y + four.z + four.w;
 }
 
-// One pass of the orthonormal form of H.264's transform, and a transposition.
+// One pass of H.264's transform, made orthonormal by 1/2 and 1/sqrt(2.5), and a transposition.
 INLINE float16 transform_columns(float16 m)
 {
     float4 a = m.s0123 + m.scdef, b = m.s4567 + m.s89ab, c = m.s0123 - m.scdef, d = m.s4567 - m.s89ab;
@@ -51,7 +65,8 @@ INLINE float4 band_energy(float16 block)
            (float4)(1 / 2.0f, 1 / 3.0f, 1 / 4.0f, 1 / 6.0f);
 }
 
-// Of `now` less `share` times `last`. The picture at half size goes by way of `halved`, to spare registers.
+// The energy by band of `now` minus `share` times `last`, at full and at half size. The half-size block goes
+// through `halved` in memory, to save registers.
 INLINE float8 block_energy(global const uchar4* now, global const uchar4* last, float share,
                            global float16* halved)
 {
@@ -67,7 +82,7 @@ INLINE float8 block_energy(global const uchar4* now, global const uchar4* last, 
     return (float8)(fine, band_energy((*halved).s0145236789cdabef)) / 4;
 }
 
-// As quick_log2(). The constant is about half of what rounding leaves.
+// log2(sqrt(energy)), read from the floats' bits. 0.04 is half the energy of rounding to 8 bits, as a floor.
 INLINE float8 levels_of(float8 energy)
 {
     return TO_FLOAT8(as_int8(energy + 0.04f) - (127 << 23)) / (2 << 23);
@@ -87,7 +102,8 @@ INLINE float16 add_rows(float16 sum, global const float* inputs, int count, cons
     return sum;
 }
 
-// As the network of judge.cl, 16 wide with two middle layers, and with a shortcut from inputs to outputs.
+// Like network.cl, 16 wide with two middle layers, and with a shortcut from inputs to outputs. A hidden layer
+// has 17 rows of weights, with its biases.
 INLINE float16 network(global MeasuredBlock* block, int count, constant float16* weights, int plane)
 {
     constant float16* w = weights + plane * (1 + 2 * count + 3 * 17);
@@ -105,7 +121,7 @@ INLINE float16 network(global MeasuredBlock* block, int count, constant float16*
     return add_rows(x, block->features, count, w + 17);
 }
 
-// From 1/1024 to 1024.
+// Maps any output to a weight from 1/1024 to 1024.
 INLINE float weight_of(float output) { return native_exp2(10 * output / (2 + fabs(output))); }
 
 INLINE float8 distances_from(float bin)
@@ -181,9 +197,10 @@ kernel void measure(SOURCE(y), SOURCE(u), SOURCE(v), int2 size, int2 luma, int2 
 
         float8 own = levels_of(energies[0]), change = levels_of(energies[1]);
         float level = (own.s0 + own.s1 + own.s2 + own.s3) / 4;
-        // An encoder renews a block only now and then, which shows over several frames.
+        // An encoder refreshes a block only now and then, so its noise shows only in a mean over several
+        // frames.
         float8 slow =
-            fresh || states[halved].frames < 2 ? change : block->slow + 0.3f * (change - block->slow);
+            fresh || states[halved].frames < 2 ? change : block->slow + SLOW_RATE * (change - block->slow);
         global float8* features = (global float8*)block->features;
         features[OWN_INPUT / 8] = own - level;
         features[CHANGE_INPUT / 8] = fresh ? (float8)0 : change - level;
@@ -193,7 +210,8 @@ kernel void measure(SOURCE(y), SOURCE(u), SOURCE(v), int2 size, int2 luma, int2 
         block->next_slow = slow;
         block->brightness = brightness;
 
-        // A level, a weight, three notes to average with that weight and three to average without.
+        // The outputs are a correction of the level, a weight, and six values for the second network: three
+        // are averaged over the plane with that weight, and three without.
         float16 out = network(block, PEERS_INPUT, weights, halved);
         float weight = weight_of(out.s1);
         level = block->level = level + out.s0;
@@ -228,7 +246,7 @@ INLINE void add_up(global const MeasuredBlock* blocks, int count, local float8 (
     sync();
 }
 
-// The level by brightness. A bin without weight follows its neighbours.
+// The mean level in each bin. A bin without blocks follows its neighbours.
 INLINE float8 curve_of(local const float8* sums)
 {
     float8 weights = (float8)0, levels = (float8)0;
@@ -261,7 +279,7 @@ kernel void pool(global const MeasuredBlock* blocks, int2 luma, int2 chroma, int
     }
 }
 
-// The sum of a pair of the blocks' values under a pyramid, whose peak is (radius + 1)^2 and lies on `own`.
+// Sums a field of the neighbouring blocks, weighted by a pyramid whose peak of (radius + 1)^2 lies on `own`.
 INLINE float2 pyramid(global const float2* own, int n, int2 grid, int radius)
 {
     int row = n / grid.x, col = n - row * grid.x;
@@ -303,8 +321,9 @@ kernel void judge(int2 luma, int2 chroma, constant float16* weights, global cons
     }
 }
 
-// A single frame cannot tell fine texture from noise. But after a gamma curve, noise hardly grows with
-// brightness, so a level well above that of darker areas is texture. The darkest bin may be clipped.
+// In a single frame, fine texture looks like noise. But after a gamma curve, noise hardly grows with
+// brightness, so a level well above that of darker areas must be texture. The darkest bin may be clipped, so
+// it sets no limit.
 #define MOST_RISE 0.05f // of the level, from one bin to the next
 INLINE float8 limit_rise(float8 curve)
 {
@@ -318,13 +337,16 @@ INLINE void update_result(global PlaneNoise* result, global const MeterState* st
                           float8 weights)
 {
     float8 bands = native_exp2(CLAMP(state->means, (float8)-8, (float8)8));
+    // The four full-size bands hold 2, 3, 4 and 6 of a block's 15 coefficients besides its mean.
     float overall = native_sqrt(sum8(bands * bands * (float8)(2, 3, 4, 6, 0, 0, 0, 0)) / 15);
     float8 curve = state->frames == 1 && plane == 0 ? limit_rise(state->curve) : state->curve;
     float8 sigma = CLAMP(native_exp2(curve) * overall, (float8)0.05f, (float8)255);
     bands /= overall;
     if (state->frames > 2) {
         float8 old = vload8(0, result->sigma);
-        float pace = CLAMP(4 * fabs(sum8(weights * native_log2(sigma / old))) / sum8(weights), 0.2f, 1.0f);
+        // A change of a quarter of a stop is followed at once.
+        float pace =
+            CLAMP(4 * fabs(sum8(weights * native_log2(sigma / old))) / sum8(weights), LEAST_PACE, 1.0f);
         sigma = mix(old, sigma, pace);
         bands = mix(vload8(0, result->bands), bands, pace);
     }
@@ -345,7 +367,7 @@ kernel void fit(global const MeasuredBlock* blocks, int2 luma, int2 chroma, glob
     }
 }
 
-// The evidence stays in place, since noise belongs to the sensor and not to the scene.
+// The evidence does not follow motion, since noise belongs to the sensor and not to the scene.
 kernel void weigh(int2 luma, int2 chroma, global const MeterState* states, global MeasuredBlock* blocks)
 {
     FOR_MY_BLOCKS (index, luma, chroma) {
@@ -356,7 +378,7 @@ kernel void weigh(int2 luma, int2 chroma, global const MeterState* states, globa
         float8 answer = block->terms[kPlain];
         float usual = sum8(bins_of(block->brightness) * state->curve);
         block->evidence = (float2)(answer.s0 - usual, 1) * answer.s1 +
-                          (state->frames > 1 ? 0.75f * block->evidence : (float2)0);
+                          (state->frames > 1 ? EVIDENCE_KEPT * block->evidence : (float2)0);
         block->slow = block->next_slow;
         float own = 2 * block->features[LEVEL_INPUT] + 2;
         float noise = usual + (state->means.s0 + state->means.s1 + state->means.s2 + state->means.s3) / 4;
@@ -372,12 +394,13 @@ kernel void spread(int2 luma, int2 chroma, global const MeterState* states,
     FOR_MY_BLOCKS (index, luma, chroma) {
         int halved = index >= luma.x * luma.y, n = index - halved * luma.x * luma.y;
         int2 grid = halved ? chroma : luma;
-        // With little evidence the factor stays near 1.
+        // The 9 is the weight of one block that shows no excess, which keeps the factor near 1 if there is
+        // little evidence.
         float2 evidence = pyramid(&blocks[index].evidence, n, grid, 2);
-        float excess = CLAMP(evidence.x / (evidence.y + 9), -1.5f, 1.5f);
-        // A single frame shows its noise only where it is flat. If that noise has lost its finest band, a
-        // camera has filtered it, and such filters leave more than the flat areas show: in luma a quarter
-        // more anywhere, and twice that near detail. Heavy noise has met no such filter.
+        float excess = CLAMP(evidence.x / (evidence.y + 9), -MOST_EXCESS, MOST_EXCESS);
+        // A single frame shows its noise only in flat areas. If the finest band is half a stop or more below
+        // the coarsest, the camera has denoised the picture, and has left more noise near detail. So assume
+        // up to a stop more there, and in luma 0.3 stops more everywhere. Heavy noise means no such filter.
         if (states[halved].frames == 1) {
             float filtered = CLAMP(states[halved].means.s0 - states[halved].means.s3 - 0.5f, 0.0f, 1.0f);
             float level = sum8(bins_of(blocks[index].brightness) * states[halved].curve);

@@ -1,31 +1,40 @@
 // Hierarchical block matching with a sub-pixel fit.
 //
-//   vector(p) = the v with the least sum of (in(q) - history(q + v))^2 over the window of q around p
+//   vector(p) = the v with the least cost
+//   cost(v) = sum of (in(q) - history(q + v))^2 over the window of q around p
 //
-// The search runs on a thumbnail of a quarter the size, and then on the picture against its history. A window
-// starts from the best of some guesses. On the thumbnail it also tries the eight places around that, 6 and
-// then 2 samples away. Newton steps along the history's gradient (Lucas and Kanade 1981) do the rest. Unlike
-// a choice among places, they hardly follow noise. consensus.cl then decides between the result and no
-// motion.
+//   window     16x16 samples around a point of the grid
+//   thumbnail  the picture at a quarter of its size
+//   place      a candidate vector in whole samples
+//   strip      the columns of a window that one vector of lanes covers
+//   findings   a window's vector and the evidence for it, which consensus.cl defines
+//
+// The search runs on the thumbnail, and then on the picture. A window starts from the best of some guesses.
+// On the thumbnail it also tries the eight places around that, 6 and then 2 samples away. Newton steps along
+// the history's gradient (Lucas and Kanade 1981) refine the vector, because they follow noise far less than a
+// choice among places does. consensus.cl then decides between the result and no motion.
+//
+// The thresholds were set by trial. Check a change with the Motion tests and tools/peers/quality.py.
 
 #include "consensus.cl"
 #include "history.cl"
 
 #define HALO (WINDOW / 2)
 #define STRIDE PITCH(HALO)
-#define MATCH_BITS 3 // samples are compared in eighths
-#define CENTRE 4     // of the nine places that surround() makes
-#define HINT (PLACES - 1)
+#define MATCH_BITS 3      // samples are compared in eighths
+#define CENTRE 4          // of the nine places that surround() makes
+#define HINT (PLACES - 1) // the place that add_hint() fills
 #define SKIPPED INT_MAX
 #define UNMATCHED (-1)
-#define FITS 3
+#define FITS 3                // Newton steps at most
 #define FAR_STEP 0.55f        // in samples; a longer step is repeated from the nearest whole place
 #define DAMPING 0.02f         // of the fit, which keeps noise from moving a flat window
 #define ROUNDING_COST 1365.0f // what 8-bit samples alone add to a window's cost: 256 * 8^2 / 12
 #define FULL_PULL 0.05f       // these two limit what one window can add to the evidence of an area
 #define FULL_SUPPORT 0.2f
-// A whole sample away, the history's noise is new, and the best of several places gains by luck. So such a
-// gain is reduced by LUCK and then halved. The thumbnail tries more places, and so has more luck.
+// Each place meets different noise in the history, so the best of several improves on no motion by chance.
+// Such an improvement, as a fraction of the cost, is reduced by LUCK and then halved. The thumbnail tries
+// more places, so it gains more by chance.
 #define LUCK 0.1f
 #define THUMB_LUCK 0.25f
 
@@ -79,7 +88,7 @@ INLINE vshort read_eighths(global const short* row, int x)
     return EIGHTHS(stretch, 0);
 }
 
-// Only windows that the right border has moved may be out of step with the tile's vectors.
+// Whether a window is aligned with the tile's vectors. Only one that the right border has shifted is not.
 INLINE int is_in_step(local const short* now) { return LANES != 4 || ((size_t)now & 7) == 0; }
 
 INLINE int strip_column(History before, int x, int strip)
@@ -87,7 +96,7 @@ INLINE int strip_column(History before, int x, int strip)
     return CLAMP(x, -WINDOW - 1, before.width + 1) + strip * LANES;
 }
 
-// One strip of the window whose first sample is at `now`, against the one at `from`.
+// The cost of one strip of the window at `now`, against the history at `from`.
 INLINE int match(local const short* now, History before, int2 from, int strip)
 {
     int x = strip_column(before, from.x, strip);
@@ -114,7 +123,7 @@ INLINE Products add_bend(Products sum, vshort second_difference, vshort rest)
     return add_products(sum, second_difference >> 1, (second_difference >> 2) - rest);
 }
 
-// The same strip's moments.
+// The sums that a Newton step needs, for the same strip.
 INLINE void take_moments(local const short* now, History before, int2 from, int strip, local int* moment)
 {
     int x = strip_column(before, from.x, strip);
@@ -192,7 +201,7 @@ INLINE void match_places(local WindowSearch* searches, int windows, local const 
 #endif
 }
 
-// At the first place of each window that is not done.
+// Takes those sums at the first place of each window that is not done.
 INLINE void measure_windows(local WindowSearch* searches, int windows, local const short* now, int2 origin,
                             History before, local int* strips)
 {
@@ -213,7 +222,7 @@ INLINE void measure_windows(local WindowSearch* searches, int windows, local con
 #endif
 }
 
-// Near ties go to `favourite`.
+// `favourite` wins unless another place costs a sixteenth less.
 INLINE int best_place(local const WindowSearch* s, int favourite)
 {
     int best = favourite, least = s->cost[favourite] - s->cost[favourite] / 16;
@@ -235,7 +244,8 @@ INLINE int add_guess(local WindowSearch* s, int count, int2 place)
     return count + 1;
 }
 
-// No motion, the window's last vector, the thumbnail's vectors around it, and its neighbours' last vectors.
+// The guesses are no motion, the window's last vector, the four nearest vectors of the thumbnail, and the
+// last vectors of its four neighbours.
 INLINE void guess(local WindowSearch* s, Vectors last, Vectors coarse, int2 point, int spacing, int is_thumb)
 {
     s->place[0] = (int2)0;
@@ -252,21 +262,23 @@ INLINE void guess(local WindowSearch* s, Vectors last, Vectors coarse, int2 poin
         s->cost[i] = i < count ? UNMATCHED : SKIPPED;
 }
 
-// The hint is what the nearest window of the thumbnail found by itself. A small thing may be too faint there
-// to be believed, and plain in the picture. Most hints are noise, so a hint's cost counts double.
+// The hint is the raw vector of the thumbnail's nearest window. A small object may be too faint there to pass
+// the consensus, and yet be clear at full size. Most hints are noise, so a hint's cost counts double.
 INLINE void add_hint(local WindowSearch* s, global const float* findings, int2 grid, int2 sample)
 {
     int2 point = (sample + THUMB_SCALE * THUMB_SPACING / 2) / (THUMB_SCALE * THUMB_SPACING);
     global const float* p =
         findings + finding_index(grid, MIN(point.x, grid.x - 1), MIN(point.y, grid.y - 1));
     int area = FINDING_AREA(grid.x, grid.y);
+    // The offset makes the values positive, so that truncation rounds to nearest.
     int x = (int)(p[VECTOR_X * area] * THUMB_SCALE + 2048.5f) - 2048,
         y = (int)(p[VECTOR_Y * area] * THUMB_SCALE + 2048.5f) - 2048;
     s->place[HINT] = (int2)(x, y);
     s->cost[HINT] = x || y ? UNMATCHED : SKIPPED;
 }
 
-// How much better than no motion the first guess is. The best guess would be better by luck too.
+// How much better than no motion the first guess is. The best guess would be biased, as it also wins by
+// chance.
 INLINE float support_of(local const WindowSearch* s)
 {
     int still = s->cost[0], moved = s->cost[1] == SKIPPED ? still : s->cost[1];
@@ -283,9 +295,8 @@ INLINE void surround(local WindowSearch* s, int best, int step)
     }
 }
 
-// The curvature of the cost along one axis. That of the gradient alone overshoots on fine texture and is held
-// back by noise in the history; that of a parabola through three costs errs the other way. This is their
-// mean.
+// The curvature of the cost along one axis, as the mean of two estimates. The one from gradients overshoots
+// on fine texture and is damped by noise; a parabola through three costs has the opposite errors.
 INLINE float curvature(int curve, int bend, float damping)
 {
     float of_gradient = curve / 4.0f + damping;
@@ -299,6 +310,7 @@ INLINE void fit(local WindowSearch* s, int may_move, float luck, global float* f
     float gx = s->moment[SLOPE_X] / 2.0f, gy = s->moment[SLOPE_Y] / 2.0f;
     float xx = curvature(s->moment[CURVE_XX], s->moment[BEND_X], damping),
           yy = curvature(s->moment[CURVE_YY], s->moment[BEND_Y], damping);
+    // This bound keeps the matrix invertible. A step is at most 2 samples.
     float most = 0.95f * native_sqrt(xx * yy), xy = CLAMP(s->moment[CURVE_XY] / 4.0f, -most, most);
     float determinant = xx * yy - xy * xy;
     float dx = CLAMP((yy * gx - xy * gy) / determinant, -2.0f, 2.0f),
@@ -334,7 +346,7 @@ kernel void search(SOURCE(in), global const short* thumb, global const short* hi
     MOTION_ARRAYS;
     local short* now = ORIGIN(tile, HALO);
 
-    int bits = spacing == WINDOW ? 4 : 3; // which divide by it
+    int bits = spacing == WINDOW ? 4 : 3; // log2(spacing)
     History before = history_of(history, size, 1);
     Vectors last = spacing == WINDOW ? vectors_of(last_vectors, size, WINDOW)
                                      : vectors_of(last_vectors, size, WINDOW / 2);
@@ -363,7 +375,8 @@ kernel void search(SOURCE(in), global const short* thumb, global const short* hi
         int2 point = first + (int2)(w - row * cols, row), corner = point * spacing - HALO;
         searches[w].finding = finding_index(grid, point.x, point.y);
         searches[w].corner = (int2)(CLAMP(corner.x, 0, last_corner.x), CLAMP(corner.y, 0, last_corner.y));
-        // One that has moved by half its size mostly repeats its neighbour.
+        // A window that the border has shifted by half its size mostly repeats its neighbour, and gets no
+        // vote.
         searches[w].votes =
             point.x > 0 && point.y > 0 && corner.x < last_corner.x + HALO && corner.y < last_corner.y + HALO;
         searches[w].is_done = 0;
@@ -383,8 +396,7 @@ kernel void search(SOURCE(in), global const short* thumb, global const short* hi
             if (round == 0) {
                 s->standstill = s->cost[0];
                 FINDINGS_OF(w)[SUPPORT * area] = s->votes ? support_of(s) : 0;
-                // Neighbours share their guesses, so windows that follow one would pull together even on
-                // noise.
+                // Neighbours share their guesses, so windows that follow one would agree even on noise.
                 s->votes &= best == 0;
             }
             if (round < rounds - 1)

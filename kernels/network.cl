@@ -3,11 +3,11 @@
 //   hidden = max(0, first layer of the features);  hidden += max(0, layer of hidden), MIDDLE times
 //   outputs = last layer of hidden
 //
-// Each layer's weights are its biases, and then a row for each input. tools/train/network.py is the same
-// arithmetic with gradients.
+// Each layer's weights lie as  | biases | row for input 0 | row for input 1 | ...
+// tools/train/network.py has the same arithmetic, for training.
 //
 // A GPU adds each feature to the first layer as it comes. A CPU has too few registers for a layer of vectors,
-// so it keeps the features and then makes a few neurons at a time.
+// so it stores the features and then computes a few neurons at a time.
 
 #define MIDDLE_LAYER(n) ((1 + INPUTS + (n) * (1 + WIDTH)) * WIDTH)
 #define WEIGHT_COUNT (MIDDLE_LAYER(MIDDLE) + (1 + WIDTH) * OUTPUTS)
@@ -68,7 +68,7 @@ INLINE void feed(vfloat* net, Weights weights, int input, vfloat feature)
         add_input(net, WIDTH, weights, (1 + input) * WIDTH, feature);
 }
 
-// Ends the first layer, and runs the others.
+// Finishes the first layer, and runs the others.
 INLINE void think(const vfloat* net, Weights weights, vfloat* outputs)
 {
     ARRAY(vfloat, hidden, WIDTH);

@@ -1,4 +1,7 @@
-// Draws a description of the noise as maps, and follows it through the stages of a chain.
+// Turns a description of the noise into maps with a sigma for each cell of 4x4 samples, and estimates how
+// much of it each stage leaves.
+//
+//   map(cell) = curve(the brightness there) * factor(cell)
 
 #include "strength.cl"
 
@@ -15,7 +18,7 @@ INLINE float factor_at(global const float* factors, int2 grid, int2 plane, int2 
 {
     if (grid.x == 0)
         return 1;
-    // Floats divide these few bits exactly enough, and the divisor is the same for all cells.
+    // Floats are exact enough here, and the reciprocal is shared by all cells.
     int2 whole = plane / SIDE * SIDE;
     int col = (at.x * grid.x + 0.5f) * (1.0f / whole.x), row = (at.y * grid.y + 0.5f) * (1.0f / whole.y);
     return factors[MIN(row, grid.y - 1) * grid.x + MIN(col, grid.x - 1)];
@@ -29,7 +32,7 @@ INLINE short sigma_at(global const PlaneNoise* noise, int brightness, float fact
     return MIN(MAP_UNIT * factor * sigma + 0.5f, 32767.0f);
 }
 
-// Reads the curves at the brightness of each of chroma's cells, which is four of luma's.
+// A cell of chroma covers four of luma. All five get the curves' values at the mean of 8 luma samples.
 kernel void draw_maps(SOURCE(luma), int2 size, global const PlaneNoise* noise, global const float* factors,
                       int2 luma_grid, int2 chroma_grid, global short* luma_map, int luma_pitch,
                       global short* chroma_map, int chroma_pitch)
@@ -54,7 +57,9 @@ kernel void draw_maps(SOURCE(luma), int2 size, global const PlaneNoise* noise, g
     }
 }
 
-// What a stage leaves: each band falls from 1 to its `least`, and is halfway at `halfway` sigma.
+// What a stage leaves of each band, for its strength in sigma:
+//
+//   least + (1 - least) / (1 + (strength / halfway)^steepness)
 kernel void pass_on(global const PlaneNoise* in, Reduction luma, Reduction chroma, global PlaneNoise* out)
 {
     FOR_ITEMS (plane, 2) {

@@ -1,7 +1,10 @@
-// Motion compensation: the history as it would look now.
+// Motion compensation: predicts the present frame from the history.
 //
-// Each window is moved by its vector, through a 6-tap Lanczos filter; softer filters would blur the history
-// a little more with every frame. With SPACING 8, four windows overlap everywhere and fade into each other.
+//   prediction(p) = sum over the windows that cover p of  fade(p) * history(p + the window's vector)
+//
+// A window is 16x16 luma samples. Positions between samples are read through a 6-tap Lanczos filter, since a
+// softer one would blur the history a little more with every frame. With SPACING 16 the windows do not
+// overlap and the fade is 1. With SPACING 8 there are four layers of windows, which fade into each other.
 
 #include "history_rows.cl"
 
@@ -54,7 +57,7 @@ INLINE int source_column(History h, int sixteenths)
     return CLAMP(sixteenths >> SUBPEL_BITS, -WINDOW_SIDE - 3, h.width + 2);
 }
 
-// Each of these defines predict(), which deals the moved history into `signal`.
+// Both files define predict(), which stores the moved history in `signal`.
 #if WIDE
 #include "prediction_rows.cl"
 #else

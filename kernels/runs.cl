@@ -1,7 +1,8 @@
 // Reads and writes 8-bit planes a run at a time.
 //
-// A run is four parts. They are four vectors in a row, or with WIDE the four rows of a cell, so that an
-// embedded GPU tests the border once for 16 samples. x and y count from the tile's first sample.
+// A run is four vectors, called its parts. They lie side by side, or with WIDE they are the four rows of a
+// 4x4 cell, so that an embedded GPU tests the border once for 16 samples. x and y count from the tile's first
+// sample.
 
 #include "tile.cl"
 

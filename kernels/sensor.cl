@@ -1,7 +1,7 @@
-// What the kernels of `defects` know of the sensor.
+// The buffers that the kernels of `defects` share.
 //
-// The running mean of the frames has FINE_BITS. The marks, a byte for each sample that is to be mended, lie
-// in the same way, and those of U hold for V too:
+// The running mean of the frames has FINE_BITS fractional bits. The marks are a byte for each sample, which
+// is 1 for a defect; those of U hold for V too. Both are laid out like this:
 //
 //   +-----------+
 //   |     Y     |

@@ -114,8 +114,10 @@ typedef float16 __attribute__((aligned(64))) Float16;
 // lapped.cl. With WIDE, the noise is found in a patch of 7 rows of 8 for each corner, one plane at a time.
 #define CORNERS ((TILE_W / CELL + 1) * (TILE_H / CELL + 1))
 #define NOISE_SHORTS(planes) (WIDE ? 7 * 8 * CORNERS : (planes)*SIGNAL_AREA)
-// The rules take the place of the cells' sums. `work` has what the judges read, with WIDE their weights
-// too, and then the noise.
+// Two arrays are used twice:
+//
+//   rule_cells   first | the cells' sums |                     then | the rules |
+//   work         first | features | with WIDE, the weights |   then | the residual |
 #define LAPPED_ARRAYS(planes, judged, weights)                                                               \
     LOCAL(short, signal_tiles, (planes)*SIGNAL_AREA);                                                        \
     LOCAL(short, rule_cells, CELL_SHORTS(10));                                                               \
@@ -138,7 +140,7 @@ typedef float16 __attribute__((aligned(64))) Float16;
 #define WINDOW 16
 #define GRID_POINTS(samples, spacing) (((samples) + (spacing)-1) / (spacing) + 1)
 
-// temporal.cl. The prediction and then the sums near the corners lie in `work`, before the texture.
+// temporal.cl divides `work`:  | the prediction, then the sums near the corners | texture | weights |
 #define MEMORIES 2
 #define PREDICTION_ROW(planes) ((planes) * (SPAN + 16))
 #define PREDICTION_AREA(planes) (PREDICTION_ROW(planes) * (TILE_H + 2 * REACH) + ROUND_UP(4 * LANES, 8))

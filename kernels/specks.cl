@@ -1,22 +1,26 @@
-// Marks hot and dead pixels. They are sought in the running mean, where noise and moving things have faded.
+// Marks hot and dead pixels. It looks in the running mean of the frames, where noise and motion have faded.
 //
-// A speck is a sample that lies above, or below, the whole ring of its neighbours at distance 1, or at
-// distance 2 if demosaicing has spread it. Lines, edges and corners continue into the ring, so they are none.
+//   speck   a sample that is above, or below, the whole ring of its neighbours at distance 1, or at 2 if
+//           demosaicing has spread it. Lines, edges and corners continue into the ring, so they are safe.
+//   excess  how far it is beyond that ring
+//   rank    1 + 4 * log2(SURE_RATIO * the texture around it / (excess - threshold - sigma)), from 0 up
 //
-// Texture has specks too. So each gets a rank, by its excess over the texture around it, and rank 0 is surely
-// a defect. Defects fall on texture as often as elsewhere, so the sure ones, and the share of the picture
-// that is smooth enough to show them, tell how many to expect. Further ranks are admitted until there are
-// that many. A sensor without defects keeps its texture.
+// Texture has specks too, so only rank 0 is certainly a defect. Defects are as common on texture as on smooth
+// areas. So the count of rank 0, and the fraction of the picture that is smooth, say how many defects to
+// expect. Higher ranks are admitted until there are that many. With a sound sensor none are, and texture
+// stays.
+//
+// The constants were set by trial. Check a change with the Defects tests.
 
 #include "sensor.cl"
 #include "strength.cl"
 
 enum { SINGLE, SPREAD, COLOURED }; // the kinds, which are counted apart, as are bright and dark ones
 
-#define SURE_RATIO 9.0f     // of excess to texture
-#define SINGLE_BONUS 3      // a lens makes few specks as sharp as one sample
-#define ADMITTED_PER_SURE 3 // at least, and at most
-#define MOST_PER_SURE 16
+#define SURE_RATIO 9.0f       // of excess to texture
+#define SINGLE_BONUS 3        // on the excess, since a lens rarely makes a speck as sharp as one sample
+#define ADMITTED_PER_SURE 3   // the fewest specks that are admitted for each of rank 0
+#define MOST_PER_SURE 16      // and the most
 #define PROBES 16             // along each side, for the share that is smooth
 #define SMOOTH (5 * FINE)     // the most texture on which a middling spread defect is sure
 #define TEXTURE_OF_NOISE 2.0f // in sigma
@@ -62,15 +66,16 @@ INLINE int past_ring(Mean m, int x, int y, int radius)
     return centre - CLAMP(centre, span.x, span.y);
 }
 
-// The signed excess, and whether the speck is a single sample.
+// The signed excess, and whether the speck is a single sample: one whose nearer ring gives 70 % of the
+// excess.
 INLINE int2 speck_at(Mean m, int x, int y)
 {
     int near = past_ring(m, x, y, 1), far = past_ring(m, x, y, 2);
     return 10 * abs(near) > 7 * abs(far) ? (int2)(near, 1) : (int2)(far, 0);
 }
 
-// The mean mixed difference of the 2x2 blocks around a speck, which slopes and stripes do not raise. Two
-// lines that cross have none either, so the span of the ring counts too.
+// Texture is the mean |a - b - c + d| of the 48 blocks of 2x2 around a speck, which slopes and stripes do not
+// raise. Two lines that cross do not either, so an eighth of the span of the ring is added.
 INLINE float texture_around(Mean m, int x, int y)
 {
     int sum = 0;
@@ -104,7 +109,7 @@ INLINE void mark(Mean m, int x, int y, int excess, global uchar* marks, int2 lum
     }
 }
 
-// A red or blue defect is faint in luma, so under a speck of colour less is enough.
+// A red or blue defect is faint in luma, so under a speck of colour a quarter of the threshold is enough.
 INLINE int mark_luma_under(Mean m, int x, int y, float threshold, global uchar* marks, int2 luma)
 {
     int found = 0;
@@ -119,8 +124,8 @@ INLINE int mark_luma_under(Mean m, int x, int y, float threshold, global uchar* 
     return found;
 }
 
-// A generous bound on the noise, from how far the frame is from the mean above and below a speck. The
-// meter may take a still texture for noise, and this does not.
+// An upper bound on the noise: twice the frame's mean distance from the running mean, in 16 samples near a
+// speck. Unlike the meter, this cannot mistake still texture for noise.
 INLINE float most_noise(Source in, Mean m, int x, int y)
 {
     int sum = 0;
@@ -144,7 +149,7 @@ INLINE void examine(Source in, global const short* means, int2 luma, int plane, 
     int2 speck = speck_at(m, x, y);
     if (abs(speck.x) <= threshold)
         return;
-    // A window pane has its like just outside its frame.
+    // A wide speck must stand out from a third ring too, or each small pane of a window would count.
     int wide = speck.y ? speck.x : 2 * past_ring(m, x, y, 3);
     sigma = noise_left * MIN(sigma, most_noise(in, m, x, y));
     float margin = MIN((int)abs(speck.x), speck.x > 0 ? wide : -wide) - threshold - sigma;
@@ -157,7 +162,7 @@ INLINE void examine(Source in, global const short* means, int2 luma, int plane, 
     if (rank >= SPECK_RANKS)
         return;
     atomic_inc(&census->counts[kind][rank]);
-    // A wide speck of colour alone is a small coloured thing.
+    // A wide speck of colour with none in luma is a small coloured object.
     if (rank <= census->last_rank[kind] &&
         (plane == 0 || mark_luma_under(mean_of(means, luma, 0), x, y, threshold, marks, luma) || speck.y))
         mark(m, x, y, speck.x, marks, luma, plane);
@@ -249,7 +254,7 @@ kernel void admit_ranks(SOURCE(in), global const short* means, int2 luma, STRENG
     // Twice the expected count, since the texture's own specks take up room too.
     int per_sure = CLAMP(2 * PROBES * PROBES / (smooth + 1), ADMITTED_PER_SURE, MOST_PER_SURE);
     FOR_ITEMS (kind, SPECK_KINDS) {
-        // One or two sure ones may be glints, and say little.
+        // One or two of rank 0 may be glints, so they admit few others.
         int sure = census->counts[kind][0], last = 0;
         int room = sure * MIN(per_sure, MAX(sure, ADMITTED_PER_SURE));
         for (int rank = 0; rank < HIDDEN(SPECK_RANKS); ++rank) {

@@ -1,11 +1,13 @@
 // Strengths that follow the noise.
 //
-// The noise at a place and in a band is a map's sigma there, times the band's share of a PlaneNoise.
-// A map has one value for each cell of 4x4 samples of its plane.
+//   strength(place) = fixed + sigmas * sigma(place)
+//   sigma(place, band) = map(place) * bands[band]
+//
+// A user gives either `fixed`, in code values, or `sigmas`. A map has one value for each cell of 4x4 samples.
 
 #include "tile.cl"
 
-#define MAP_UNIT 64.0f // to a code value
+#define MAP_UNIT 64.0f // a map's value for one code value
 
 // The strength is fixed + per_map * the map's value.
 typedef struct {
@@ -18,7 +20,8 @@ typedef struct {
 } Strength;
 
 // The noise in the 4x4 DCT's coefficients whose indices sum to `order`, on the picture halved `level`
-// times, relative to white noise. What lies below the measured bands is extrapolated.
+// times, relative to white noise. Lower frequencies than those measured are extrapolated,
+// with a rise of at most 1.5 times. The mean (order 0) is made of the lowest bands at half size.
 static float band_of(global const PlaneNoise* noise, int level, int order)
 {
     float low = noise->bands[4], next = noise->bands[5];

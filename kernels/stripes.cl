@@ -1,17 +1,21 @@
-// Finds the offset of each line, which is a row or a column.
+// Finds the offset of each line, which is a row or a column. The offsets are those that minimise
 //
-// 1. The step from one line to the next is measured in segments. Columns are measured in the running mean,
-//    where noise has faded, and rows in the frame less that mean, which takes a still scene out. Either is
-//    measured in the frame itself where that is smoother.
-// 2. A line's step is the mean of its segments, of which the smooth ones count most. How far they disagree
-//    is its error. A step past the limit is an edge of the scene, and says nothing. Columns keep their
-//    offsets, so their steps are averaged over time too, each weighted by its precision.
-// 3. The offsets are taken to be independent, with a variance that the steps themselves give. It is 0 for a
-//    sensor without stripes, whose picture then stays as it is.
-// 4. The likeliest offsets minimise  sum (offset(i) - offset(i - 1) - step(i))^2 / error(i)
-//    + sum offset(i)^2 / variance.  A Kalman filter from each side solves that for each line by itself.
+//   sum (offset(i) - offset(i - 1) - step(i))^2 / error(i)  +  sum offset(i)^2 / variance
 //
-// The second index of a work-group is its plane.
+// 1. step(i), from one line to the next, is measured in segments of 16 samples. Columns are measured in the
+//    running mean, where noise has faded. Rows are measured in the frame minus that mean, which cancels a
+//    still scene. Where the frame itself is smoother, it is used instead.
+// 2. A line's step is a weighted mean of its segments, in which smooth ones count most. error(i) is the
+// variance
+//    of that mean. A step above the limit is an edge of the scene, and is ignored. Columns keep their
+//    offsets, so their steps are also averaged over time.
+// 3. The offsets' variance is estimated from the steps. It is 0 for a sensor without stripes, whose picture
+// then
+//    stays as it is.
+// 4. A Kalman filter from each side finds the minimum for each line separately.
+//
+// Steps are in code values, and errors and variances in their square. The named constants were set by trial;
+// check a change with the Defects tests. The second index of a work-group is its plane.
 
 #include "sensor.cl"
 
@@ -19,8 +23,12 @@
 #define LARGEST_STEP (63 * FINE) // keeps the sums of squares exact
 #define UNKNOWN 1e6f             // as an error
 #define LEAST_ERROR 0.01f        // so that no one measurement outweighs all others
-#define TREND_REACH 12
-#define FILTER_REACH 24
+#define TREND_REACH 12           // lines each way, over which the scene's slope is measured
+#define FILTER_REACH 24          // lines each way that the Kalman filter sees
+#define LEAST_SPREAD 0.25f   // added to a segment's variance, so that a flat one does not outweigh all others
+#define SCENE_VARIANCE 0.02f // so much is put down to the scene, and not to stripes
+#define SLOPE_VARIANCE 0.02f // what offsets alone give the measured slope, relative to their own variance
+#define SLOPE_ERROR 0.03f    // added to each step's, for taking the slope out
 
 // A plane's lists. Step i leads from line i - 1 to line i. Each segment has a mean and a variance.
 enum { PRECISIONS, WEIGHTED_STEPS, STEPS, ERRORS, LEVEL_STEPS, LEVEL_ERRORS, SEGMENTS };
@@ -61,7 +69,8 @@ kernel void measure_columns(SOURCES(in), global const short* means, int2 luma, g
                 bounded((read_samples(in, t, x, y + k) - read_samples(in, t, x - 1, y + k)) * splat(FINE)));
             frame_sum += step, frame_squares += step * step;
         }
-        // What moves leaves smooth streaks in the mean, so the frame is preferred unless it is much rougher.
+        // Moving objects leave smooth streaks in the mean, so the frame is preferred unless it has twice the
+        // sigma.
         vfloat variance = step_variance(sum, squares),
                frame_variance = step_variance(frame_sum, frame_squares);
         vint of_frame = frame_variance < 4 * variance + 1;
@@ -91,7 +100,7 @@ kernel void measure_rows(SOURCES(in), global const short* means, int has_mean, i
             change_sum = add_products(change_sum, change, splat(1));
             change_squares = add_products(change_squares, change, change);
         }
-        // The mean's own noise must not decide against it.
+        // The mean adds a little noise of its own, so it is used unless it raises the energy by half.
         if (has_mean && 2 * total(change_squares) < 3 * total(squares))
             sum = change_sum, squares = change_squares;
         global float* out = LISTS_OF(lists, luma.y, plane) + (SEGMENTS + 2 * segment) * pitch + y;
@@ -103,8 +112,8 @@ kernel void measure_rows(SOURCES(in), global const short* means, int has_mean, i
 #define LIST(list, i) LOAD(global, float, lists + (list)*pitch + (i))
 #define SET_LIST(list, i, value) STORE(global, float, lists + (list)*pitch + (i), value)
 
-// The second round trusts the segments less that are far from the first one's result. The average over time
-// moves towards that result at `rate`.
+// Averages a line's segments twice. The second time, those far from the first result count less. The average
+// over time then moves towards the result at `rate`.
 INLINE void pool_segments(global float* lists, int pitch, int i, int lines, int segments, float limit,
                           float rate)
 {
@@ -114,7 +123,7 @@ INLINE void pool_segments(global float* lists, int pitch, int i, int lines, int 
         usable = (vfloat)0;
         for (int segment = 0; segment < segments; ++segment) {
             vfloat mean = LIST(SEGMENTS + 2 * segment, i),
-                   spread = LIST(SEGMENTS + 2 * segment + 1, i) + 0.25f;
+                   spread = LIST(SEGMENTS + 2 * segment + 1, i) + LEAST_SPREAD;
             vfloat far = round ? (mean - step) * (mean - step) : (vfloat)0;
             vfloat counts = mean * mean < limit * limit ? (vfloat)1 : (vfloat)0;
             vfloat weight = counts * reciprocal(spread + 2 * far);
@@ -135,8 +144,9 @@ INLINE void pool_segments(global float* lists, int pitch, int i, int lines, int 
     SET_LIST(ERRORS, i, known ? 1 / precision - LEAST_ERROR : (vfloat)UNKNOWN);
 }
 
-// A second difference has six times the offsets' variance. Geometric means keep the scene's few edges out of
-// it; that of a squared Gaussian is about a third of its variance. The sums are integers, for any order.
+// The difference of two neighbouring steps has six times the offsets' variance. A geometric mean ignores the
+// scene's few edges, and for a squared Gaussian it is about a third of the variance. The logarithms are
+// summed as integers, so that their order does not matter.
 #define LOG_FLOOR 0.125f
 #define LOG_UNIT 1024
 INLINE int fixed_log(float value) { return QUICK_LOG2((float)as_int(value + LOG_FLOOR)) * LOG_UNIT; }
@@ -161,11 +171,11 @@ INLINE float offsets_variance(local const int* sums)
 {
     if (sums[0] < 8)
         return 0;
-    return (3 * geometric_mean(sums[1], sums[0]) - 2 * geometric_mean(sums[2], sums[0])) / 6 - 0.02f;
+    return (3 * geometric_mean(sums[1], sums[0]) - 2 * geometric_mean(sums[2], sums[0])) / 6 - SCENE_VARIANCE;
 }
 
-// Takes the scene's slope out of the steps, as far as offsets cannot explain it. Steps on a slope are less
-// certain, and one of more than four sigma is an edge.
+// Subtracts the scene's slope from the steps, where it is too large to come from offsets. Steps on a slope
+// get a larger error, and one of more than four sigma counts as an edge.
 INLINE void level_steps(global float* lists, int pitch, int i, int lines, float variance)
 {
     vfloat step = (vfloat)0, error = (vfloat)UNKNOWN;
@@ -177,10 +187,10 @@ INLINE void level_steps(global float* lists, int pitch, int i, int lines, float 
             weights += LIST(ERRORS, i + k) < UNKNOWN ? (vfloat)weight : (vfloat)0;
         }
         vfloat slope = sum / weights;
-        slope *= slope * slope / (slope * slope + 0.02f * variance);
+        slope *= slope * slope / (slope * slope + SLOPE_VARIANCE * variance);
         step = LIST(STEPS, i) - slope, error = LIST(ERRORS, i);
         error = step * step > 16 * (2 * variance + error) ? (vfloat)UNKNOWN
-                                                          : error + 0.03f + 0.5f * slope * slope;
+                                                          : error + SLOPE_ERROR + 0.5f * slope * slope;
     }
     SET_LIST(LEVEL_STEPS, i, step);
     SET_LIST(LEVEL_ERRORS, i, error);

@@ -1,14 +1,25 @@
-// A recursive filter along motion, with a gain for each DCT coefficient.
+// A recursive temporal filter with motion compensation, and a gain for each DCT coefficient.
 //
-//   history = out = in - the noise in (in - the history, moved)
+//   difference = in - the history, moved along the motion vectors
+//   out = in - the part of the difference that is noise (lapped.cl)
+//   history = out
 //
-// `left` is the variance of the noise still in the history, over that of a new frame. So the difference has
-// noise of sigma * sqrt(1 + left), and at most the share 1 / (1 + left) of it goes, as in a running mean.
-// What the network takes for change stays (lapped.cl). It also says how far it has trusted the history,
-// which gives the next `left`, and it notes two numbers of its own for the next frame: its memory.
+//   cell     4x4 samples
+//   corner   a point where four cells meet; the network (judge.cl) makes one decision for each
+//   left     the variance of the noise that is left in a cell's history, relative to a new frame's
+//   cap      the largest weight that the history may get; 1 / (1 + left) gives a running mean
+//   memory   two numbers for each cell that the network writes, and reads again at the next frame
 //
-// With AHEAD, `in` is such a result and the next frame stands in for the history. PLANES is 1 for luma, and 2
-// for U and V, which share their rules. SPACING is that of the motion vectors, or 0 for none.
+// The difference has noise of sigma * sqrt(1 + left). The network also outputs how much weight the history
+// really got, from which the next `left` follows.
+//
+//   PLANES   1 for luma, or 2 for U and V, which share the network's decisions
+//   SPACING  the distance between motion vectors in luma samples, or 0 for no motion
+//   AHEAD    the second pass of `delay: 1`: `in` is the first pass's result, and the next frame takes the
+//            place of the history
+//
+// The scales and offsets of the network's inputs and outputs only bring them near the range -1 to 1. They
+// must equal those in tools/train/denoisers.py.
 
 #define WITH_DC 1
 #define EXTRA_INPUTS (4 + MEMORIES + THOROUGH * (GROUPS - 1))
@@ -27,10 +38,13 @@
 #define TRUST_OUTPUT (GROUPS + 1)
 #define MEMORY_OUTPUT (TRUST_OUTPUT + 1)
 
-// The state is `left` and then the memory, each laid out as a noise map.
-#define STATE_UNIT 16384.0f
+// The state that is kept between frames is three planes, each laid out as a noise map:
+//
+//   | left | memory 0 | memory 1 |
+#define STATE_UNIT 16384.0f // stands for 1
 #define STATE_AREA(s) ((s).pitch * ROUND_UP((s).rows, 2))
 
+// Loads the frame into `signal`, or with `less` the frame minus what is there.
 INLINE void deal_frame(local short* signal, Source first, Source second, Tile t, int less)
 {
     for (int plane = 0; plane < (PLANES == 1 ? 1 : HIDDEN(PLANES)); ++plane)
@@ -52,7 +66,7 @@ INLINE void deal_history(local short* signal, History h, Tile t)
     sync();
 }
 
-// Where the picture has texture, a difference is likelier to be motion that was not quite followed.
+// Measures the picture's texture, since a difference there is more likely to be a small error of the motion.
 INLINE void survey_texture(local const short* picture, local short* texture, Tile t,
                            local const Spectrum* spectrum)
 {
@@ -64,7 +78,8 @@ INLINE void survey_texture(local const short* picture, local short* texture, Til
     sync();
 }
 
-// How far the difference's mean is from 0, near and far: a fade shows there long before any one block.
+// Feeds the network the mean of the difference, near the corner and over a wider area. A fade shows there
+// long before it does in a single block.
 INLINE void observe_drift(vfloat* net, Weights weights, local const short* near, vfloat scale)
 {
     vfloat close = (vfloat)0, far = (vfloat)0;
@@ -78,7 +93,8 @@ INLINE void observe_drift(vfloat* net, Weights weights, local const short* near,
     feed(net, weights, DRIFT_INPUT + 1, quick_log2(far * scale * (0.25f / PLANES) + 1) - 1);
 }
 
-// Of the windows that these corners lie in: 0 at rest, and at most 1.5. A history at rest is exact.
+// The speed at these corners, on a logarithmic scale from 0 at rest to 1.5. It matters because a history
+// that has not moved has no interpolation error.
 INLINE vfloat read_speed(Vectors vectors, int col, int row)
 {
 #if SPACING
@@ -97,7 +113,7 @@ INLINE vfloat read_speed(Vectors vectors, int col, int row)
 #endif
     return min_f(quick_log2(1 + sixteenths * (0.25f / PLANES)), (vfloat)3) * 0.5f;
 #else
-    return (vfloat)0.75f; // unknown
+    return (vfloat)0.75f; // without a search, the middle of the scale
 #endif
 }
 
@@ -107,7 +123,7 @@ INLINE vshort read_cells(global const short* map, Strength s, int col, int row)
     return read_shorts(map, s.pitch, (int2)(s.cols, s.rows), col, row, 1);
 }
 
-// Into the cells above some corners, those below them, or both.
+// Writes the cells above some corners, those below them, or both.
 INLINE void write_cells(global short* p, Strength s, int count, int above, int below, vshort v)
 {
     if (above)
@@ -116,16 +132,19 @@ INLINE void write_cells(global short* p, Strength s, int count, int above, int b
         write_some_shorts(p, count, v);
 }
 
-// Within a cell of the plane's border the network sees some noise twice, in the mirror, and would take a
-// chance peak for change more often.
+#define BORDER_SIGMA 1.15f
+
+// Near the border, mirroring shows the network the same noise twice, so a random peak looks more like a real
+// change. A larger sigma makes up for that. The Field tests check the factor.
 INLINE vfloat border_factor(Strength s, int col, int row)
 {
     vfloat across = (float)col + LANE_INDEX;
     vfloat depth = min_f(min_f(across, (float)s.cols - across), (vfloat)(MIN(row, s.rows - row) - PAIRED));
-    return depth < 2 ? (vfloat)1.15f : (vfloat)1;
+    return depth < 2 ? (vfloat)BORDER_SIGMA : (vfloat)1;
 }
 
-// Also writes the next state, and the map of the noise that is left. `limit` is the largest cap.
+// Runs the network at each corner. It also writes the next state, and the map of the noise that is left.
+// `limit` is the largest cap, and `sternness` is 1 / tolerance.
 INLINE void set_rules(local short* rules, local const short* signal, local const short* near,
                       local const short* texture, Tile t, Strength s, local const Spectrum* spectrum,
                       Weights weights, Vectors vectors, float limit, float sternness,
@@ -154,7 +173,7 @@ INLINE void set_rules(local short* rules, local const short* signal, local const
         feed(net, weights, SPEED_INPUT, read_speed(vectors, col, row));
         ARRAY(vfloat, outputs, OUTPUTS);
         think(net, weights, outputs);
-        // The history is off by more than its noise, so the next frame may weigh twice what noise would say.
+        // With AHEAD, `in` has errors of motion besides its noise, so its variance counts double.
         vfloat cap = min_f(AHEAD ? 2 * left * reciprocal(1 + 2 * left) : reciprocal(1 + left), (vfloat)limit);
         write_rule(rules + cell, j, outputs, scale, sternness, cap);
 
@@ -163,6 +182,7 @@ INLINE void set_rules(local short* rules, local const short* signal, local const
         int above = SERVES_ROW_ABOVE(j), below = j < CELL_ROWS(t);
         if (count <= 0)
             continue;
+        // The weights that the other picture and our own have really got.
         vfloat other = cap * clamp_f(1 + (outputs[TRUST_OUTPUT] - 0.2f) * sternness, 0, 1);
         vfloat own = 1 - other;
         left = AHEAD ? own * own * left + other * other : own * own + other * other * left;
@@ -177,6 +197,7 @@ INLINE void set_rules(local short* rules, local const short* signal, local const
     }
 }
 
+// For a repeated frame, which changes nothing.
 INLINE void keep_state(Tile t, Strength s, global const short* state, global short* next_state)
 {
     FOR_BLOCKS (i, j, 0, MIN(TILE_W / CELL, s.cols - CELL_OF(t.x)), 0, CELL_ROWS(t), 1, 1)
@@ -186,7 +207,7 @@ INLINE void keep_state(Tile t, Strength s, global const short* state, global sho
         }
 }
 
-// A run of the frame less its noise, with NOISE_BITS.
+// Subtracts the noise from a run (runs.cl) of the frame. The result has NOISE_BITS fractional bits.
 INLINE void clean_run(local const short* signal, local const short* work, Source in, int plane, Tile t, int x,
                       int y, Part* v)
 {
@@ -198,7 +219,7 @@ INLINE void clean_run(local const short* signal, local const short* work, Source
         v[k] = CLAMP(shift_up(v[k], NOISE_BITS) - noise[k], (Part)0, (Part)(255 << NOISE_BITS));
 }
 
-// A repeated frame gives the history again.
+// Writes the output and the next history. For a repeated frame, both are the old history.
 INLINE void write_results(local const short* signal, local const short* work, Source first, Source second,
                           Target out_first, Target out_second, Tile t, History h, int repeated,
                           global short* next_history)

@@ -1,8 +1,11 @@
-// How every kernel meets a frame.
+// How every kernel reads and writes a frame.
 //
-// A work-group, of any size, makes one tile of TILE_W x TILE_H samples. It reads the tile and its halo
-// into local memory once, with the border rule applied (a sample outside the plane is the nearest one
-// inside), so the arithmetic tests no borders. SOLO schedules have one work-item a group.
+//   tile  the TILE_W x TILE_H samples that one work-group, of any size, writes
+//   halo  the samples around a tile that its filter also reads
+//   SOLO  the group has one work-item, as on a CPU
+//
+// Most kernels copy their tile and its halo into local memory, with the border rule applied: a sample outside
+// the plane is the nearest one inside. Their arithmetic then needs no tests for borders.
 
 #include "arguments.h"
 #include "lanes.cl"

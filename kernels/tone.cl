@@ -1,8 +1,11 @@
-// Applies the curve that exposure.cl has planned. Colour's distance from grey grows as luma's from black.
+// Applies the tone curve that exposure.cl has made.
 //
-// The input has 8 bits, so a clean slope is a staircase, whose steps the gain would turn into bands. Where a
-// sample is close to the smoothed picture, it is first moved towards that, by no more than its rounding may
-// have moved it. The result is dithered.
+//   luma = curve(in + a correction against banding) + dither
+//   chroma = 128 + (in - 128) * the factor by which the curve raises luma's distance from black
+//
+// The input has 8 bits, so a clean gradient is a staircase, and the gain would turn its steps into bands. So
+// a sample that is close to the smoothed picture is first moved towards it, by at most half a code value. The
+// smoothed picture is interpolated from nodes, which are the means of 16x16 samples.
 
 #include "planes.cl"
 
@@ -45,7 +48,7 @@ INLINE vshort deband(vshort sample, vshort above, vshort below, int y, int most)
     return fine + clamp_s(off, -reach, reach);
 }
 
-// The gain takes no sample out of the range's colours, which reach `most` from grey.
+// `factor` is in 1024ths. The gain never takes a colour further than `most` from grey, the range's limit.
 INLINE vshort scale_colour(vshort fine, vshort factor, vshort noise, int most)
 {
     vshort colour = fine - splat(128 * FINE), reach = max_s(abs_s(colour) >> 3, splat(8 * most));
@@ -92,7 +95,7 @@ kernel void tone(SOURCES(in), TARGET(out_y), TARGET(out_u), TARGET(out_v), int2 
 
 INLINE short scaled(short sigma, float factor) { return MIN(sigma * factor + 0.5f, 32767.0f); }
 
-// The noise grows with the curve's slope. It is read for each of chroma's cells, which is four of luma's.
+// Scales the noise maps by the curve's slope. It is read once for each cell of chroma, which is four of luma.
 kernel void scale_noise(SOURCE(in), int2 luma, global const TonePlan* plan, global const short* luma_map,
                         global short* next_luma_map, int luma_pitch, global const short* chroma_map,
                         global short* next_chroma_map, int chroma_pitch)

@@ -11,8 +11,8 @@ namespace ungrain {
 
 inline constexpr int kTileMultiple = 16;
 
-/// How the kernels' arithmetic is laid out on a device. It changes their speed, and their picture only by
-/// rounding.
+/// How the kernels' arithmetic is laid out on a device. It changes their speed, and can change the picture
+/// slightly, since schedules round differently and some use integers where others use floats.
 struct Schedule {
     std::string name;
     int lanes;     ///< Samples that a work-item handles at once.
