@@ -16,9 +16,7 @@ install_program(ungrain 1 tools)
 install(FILES configs/ungrain.schema.json DESTINATION ${CMAKE_INSTALL_DATADIR}/ungrain COMPONENT tools)
 # The manual keeps the tree's layout, so that its links hold.
 install(FILES README.md CONTRIBUTING.md LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT tools)
-install(FILES configs/example.yaml configs/recorder.yaml configs/ungrain.schema.json
-    DESTINATION ${CMAKE_INSTALL_DOCDIR}/configs COMPONENT tools)
-install(DIRECTORY docs examples DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT tools REGEX "/docs/man$" EXCLUDE)
+install(DIRECTORY configs docs examples DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT tools REGEX "/docs/man$" EXCLUDE)
 
 install(TARGETS libungrain EXPORT ungrain-config LIBRARY COMPONENT library NAMELINK_COMPONENT development
     INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})

@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=ungrain.schema.json
-# A night camera for a recorder such as Frigate. docs/streaming.md has the steps.
+# A night camera for a recorder such as Frigate. docs/recipes.md has the steps.
 source: {type: libcamera, size: 1920x1080, fps: 15}
 chain: night
 sinks:

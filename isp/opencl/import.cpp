@@ -1,5 +1,8 @@
 // The two extensions that import a dma-buf. Their functions are looked up at run time, so that the programs
 // link and start with an OpenCL 1.2 loader.
+//
+// With Khronos's, a kernel's first use acquires a buffer, and Queue::finish() releases it before its owner
+// has it back. With Arm's, only kernels may touch the buffer.
 
 #include <dlfcn.h>
 

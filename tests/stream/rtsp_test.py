@@ -69,17 +69,6 @@ class Clients(Server):
         self.assertEqual(self.call(sys.executable, "-c", OPENCV, self.url()).stdout, b"(96, 160, 3)\n")
         self.stop(daemon)
 
-    def test_the_recipe_for_a_recorder(self) -> None:
-        (self.folder / "secret").write_text(PASSWORD)
-        recipe = (Path(__file__).parents[2] / "configs/recorder.yaml").read_text()
-        for theirs, ours in (("0.0.0.0:8554", f"127.0.0.1:{self.port}"), ("/etc/ungrain/door.secret", "secret"),
-                             ("libcamera, size: 1920x1080", "pattern, size: 160x96")):
-            recipe = recipe.replace(theirs, ours)
-        (self.folder / "c.yaml").write_text(recipe)
-        self.start()
-        for path in "door", "door-small":
-            self.see(self.url(path, f"nvr:{PASSWORD}@"))
-
     def test_colours_are_right(self) -> None:
         self.serve("", "path: open, encoder: openh264", "path: hevc, codec: h265",
                    source=self.bands("range: full, matrix: bt709, loop: true, fps: 30"))

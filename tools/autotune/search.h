@@ -42,6 +42,11 @@ struct Found {
 
 /// The best stages that it finds: no worse than the start, unless that misses the budget. Throws an Error if
 /// nothing is within the budget.
+///
+/// 1. Each strength is tried at every doubling of its range, since the start may lie where nothing changes.
+/// 2. Each parameter in turn is stepped uphill, and a parabola finds the top. Luma and chroma share a trial.
+/// 3. After a step of any other parameter, the strengths are tuned again before the step is judged. That
+///    follows ridges, such as the one between NL-means' strength and its floor.
 Found search(const Knobs& knobs, const Judge& judge, std::optional<double> budget_ms = {});
 
 } // namespace ungrain::autotune

@@ -8,7 +8,14 @@
 
 #include "media/metrics/samples.h"
 
-/// Measures a camera's noise in time, from bursts of a still scene (docs/calibrate.md).
+/// Measures a camera's noise in the differences between the frames of a still scene (docs/calibrate.md).
+///
+/// Up to about 2,000 sites are spread over the picture, and judged over windows of 8 to 15 frames.
+/// 1. Medians of their brightness give each frame a scale and an offset that even out its exposure.
+/// 2. Sites that are clipped or that move are left out (window.cpp).
+/// 3. The others' differences go through the chain's own 4x4 transform, at full and at half size. Sigma is
+///    the RMS of the 15 full-size coefficients besides the mean, so for coarse noise it is below the
+///    samples'.
 namespace ungrain::calibration {
 
 inline constexpr int kSiteSide = 16;

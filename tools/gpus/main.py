@@ -1,6 +1,14 @@
 """Puts the kernels through the compilers of embedded GPUs, and fails past the budgets.
 
 docs/gpus.md has the method. Nothing runs on a GPU: the figures are counts, not times.
+
+Columns:
+  private B   a work-item's arrays and spills in memory
+  inner loop  loads and stores of spilled registers, in loops that hold no other
+  32 of 64    the driver allows only part of the work-group
+  +-          the standard error from sampling the groups, which --sample lowers
+  busy lanes  the share of lanes that are active in the counted instructions
+  as PoCL     the share of stored bytes that equal PoCL's; under 90 % for a frame, the run fails
 """
 
 from __future__ import annotations

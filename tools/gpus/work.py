@@ -1,4 +1,13 @@
-"""What a launch costs on the Mali-G610: each block's instructions, times the warps that enter it."""
+"""What a launch costs on the Mali-G610: each block's instructions, times the warps that enter it.
+
+1. PoCL runs the chain on five frames, and the buffers around each launch of the last are saved.
+2. emulator.py runs the compiler's final intermediate form (NIR) on those buffers, for about 4096 work-items
+   from all over the frame, and counts how often each warp of 16 enters each block.
+3. The machine code has the same blocks. A warp pays for a block even with one active lane, so for both sides
+   of a branch on which its lanes differ, and for every round of its slowest lane.
+
+It assumes that lanes join again after each branch and loop. Work that only some frames do needs --frames.
+"""
 
 from __future__ import annotations
 
