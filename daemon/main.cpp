@@ -1,6 +1,7 @@
 #include <cstdio>
 
 #include <CLI/CLI.hpp>
+#include <malloc.h>
 
 #include "base/exit_status.h"
 #include "base/file.h"
@@ -73,6 +74,11 @@ int run(int argc, char** argv)
 int main(int argc, char** argv)
 {
     ungrain::reserve_standard_streams();
+#ifdef M_ARENA_MAX
+    // Encoders and RTSP clients come and go on new threads. With an arena for each thread, glibc reuses
+    // little of what they have freed, and the daemon grows to over twice its size.
+    mallopt(M_ARENA_MAX, 1);
+#endif
     ungrain::report_lack_of_memory("ungraind: error: ");
     try {
         return ungrain::run(argc, argv);
