@@ -76,7 +76,7 @@ std::string ParamSpec::allowed() const
     if (type == ParamType::Flag)
         return "true or false";
     return fmt::format("{} to {}{}{}", min, max,
-                       type == ParamType::Integer ? ", whole"
+                       type == ParamType::Integer ? ", integer"
                        : takes_sigma()            ? ", or in sigma"
                                                   : "",
                        length.empty() ? "" : fmt::format(", or a list as long as `{}`", length));

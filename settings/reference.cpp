@@ -31,8 +31,8 @@ sinks:
   - {type: file, path: /var/lib/ungrain/out.y4m}
 ```
 
-Every key is optional, so an empty file is the defaults. `ungrain check FILE` prints a file with those filled in. A
-mistake exits with status 78 and names the file, line and column, and what is allowed.
+Every key is optional, so an empty file gives the defaults. `ungrain check FILE` prints a file with those
+filled in. A mistake exits with status 78 and names the file, line and column, and what is allowed.
 [example.yaml](../configs/example.yaml) is a commented file to start from, and
 [ungrain.schema.json](../configs/ungrain.schema.json) lets an editor complete and check one. A configuration states no
 version: later releases only add keys, and an earlier one refuses a key that it does not know.
@@ -42,18 +42,19 @@ version: later releases only add keys, and an earlier one refuses a key that it 
 | `device` | `auto` | The OpenCL device: `auto` (a GPU if there is one), `gpu`, `cpu` or part of a device's name. |
 | `route` | `auto` | [How](zero-copy.md) the buffers of cameras and displays reach the device: `auto` (the best that works), `khronos`, `arm`, `host_pointer` or `copy`. |
 | [`source`](#source) | the first camera | Where the daemon's frames come from. |
-| [`noise`](#noise) | `auto` | What `sigma` stands for: measured, a number or a profile. |
+| [`noise`](#noise) | `auto` | The noise level that `sigma` refers to: measured automatically, or given as a number or a profile. |
 | [`chain`](#chain) | `default` | A list of stages, `[]` to pass frames on unchanged, or a preset's name. |
 | [`sinks`](#sinks) | the first display | A list of where the daemon's frames go, or `[]`. |
 | `control` | `{socket: /run/ungrain/control}` | Where [`ungrainctl`](control.md) reaches the daemon. The default differs for an ordinary user and for an instance. |
 
 A byte-order mark, any kind of line end, quoted numbers, `1920X1080`, and a choice in capitals such as `type: DRM` are
-all read as meant. Tabs in the indentation and decimal commas are refused. So is a file past these limits: 1 MiB, 16
-levels of nesting, 20,000 values and 1 MiB of text in aliases once they are spelt out, 64 stages, and 16384 pixels a side.
+all accepted. Tabs in the indentation and decimal commas are refused. So is a file past these limits:
+1 MiB, 16 levels of nesting, 20,000 values and 1 MiB of text in aliases once they are expanded, 64 stages, and
+16384 pixels a side.
 
 ## Overrides
 
-`--set` changes one value and may be repeated. It is checked as the file is.
+`--set` changes one value and may be repeated. The value is validated like one in the file.
 
 | example | sets |
 |---|---|
@@ -80,7 +81,8 @@ constexpr std::string_view kNoise = R"(
 | a path | A profile in a YAML file. A relative path starts in the configuration's folder, or with `--set` in the current one. |
 | a map | The same profile, written in place. |
 
-A profile gives the noise at one or more analogue gains, in any order. It is linear between them, and level beyond.
+A profile gives the noise at one or more analogue gains, in any order. It is interpolated linearly between
+them, and constant outside their range.
 [`ungrain calibrate`](calibrate.md) measures one for your camera.
 
 ```yaml
@@ -98,9 +100,9 @@ gains:
 
 | key | default | meaning |
 |---|---|---|
-| `version` | required | 1. A later one is refused. |
-| `gains` | required | For each gain above 0, the noise of `luma` and of `chroma`, which is U and V alike. |
-| `sigma` | required | 0 to 255, in code values: one number, or eight for where luma is 16, 48 and so on to 240. |
+| `version` | required | Must be 1. A later version is refused. |
+| `gains` | required | For each gain above 0, the noise of `luma` and of `chroma`, which applies to both U and V. |
+| `sigma` | required | 0 to 255, in code values: one number, or eight for the luma levels 16, 48 and so on up to 240. |
 | `bands` | all 1 | Eight numbers, 0 to 64: the noise by frequency, relative to white noise of that sigma. The first four are the 4x4 DCT's coefficients whose indices sum to 1, 2, 3 and more; the others are the same at half size. |
 )";
 
@@ -117,10 +119,10 @@ which are still checked, but is left out of the chain: it is not compiled and ta
 |---|---|---|
 | `8` | a constant; strengths are in 8-bit code values | every number |
 | `1.2 sigma` | a multiple of the [noise](#noise) that reaches the stage, within the same range | those marked "or in sigma" |
-| `{by_gain: {1: 0.6, 16: 0.1}}` | a curve over analogue gain: linear between its points, level beyond them | every number not marked "whole" |
+| `{by_gain: {1: 0.6, 16: 0.1}}` | a curve over analogue gain: linear between its points, constant outside them | every number not marked "integer" |
 
-A curve's points are all in sigma or none. Where the source reports no gain, curves and profiles are read at
-gain 1, with a warning. Each element of a list may take any of the three forms.
+Either all of a curve's points are in sigma, or none is. If the source reports no gain, curves and profiles
+are read at gain 1, with a warning. Each element of a list may take any of the three forms.
 
 A `luma` or `chroma` of 0 leaves that plane as it is, and costs nothing.
 )";

@@ -173,7 +173,7 @@ Json chain_schema(Json& definitions)
         Json params;
         for (const ParamSpec& spec : type->table)
             params[std::string(spec.name)] = param_schema(spec, definitions);
-        params["id"] = {{"description", "Tells two stages of one type apart."},
+        params["id"] = {{"description", "Distinguishes two stages of the same type."},
                         {"type", "string"},
                         {"pattern", "^[A-Za-z0-9_-]+$"}};
         params["enabled"] = {

@@ -59,14 +59,14 @@ std::vector<Key<DrmSinkConfig>> drm_keys()
     using T = DrmSinkConfig;
     return {
         {"card", "the first with a connected display",
-         "The display controller's device node, as /dev/dri/card1.", kTextSchema,
+         "The display controller's device node, such as /dev/dri/card1.", kTextSchema,
          text_field(&T::card, "a device node")},
         {"connector", "the first connected one",
-         "The connector's name, as HDMI-A-1. `ungrain probe` lists them.", kTextSchema,
+         "The connector's name, such as HDMI-A-1. `ungrain probe` lists them.", kTextSchema,
          text_field(&T::connector, "a connector's name")},
         {"mode",
          "the display's preferred mode",
-         "The display's mode, as 1920x1080 or 1920x1080@60.",
+         "The display's mode, such as 1920x1080 or 1920x1080@60.",
          R"({"type": "string", "pattern": "^[0-9]+ ?[xX] ?[0-9]+(@[0-9.]+)?$"})",
          {read_mode, print_mode}},
         {"rotation",
@@ -83,16 +83,16 @@ std::vector<Key<FileSinkConfig>> file_sink_keys()
     return {
         {"path",
          kRequired,
-         "Where to write: a file, a FIFO, or `\"-\"` for standard output. It gets Y4M, unless its "
-         "name ends in .nv12, .i420 or .yuv (I420). Nothing is overwritten: after out.y4m come "
-         "out-1.y4m, out-2.y4m and so on.",
+         "Where to write: a file, a FIFO, or `\"-\"` for standard output. The format is Y4M, unless the name "
+         "ends in .nv12, .i420 or .yuv (I420). Nothing is overwritten: after out.y4m come out-1.y4m, "
+         "out-2.y4m and so on.",
          kTextSchema,
          {read_path, [](const T& sink) { return print_text(sink.path); }}},
         {"timing",
          "queued",
          "`queued` writes each frame once, so the video runs fast where frames were dropped. `real_time` "
-         "repeats frames to fill those gaps, for an encoder. `newest` skips frames that a slow reader has "
-         "not taken, for the least delay.",
+         "repeats frames to fill those gaps, for an encoder. `newest` skips the frames that a slow reader "
+         "has not read yet, for the lowest latency.",
          R"({"enum": ["queued", "real_time", "newest"]})",
          {[](const Node& node, T& sink) {
               sink.timing = static_cast<T::Timing>(read_choice(node, kTimingNames));

@@ -91,19 +91,19 @@ std::vector<Key<T>> source_keys()
     std::vector<Key<T>> keys;
     keys.push_back(
         {"size", "the camera's choice or the clip's own; 1280x720 for the pattern",
-         "The picture's size, as 1920x1080. A camera may adjust it. A file of raw frames needs it.",
+         "The picture's size, such as 1920x1080. A camera may adjust it. A file of raw frames needs it.",
          kSizeSchema, size_field<T>(&T::size)});
     keys.push_back({"fps", "30, where a camera can set it and for the pattern; unpaced for a file",
-                    "Frames a second, from 0.001 to 1000.", kFpsSchema, fps_field<T>(&T::fps)});
+                    "Frames per second, from 0.001 to 1000.", kFpsSchema, fps_field<T>(&T::fps)});
     if constexpr (std::is_same_v<T, LibcameraConfig>) {
-        keys.push_back(
-            {"camera", "the first colour camera",
-             "Part of the camera's id or model, or its number from 1, as `ungrain probe` lists them.",
-             R"({"type": ["string", "integer"]})", text_field(&T::camera, "a name or a number")});
+        keys.push_back({"camera", "the first colour camera",
+                        "Part of the camera's id or model, or its number (counting from 1), as `ungrain "
+                        "probe` lists them.",
+                        R"({"type": ["string", "integer"]})", text_field(&T::camera, "a name or a number")});
         keys.push_back(
             {"mode", "the camera's choice for `size`",
-             "The sensor's mode, as 1640x1232, or with its bits as 1640x1232:10. It decides the field of "
-             "view, the noise and the highest rate. `size` defaults to it.",
+             "The sensor mode, such as 1640x1232, or 1640x1232:10 to include the bit depth. It determines "
+             "the field of view, the noise and the highest frame rate. `size` defaults to it.",
              R"({"type": "string", "pattern": "^[0-9]+ ?[xX] ?[0-9]+(:[0-9]+)?$"})",
              optional_field<T>(
                  &T::mode, parse_sensor_mode,
@@ -111,19 +111,17 @@ std::vector<Key<T>> source_keys()
                  print_sensor_mode)});
     }
     if constexpr (std::is_same_v<T, V4l2Config>)
-        keys.push_back(
-            {"device", kRequired,
-             "The capture device's node, as /dev/video11, or its name, as rkisp_mainpath, which stays "
-             "the same from boot to boot.",
-             kTextSchema, text_field(&T::device, "a device node")});
+        keys.push_back({"device", kRequired,
+                        "The capture device's node, such as /dev/video11, or its name, such as "
+                        "rkisp_mainpath. Unlike the node, the name stays the same across reboots.",
+                        kTextSchema, text_field(&T::device, "a device node")});
     if constexpr (std::is_base_of_v<CameraConfig, T>)
-        keys.push_back(
-            {"controls", "none",
-             "Camera controls by libcamera's own names, as `{ExposureTime: 20000, ColourGains: [1.8, "
-             "1.5]}`. For v4l2, by the names that `v4l2-ctl -l` lists.",
-             R"({"type": ["object", "null"],
+        keys.push_back({"controls", "none",
+                        "Camera controls by libcamera's own names, such as `{ExposureTime: 20000, "
+                        "ColourGains: [1.8, 1.5]}`. For v4l2, by the names that `v4l2-ctl -l` lists.",
+                        R"({"type": ["object", "null"],
                        "additionalProperties": {"type": ["number", "boolean", "string", "array"]}})",
-             Access<T>{read_controls, print_controls}});
+                        Access<T>{read_controls, print_controls}});
     if constexpr (std::is_same_v<T, PatternConfig>) {
         keys.push_back(
             {"sigma", "8",
@@ -133,14 +131,14 @@ std::vector<Key<T>> source_keys()
     } else {
         keys.push_back(
             {"format", "the camera's best, or what the file's name tells",
-             "The pixel format: nv12, i420, nv21, yv12, nv16, i422, yuyv, yvyu, uyvy, grey, rgb24, "
-             "bgr24, rgbx, bgrx or mjpeg. Their usual other names do too, in any letter case.",
+             "The pixel format: nv12, i420, nv21, yv12, nv16, i422, yuyv, yvyu, uyvy, grey, rgb24, bgr24, "
+             "rgbx, bgrx or mjpeg. Their common aliases are accepted too, in any letter case.",
              kTextSchema, format_field<T>()});
         keys.push_back({"range", "what the source says, or limited",
-                        "Overrules the source's range: limited (tv) or full (pc).", kTextSchema,
+                        "Overrides the source's range: limited (tv) or full (pc).", kTextSchema,
                         optional_field<T>(&T::range, parse_range, kRangeForm, range_name)});
         keys.push_back({"matrix", "what the source says, or bt601",
-                        "Overrules the source's colour matrix: bt601 or bt709.",
+                        "Overrides the source's colour matrix: bt601 or bt709.",
                         R"({"type": ["string", "integer"]})",
                         optional_field<T>(&T::matrix, parse_matrix, kMatrixForm, matrix_name)});
     }
@@ -156,14 +154,14 @@ std::vector<Key<T>> source_keys()
                         member_field<T>(
                             &T::loop, [](bool on) { return on ? "true" : "false"; }, read_bool)});
         keys.push_back({"stride", "no padding",
-                        "The bytes from one row of raw frames to the next, in their first plane.",
+                        "The number of bytes from one row to the next, in the first plane of a raw frame.",
                         R"({"type": "integer", "minimum": 1, "maximum": 65536})",
                         offset_field(&T::stride, kMaxStride)});
-        keys.push_back(
-            {"chroma_offset", "right after the last row of luma",
-             "The bytes from the start of a raw frame to its chroma, as 2088960 for 1088 rows of 1920.",
-             R"({"type": "integer", "minimum": 1, "maximum": 1073741824})",
-             offset_field(&T::chroma_offset, kMaxChromaOffset)});
+        keys.push_back({"chroma_offset", "right after the last row of luma",
+                        "The number of bytes from the start of a raw frame to its chroma, such as 2088960 "
+                        "for 1088 rows of 1920 bytes.",
+                        R"({"type": "integer", "minimum": 1, "maximum": 1073741824})",
+                        offset_field(&T::chroma_offset, kMaxChromaOffset)});
     }
     return keys;
 }

@@ -74,27 +74,26 @@ std::vector<Key<EncoderConfig>> encoder_keys()
           [](const T& encoder) { return std::string(kCodecNames[static_cast<size_t>(encoder.codec)]); }}},
         {"encoder",
          "auto",
-         "`auto` takes the first of `v4l2`, `rockchip` and `va` that works, and else `x264`, `x265` or "
+         "`auto` takes the first of `v4l2`, `rockchip` and `va` that works, and otherwise `x264`, `x265` or "
          "`openh264`.",
          kTextSchema,
          {read_encoder,
           [](const T& encoder) { return std::string(kFamilyNames[static_cast<size_t>(encoder.family)]); }}},
         {"bitrate", "by `quality`",
-         "A steady bit rate, as 800k or 4 Mbit/s. A number alone is bits a second.",
+         "A steady bit rate, such as 800k or 4 Mbit/s. A number without a unit is in bits per second.",
          R"({"type": ["string", "number"], "minimum": 10000, "pattern": "^[0-9.][0-9.eE+]* *[a-zA-Z/]*$"})",
          optional_field<T>(&T::bitrate, parse_bitrate, kBitrateForm, print_bitrate)},
         {"quality",
          "23",
-         "In place of `bitrate`: from 1, the best, to 50, as x264's CRF. 6 more halve the size. Encoders "
-         "other than "
-         "x264 and x265 get a bit rate that is estimated from it.",
+         "An alternative to `bitrate`: from 1 (the best) to 50, like x264's CRF. Adding 6 halves the size. "
+         "Encoders other than x264 and x265 get a bit rate that is estimated from it.",
          R"({"type": "integer", "minimum": 1, "maximum": 50})",
          {read_quality,
           [](const T& encoder) { return encoder.quality ? std::to_string(*encoder.quality) : ""; }}},
         {"keyframe_interval",
          "2 s",
-         "The time between key frames. Longer saves space, and makes seeking coarser. A number alone is "
-         "seconds.",
+         "The time between key frames. A longer interval saves space, but makes seeking coarser. A number "
+         "without a unit is in seconds.",
          kSecondsSchema,
          {read_keyframe_interval, [](const T& encoder) { return print_seconds(encoder.keyframe_interval); }}},
     };
@@ -210,8 +209,8 @@ std::vector<Key<VideoSinkConfig>> video_keys()
     const auto own =
         with_limit_keys<T>({{"path",
                              kRequired,
-                             "A file's name that ends in .mp4 or .mkv. Nothing is overwritten: after "
-                             "door.mp4 come door-1.mp4, door-2.mp4 and so on.",
+                             "A file name that ends in .mp4 or .mkv. Nothing is overwritten: after door.mp4 "
+                             "come door-1.mp4, door-2.mp4 and so on.",
                              kTextSchema,
                              {read_video_path, [](const T& sink) { return print_text(sink.path); }}}});
     return with_shape_keys(with_keys(own, &T::encoder, encoder_keys()));
@@ -229,19 +228,20 @@ std::vector<Key<RtspSinkConfig>> rtsp_keys()
          {read_listen, [](const T& sink) { return print_text(sink.listen()); }}},
         {"path",
          "/camera",
-         "The end of the stream's URL. Sinks with different paths can share a port.",
+         "The path part of the stream's URL. Sinks with different paths can share a port.",
          kTextSchema,
          {read_mount, [](const T& sink) { return print_text(sink.path); }}},
         {"user",
          "nobody is asked",
-         "The name that clients must give.",
+         "The user name that clients must log in with.",
          kTextSchema,
          {read_user, [](const T& sink) { return print_text(sink.user); }}},
-        {"password_file", "none", "A file whose one line is that user's password. It is read at the start.",
-         kTextSchema, text_field(&T::password_file, "a file's name")},
+        {"password_file", "none",
+         "A file that holds the user's password on a single line. It is read at start-up.", kTextSchema,
+         text_field(&T::password_file, "a file's name")},
         {"auth",
          "`password` if there is a `user`",
-         "`none` lets anyone watch who can reach the address.",
+         "`none` lets anyone who can reach the address watch the stream.",
          R"({"enum": ["password", "none"]})",
          {[](const Node& node, T& sink) {
               sink.open_to_all = read_choice(node, {"password", "none"}) == 1;
@@ -255,8 +255,8 @@ std::vector<Key<GstreamerSinkConfig>> gstreamer_keys()
 {
     using T = GstreamerSinkConfig;
     return with_shape_keys<T>({{"pipeline", kRequired,
-                                "Where the frames go, as `gst-launch-1.0` would take it after a source, such "
-                                "as `v4l2sink device=/dev/video9`.",
+                                "The GStreamer pipeline that receives the frames, in `gst-launch-1.0` syntax "
+                                "but without a source, such as `v4l2sink device=/dev/video9`.",
                                 kTextSchema, text_field(&T::pipeline, "a GStreamer pipeline")}});
 }
 

@@ -59,11 +59,11 @@ const StageType& bilateral_stage()
         "Averages neighbours of similar value. Keeps edges sharp at little cost, but flattens fine texture.",
         {
             {"luma", ParamType::Strength, 0, 255, Amount{0.8, true}, "code values",
-             "Differences up to about this size are averaged away. The default suits a chain of denoisers; "
-             "alone, try 1.8 sigma. 0 leaves luma alone."},
+             "Neighbours that differ by up to about this much are averaged. The default suits a chain with "
+             "other denoisers; if this is the only one, try 1.8 sigma. 0 leaves luma unchanged."},
             {"chroma", ParamType::Strength, 0, 255, Amount{1.8, true}, "code values", "The same for colour."},
             {"radius", ParamType::Integer, 1, 4, 2, "samples",
-             "A wider window smooths more. Time grows with its area."},
+             "Radius of the window. A larger one smooths more, and the processing time grows with its area."},
             {"sigma_space", ParamType::Real, 0.3, 20, Amount{3}, "samples",
              "How fast a neighbour's weight falls with distance. Lower keeps more detail, and more noise."},
             {"guide", ParamType::Real, 0, 2, Amount{0.5}, "",

@@ -36,7 +36,8 @@ const StageType& color_map_stage()
 {
     static const StageType kType{
         "color_map",
-        "Replaces the picture by a grey map of its RGB values, for machine vision or to see colour noise.",
+        "Replaces the picture with a greyscale map computed from its RGB values, for machine vision or to "
+        "see colour noise.",
         {
             {"map",
              ParamType::Choice,
@@ -44,12 +45,12 @@ const StageType& color_map_stage()
              0,
              std::string("luminance"),
              "",
-             "One component, the mean of the three, their NTSC-weighted sum, or an opponent map in which "
-             "mid-grey means no response.",
+             "What to show: one RGB component, the mean of the three, their NTSC-weighted sum, or an "
+             "opponent-colour map, in which mid-grey means no response.",
              {"red", "green", "blue", "luminance", "luminance_ntsc", "red_green", "blue_yellow"}},
             {"dark", ParamType::Real, 0, 255, Amount{25.5}, "RGB levels",
-             "The mean level under which the opponent maps give no response, since hue is mostly noise "
-             "there."},
+             "The opponent-colour maps give no response where the mean of R, G and B is below this level, "
+             "because hue is mostly noise there."},
         },
         make_stage<ColorMap>,
         {.pointwise = true},

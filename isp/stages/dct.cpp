@@ -123,17 +123,18 @@ const StageType& dct_stage()
 {
     static const StageType kType{
         "dct",
-        "Shrinks the DCT of overlapping blocks, at several scales. The best picture for its time among the "
-        "spatial stages, and the one that knows correlated noise.",
+        "Shrinks the DCT coefficients of overlapping blocks, at several scales. Of the spatial stages, it "
+        "gives the best picture for its processing time, and it is the one that models correlated noise.",
         {
             {"luma", ParamType::Strength, 0, 255, Amount{1, true}, "code values",
-             "The noise to remove. Higher is smoother and loses faint texture; lower leaves grain. 0 leaves "
-             "luma alone."},
+             "The sigma of the noise to remove. A higher value is smoother but loses faint texture; a lower "
+             "one leaves grain. 0 leaves luma unchanged."},
             {"chroma", ParamType::Strength, 0, 255, Amount{1, true}, "code values", "The same for colour."},
             {"luma_levels", ParamType::Integer, 1, 3, 2, "",
-             "Each level reaches noise twice as coarse as the last, for a third more time at most."},
+             "The number of scales. Each extra level removes noise twice as coarse as the previous one, and "
+             "adds at most a third to the processing time."},
             {"chroma_levels", ParamType::Integer, 1, 3, 3, "",
-             "The same for colour, whose blotches are coarse."},
+             "The same for colour, where noise tends to form coarse blotches."},
             effort_parameter(),
         },
         make_stage<Dct>,

@@ -154,20 +154,21 @@ const StageType& defects_stage()
 {
     static const StageType kType{
         "defects",
-        "Removes hot and dead pixels, row noise and fixed column noise. Put it first. It takes stars and "
-        "other tiny fixed lights for hot pixels.",
+        "Removes hot and dead pixels, row noise and fixed column noise. Put it first in the chain. It "
+        "mistakes stars and other tiny stationary lights for hot pixels.",
         {
             {"threshold", ParamType::Real, 0, 255, Amount{12}, "code values",
              "How far a hot or dead pixel must stand out from its neighbours. Raise it to keep faint stars "
-             "and glints. 0 leaves all pixels alone."},
+             "and glints. 0 turns this correction off."},
             {"noise", ParamType::Strength, 0, 255, Amount{1, true}, "code values",
-             "The noise to expect, which is then taken neither for a defect nor for texture. Too much of it "
-             "takes specks out of fine texture."},
+             "The sigma of the expected noise, so that noise is not mistaken for defects or for texture. If "
+             "it is too high, the stage also removes specks that are part of fine texture."},
             {"rows", ParamType::Real, 0, 32, Amount{12}, "code values",
-             "The largest step between two rows that may be row noise: about six times its sigma. A larger "
-             "one is an edge, and stays. 0 leaves the rows alone."},
+             "The largest step between two rows that is treated as row noise. Set it to about six times the "
+             "sigma of the row noise. A larger step is kept as an edge. 0 turns row correction off."},
             {"columns", ParamType::Real, 0, 32, Amount{12}, "code values",
-             "The same for columns. Lower it if a faint post that fills the picture's height fades."},
+             "The same for columns. Lower it if it fades a faint vertical object, such as a post, that spans "
+             "the picture's height."},
         },
         make_stage<Defects>,
         {.keeps_history = true},

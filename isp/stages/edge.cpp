@@ -43,15 +43,15 @@ const StageType& edge_stage()
         "Sharpens luma across edges and smooths it along them. Put it after the denoisers.",
         {
             {"gain", ParamType::Real, 0, 8, Amount{0.3}, "",
-             "Sharpening. Over about 0.5 it draws halos. With 0, and no smoothing, the stage costs nothing."},
+             "The amount of sharpening. Above about 0.5 it causes halos. If this and `smooth` are both 0, "
+             "the stage takes no time."},
             {"threshold", ParamType::Strength, 0, 5000, Amount{60, true}, "code values",
-             "Local activity at or under which a sample is left alone. Noise alone passes 60 sigma in one "
-             "sample "
-             "of a thousand."},
+             "A sample is changed only where the local activity (a sum of second differences) exceeds this. "
+             "Pure noise exceeds 60 sigma in one sample out of a thousand."},
             {"smooth", ParamType::Real, 0, 2, Amount{0}, "",
-             "Smoothing along edges. It calms ragged ones, and rounds corners."},
+             "The amount of smoothing along edges. It evens out ragged edges, but also rounds corners."},
             {"limit", ParamType::Real, 0, 255, Amount{255}, "code values",
-             "The largest change of a sample. Lower it against halos."},
+             "The most that a sample may change. Lower it to reduce halos."},
         },
         make_stage<Edge>,
         {},

@@ -52,12 +52,12 @@ const StageType& geometry_stage()
 {
     static const StageType kType{
         "geometry",
-        "Crops, rotates, flips and then scales the picture, in one pass. Crop before the denoisers, which "
-        "saves their time, and scale after them.",
+        "Crops, rotates, flips and then scales the picture, in one pass. Crop before the denoisers, so that "
+        "they have less work, and scale after them.",
         {
             {"crop", ParamType::Rectangle, kMinSide, kMaxSide, Rectangle{}, "pixels",
-             "The part of the input to keep, from its top left corner. With even numbers, colour is copied "
-             "exactly too."},
+             "The part of the input to keep, measured from the input's top left corner. If all the numbers "
+             "are even, chroma is copied exactly too."},
             {"rotate",
              ParamType::Choice,
              0,
@@ -72,10 +72,11 @@ const StageType& geometry_stage()
              0,
              std::string("none"),
              "",
-             "Mirrors the turned picture: horizontal swaps left and right, and vertical top and bottom.",
+             "Mirrors the picture after the rotation: horizontal swaps left and right, and vertical swaps "
+             "top and bottom.",
              {"none", "horizontal", "vertical"}},
             {"size", ParamType::Size, kMinSide, kMaxSide, Size{}, "pixels",
-             "Scales the result to this size, and stretches it if the shapes differ."},
+             "Scales the result to this size, and stretches it if the aspect ratios differ."},
         },
         make_stage<GeometryStage>,
         {.moves = true,

@@ -54,8 +54,9 @@ inline ParamSpec effort_parameter()
             4,
             2,
             "",
-            "Blocks overlap 2, 4, 8 or 16 times, and up to 3 a larger network judges them. Each step gives a "
-            "slightly cleaner picture in about twice the time."};
+            "Trades speed for quality. Efforts 1 to 4 cover each sample with 2, 4, 8 or 16 overlapping "
+            "blocks, and each step up to 3 also uses a larger network. Each step gives a slightly cleaner "
+            "picture and takes about twice as long."};
 }
 
 } // namespace ungrain

@@ -101,21 +101,23 @@ const StageType& nlmeans_stage()
         "Averages samples whose surroundings look alike. Keeps edges and repeated patterns, at a high cost.",
         {
             {"luma", ParamType::Strength, 0, 255, Amount{0.9, true}, "code values",
-             "Patches that differ by about this much still count as alike. Higher removes more noise, then "
-             "texture. 0 leaves luma alone."},
+             "Patches that differ by about this much still count as alike. A higher value removes more "
+             "noise, but eventually texture too. 0 leaves luma unchanged."},
             {"chroma", ParamType::Strength, 0, 255, Amount{1.4, true}, "code values", "The same for colour."},
             {"patch", ParamType::Integer, 1, 4, 2, "samples",
              "Radius of the patches. Larger suits heavy noise, but leaves a noisy rim along edges."},
             {"search", ParamType::Integer, 1, 10, 5, "samples",
-             "Radius of the search. Larger gives smoother flat areas. Time grows with its square."},
+             "Radius of the search window. A larger one gives smoother flat areas, and the processing time "
+             "grows with its square."},
             {"floor", ParamType::Real, 0, 8, Amount{0}, "strength squared",
-             "The distance that still counts as equal. About twice the noise's variance over the strength "
-             "squared gives the best picture."},
+             "Patches whose mean squared difference is below this count as identical. The best value is "
+             "about twice the noise variance divided by the square of the strength."},
             {"guide", ParamType::Real, 0, 2, Amount{0.5}, "",
              "How much luma counts when colour patches are compared. Higher stops colour bleeding over "
              "brightness edges, and removes less colour noise."},
             {"luma_mix", ParamType::Real, 0, 1, Amount{1}, "",
-             "The result's share in luma. Under 1 leaves some natural grain."},
+             "The weight of the denoised luma when it is blended with the input. A value below 1 leaves some "
+             "natural grain."},
             {"chroma_mix", ParamType::Real, 0, 1, Amount{1}, "", "The same for colour."},
         },
         make_stage<NlMeans>,

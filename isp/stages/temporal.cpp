@@ -226,32 +226,34 @@ const StageType& temporal_stage()
 {
     static const StageType kType{
         "temporal",
-        "Averages each frame with the earlier ones, along motion. Put it first, and a "
-        "spatial stage with strengths in sigma after it, which then works hardest where this one could do "
-        "least.",
+        "Averages each frame with earlier ones, following motion. Put it first, followed by a spatial stage "
+        "with strengths in sigma. That stage then filters hardest where this one left the most noise.",
         {
             {"luma", ParamType::Strength, 0, 255, Amount{1, true}, "code values",
-             "The noise to expect: larger differences between frames count as change. 0 leaves luma alone."},
+             "The sigma of the expected noise. Larger differences between frames are treated as real change. "
+             "0 leaves luma unchanged."},
             {"chroma", ParamType::Strength, 0, 255, Amount{1, true}, "code values", "The same for colour."},
             {"tolerance", ParamType::Real, 0.25, 4, Amount{1}, "",
-             "How much of a difference somewhat above the noise is still averaged. Lower it against ghosts "
-             "and smeared texture behind moving things; still areas hardly change."},
+             "How much averaging is still done where frames differ by somewhat more than the noise. Lower it "
+             "to reduce ghosting and smeared texture behind moving objects. It has little effect on still "
+             "areas."},
             {"frames", ParamType::Real, 1, 64, Amount{24}, "",
-             "About how many frames a still area is averaged over. More is cleaner, and lets faint changes "
-             "show later."},
+             "About how many frames a still area is averaged over. More frames give a cleaner picture, but "
+             "faint changes take longer to appear."},
             {"motion",
              ParamType::Choice,
              0,
              0,
              std::string("blocks"),
              "",
-             "`none` is the quickest, and enough for a fixed camera. `blocks` follows each 16x16 block. "
-             "`overlapped` follows four times as many, which suits small moving things.",
+             "How motion is tracked. `none` is the fastest, and enough for a fixed camera. `blocks` tracks "
+             "each 16x16 block. `overlapped` tracks four times as many blocks, which suits small moving "
+             "objects.",
              {"none", "blocks", "overlapped"}},
             effort_parameter(),
             {"delay", ParamType::Integer, 0, 1, 0, "frames",
-             "With 1 it also uses the next frame, which cleans moving things most. Each frame then comes out "
-             "one frame later."},
+             "With 1, the stage also uses the next frame, which helps most on moving objects. This delays "
+             "the output by one frame."},
         },
         make_stage<Temporal>,
         {.denoises = true,

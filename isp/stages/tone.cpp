@@ -85,20 +85,20 @@ const StageType& tone_stage()
 {
     static const StageType kType{
         "tone",
-        "Brightens a dark picture without bands, and steadies its brightness. Put it after "
-        "the denoisers. With its defaults it does nothing, and costs nothing.",
+        "Brightens a dark picture without banding, and steadies its brightness. Put it after the denoisers. "
+        "With its defaults it does nothing, and costs nothing.",
         {
             {"gain", ParamType::Real, 0.25, 16, Amount{1}, "",
-             "Multiplies the distance from black, and colour and noise with it. Highlights are rolled off, "
-             "so they lose contrast but do not clip."},
+             "Multiplies the brightness above black, and amplifies colour and noise with it. Highlights are "
+             "rolled off, so they lose contrast but do not clip."},
             {"gamma", ParamType::Real, 0.25, 4, Amount{1}, "",
-             "Above 1 it lifts the shadows and flattens the rest; below 1 it deepens them. Black and white "
-             "stay."},
+             "A value above 1 lifts the shadows and lowers the contrast elsewhere; below 1 it deepens the "
+             "shadows. Black and white do not change."},
             {"auto", ParamType::Flag, 0, 1, false, "",
-             "Chooses the gain from 1 up to `gain`, so raise that too. It follows the light within a few "
-             "seconds, and hardly reacts to things that pass."},
+             "Chooses the gain automatically, between 1 and `gain`, so raise `gain` too. It adapts to the "
+             "lighting within a few seconds, and hardly reacts to passing objects."},
             {"deflicker", ParamType::Flag, 0, 1, false, "",
-             "Steadies the whole frame's brightness. A small real change of the light then takes a few "
+             "Steadies the whole frame's brightness. A small real change in the lighting then takes a few "
              "seconds to show."},
         },
         make_stage<Tone>,

@@ -110,9 +110,10 @@ const StageType& wavelet_stage()
              255,
              Amount{0.25, true},
              "code values",
-             "The finest level's threshold, from which later ones fall, or a list with one for each level. "
-             "Higher removes more grain, and faint texture with it. The default suits a chain of denoisers; "
-             "alone, try 0.7 sigma. 0 leaves luma alone.",
+             "The threshold of the finest level, from which lower ones are derived for the coarser levels; "
+             "or a list with one threshold per level. A higher value removes more grain, and faint texture "
+             "with it. The default suits a chain with other denoisers; if this is the only one, try 0.7 "
+             "sigma. 0 leaves luma unchanged.",
              {},
              "levels"},
             {"chroma",
@@ -121,14 +122,15 @@ const StageType& wavelet_stage()
              255,
              Amount{0.3, true},
              "code values",
-             "The same for colour. Higher removes more blotches, and lets colour bleed. Alone, try 1.2 "
-             "sigma.",
+             "The same for colour. A higher value removes more blotches, but lets colour bleed. If this is "
+             "the only denoiser, try 1.2 sigma.",
              {},
              "levels"},
             {"levels", ParamType::Integer, 1, int{kWaveletLevels}, 4, "",
-             "Each level reaches noise twice as coarse as the last, and adds time."},
+             "The number of scales. Each extra level removes noise twice as coarse as the previous one, and "
+             "takes more time."},
             {"keep", ParamType::Real, 0, 1, Amount{0}, "",
-             "The share of small detail that stays. A little keeps surfaces from looking waxy."},
+             "The fraction of small detail to keep. A small amount stops surfaces from looking waxy."},
         },
         make_stage<Wavelet>,
         {.denoises = true},

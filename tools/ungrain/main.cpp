@@ -51,7 +51,7 @@ void add_json(CLI::App& command, bool& json)
 void add_overrides(CLI::App& command, std::vector<std::string>& overrides)
 {
     // Without allow_extra_args(false), it would swallow a file name that follows.
-    command.add_option("--set", overrides, "Change one setting, as dct.luma=6; may be repeated")
+    command.add_option("--set", overrides, "Change one setting, such as dct.luma=6; may be repeated")
         ->type_name("KEY=VALUE")
         ->allow_extra_args(false);
 }
@@ -65,7 +65,7 @@ void add_chain_options(CLI::App& command, ChainOptions& options)
     add_overrides(command, options.overrides);
     command
         .add_option("--schedule", options.schedule,
-                    "Lay the kernels out as cpu, gpu, mobile or a variant, as gpu:128x32:256")
+                    "The kernel schedule: cpu, gpu, mobile or a variant such as gpu:128x32:256")
         ->type_name("NAME");
     add_positive(command, "--gain", options.gain,
                  "The analogue gain at which to read curves and noise profiles")
@@ -79,11 +79,11 @@ void add_layout(CLI::App& command, InputOptions& options, const char* size_help 
     };
     add("--size", options.size, "WxH", size_help);
     add("--format", options.format, "NAME",
-        "The format of raw frames, as nv12, i420, yuyv, grey or rgb24; or mjpeg");
-    add("--stride", options.stride, "BYTES", "From one row of raw frames to the next");
-    add("--chroma-offset", options.chroma_offset, "BYTES", "From the start of a raw frame to its chroma");
-    add("--range", options.range, "limited|full", "The input's range, whatever it says itself");
-    add("--matrix", options.matrix, "bt601|bt709", "The input's colour matrix, whatever it says itself");
+        "The format of raw frames, such as nv12, i420, yuyv, grey or rgb24; or mjpeg");
+    add("--stride", options.stride, "BYTES", "The row stride of raw frames");
+    add("--chroma-offset", options.chroma_offset, "BYTES", "The offset of chroma within a raw frame");
+    add("--range", options.range, "limited|full", "Override the input's range");
+    add("--matrix", options.matrix, "bt601|bt709", "Override the input's colour matrix");
 }
 
 void add_output(CLI::App& command, std::string& output)
@@ -125,18 +125,19 @@ void add_tune(CLI::App& app)
         add_command(app, "tune", "Adjust a chain on a clip or a running daemon, in a browser", serve_tuning);
     add_file(command, "input", options.input.path, "A Y4M clip, a recording or raw frames");
     add_chain_options(command, options.chain);
-    add_file(command, "-o,--output", options.output, "Save to this new file, and not to that of -c");
+    add_file(command, "-o,--output", options.output, "Save to this new file instead of the -c file");
     add_file(command, "--reference", options.reference, "The clip without noise, for PSNR and SSIM");
-    add_positive(command, "--budget-ms", options.budget_ms, "The time for a frame; by default the clip's own")
+    add_positive(command, "--budget-ms", options.budget_ms,
+                 "The time budget per frame; by default the clip's frame interval")
         ->type_name("MS");
     command
         .add_option("--port", options.port,
-                    "Listen on this port of 127.0.0.1; by default the same one each time for a file")
+                    "Listen on this port of 127.0.0.1; by default a given file always gets the same port")
         ->type_name("PORT")
         ->check(CLI::Range(0, 65535).description(""));
     add_layout(command, options.input);
     auto* live =
-        command.add_flag("--live", options.live, "Show and steer a running daemon, in place of a clip");
+        command.add_flag("--live", options.live, "View and adjust a running daemon instead of a clip");
     // Not by excludes(), which would fill the help with these.
     live->each([&tune = command](const std::string&) {
         for (const std::string name : {"input", "--set", "--schedule", "--gain", "--reference", "--size",
@@ -166,13 +167,13 @@ void add_autotune(CLI::App& app)
     auto [command, options] =
         add_command(app, "autotune", "Search for the parameters that suit a clip", autotune);
     add_file(command, "input", options.input.path, kInputHelp)->required();
-    add_file(command, "-o,--output", options.output, "The configuration to write, which may be that of -c")
+    add_file(command, "-o,--output", options.output, "The configuration to write, which may be the -c file")
         ->required();
     add_chain_options(command, options.chain);
     add_file(command, "--reference", options.reference, "The same clip without noise, if there is one");
-    add_positive(command, "--budget-ms", options.budget_ms, "The most time for a frame on this device")
+    add_positive(command, "--budget-ms", options.budget_ms, "The time budget per frame on this device")
         ->type_name("MS");
-    command.add_option("--keep", options.kept, "Leave a stage or a parameter alone; may be repeated")
+    command.add_option("--keep", options.kept, "Do not tune this stage or parameter; may be repeated")
         ->type_name("STAGE[.PARAMETER]")
         ->allow_extra_args(false);
     add_layout(command, options.input);
@@ -187,7 +188,7 @@ void add_compare(CLI::App& app)
     auto [command, options] =
         add_command(app, "compare", "Measure the PSNR and SSIM between two clips", compare);
     add_file(command, "a", options.a, kInputHelp)->required();
-    add_file(command, "b", options.b, "The other; the order does not matter")->required();
+    add_file(command, "b", options.b, "The second clip; the order does not matter")->required();
     add_layout(command, options.raw);
     add_frames(command, options.frames);
     add_json(command, options.json);
@@ -203,7 +204,8 @@ void add_calibrate(CLI::App& app)
     command.add_option("input", options.clips, kInputHelp)->type_name("FILE")->required();
     add_file(command, "-o,--output", options.output, "The profile to write, as YAML")->required();
     add_file(command, "--plot", options.plot, "The plot to write; by default the profile's name with .svg");
-    command.add_option("--gain", options.gains, "The analogue gain, once for each clip that states none")
+    command
+        .add_option("--gain", options.gains, "The analogue gain, once for each clip without gain metadata")
         ->type_name("G")
         ->allow_extra_args(false);
     add_layout(command, options.raw);
@@ -223,7 +225,8 @@ void add_pattern(CLI::App& app)
         ->capture_default_str();
     add_frames(command, options.frames)->capture_default_str();
     command
-        .add_option("--sigma", options.sigma, "Its noise in mid-grey, in code values; 0 is the clean twin")
+        .add_option("--sigma", options.sigma,
+                    "The noise sigma at mid-grey, in code values; 0 gives a clean clip")
         ->type_name("S")
         ->capture_default_str();
     command.footer("Examples:\n"
@@ -239,7 +242,7 @@ void add_check(CLI::App& app)
     add_overrides(command, options.overrides);
     auto* schema =
         command.add_flag("--schema", options.schema, "Print the JSON schema instead")->excludes(config);
-    command.add_flag("--reference", options.reference, "Print the manual of every key instead")
+    command.add_flag("--reference", options.reference, "Print the reference for all keys instead")
         ->excludes(config)
         ->excludes(schema);
     command.footer("Examples:\n"

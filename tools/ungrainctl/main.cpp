@@ -60,8 +60,9 @@ void add_status(CLI::App& app, const Target& target)
 
 void add_set(CLI::App& app, const Target& target)
 {
-    CLI::App& command = *app.add_subcommand("set", "Change settings from the next frame on: all, or none");
-    auto* settings = command.add_option("settings", "As for ungraind --set")
+    CLI::App& command =
+        *app.add_subcommand("set", "Change settings atomically, starting with the next frame");
+    auto* settings = command.add_option("settings", "The same syntax as ungraind --set")
                          ->type_name("KEY=VALUE")
                          ->expected(1, -1)
                          ->allow_extra_args()
@@ -84,9 +85,10 @@ void add_reload(CLI::App& app, const Target& target)
 void add_preview(CLI::App& app, const Target& target)
 {
     CLI::App& command = *app.add_subcommand("preview", "Show the input in place of the result, or beside it");
-    auto* mode = command.add_option("mode", "bypass shows the input, split before and after, off the result")
-                     ->type_name("MODE")
-                     ->required();
+    auto* mode =
+        command.add_option("mode", "bypass (the input), split (before and after) or off (the result)")
+            ->type_name("MODE")
+            ->required();
     command.footer("Example:\n  ungrainctl preview split");
     command.callback([&target, mode] {
         change(target, {{"request", "preview"}, {"mode", mode->results().at(0)}});
@@ -95,7 +97,8 @@ void add_preview(CLI::App& app, const Target& target)
 
 void add_config(CLI::App& app, const Target& target)
 {
-    CLI::App& command = *app.add_subcommand("config", "Print the configuration in force, with live changes");
+    CLI::App& command =
+        *app.add_subcommand("config", "Print the active configuration, including live changes");
     command.footer("Example:\n  ungrainctl config > tuned.yaml");
     command.callback([&target] { print(fetch_status(target).at("config").get<std::string>()); });
 }
@@ -103,21 +106,22 @@ void add_config(CLI::App& app, const Target& target)
 void add_record(CLI::App& app, const Target& target, RecordOptions& options)
 {
     CLI::App& command = *app.add_subcommand("record", "Record the input, for 'ungrain replay'");
-    command.add_option("name", options.name, "Writes NAME.nv12 and NAME.jsonl, or the next free number")
+    command
+        .add_option("name", options.name, "Writes NAME.nv12 and NAME.jsonl, adding a number if they exist")
         ->type_name("NAME")
         ->required();
     command.add_option("--frames", options.frames, "Stop after this many frames")
         ->type_name("N")
         ->check(CLI::Range(1, 1'000'000'000).description(""));
-    command.add_option("--duration", options.duration, "Stop after this long, as 10 or 5min")
+    command.add_option("--duration", options.duration, "Stop after this long, such as 10 or 5min")
         ->type_name("TIME");
     command.add_option("--segment-time", options.segment_time, "Begin new files this often")
         ->type_name("TIME");
-    command.add_option("--segment-size", options.segment_size, "Begin new files at this size, as 500M")
+    command.add_option("--segment-size", options.segment_size, "Begin new files at this size, such as 500M")
         ->type_name("SIZE");
     command
         .add_option("--max-size", options.max_size,
-                    "Delete the oldest files of this NAME, earlier runs' too, to stay within this size")
+                    "Stay within this size by deleting the oldest files of this NAME, even from earlier runs")
         ->type_name("SIZE");
     command.footer("Without --frames or --duration it runs until Ctrl-C.\n\n"
                    "Examples:\n"
@@ -143,7 +147,7 @@ void add_snapshot(CLI::App& app, const Target& target, SnapshotOptions& options)
 
 void run(int argc, char** argv)
 {
-    CLI::App app("Watches and steers a running ungraind.", "ungrainctl");
+    CLI::App app("Monitors and controls a running ungraind.", "ungrainctl");
     Target target;
     RecordOptions record_options;
     SnapshotOptions snapshot_options;
