@@ -89,7 +89,7 @@ TapRequest read_recording(const json& object)
     if (const auto frames = object.find("frames"); frames != object.end()) {
         if (!frames->is_number_unsigned() || frames->get<uint64_t>() == 0)
             throw UsageError(
-                fmt::format("\"frames\" must be a whole number from 1 up, not {}", excerpt(*frames)));
+                fmt::format("\"frames\" must be an integer from 1 up, not {}", excerpt(*frames)));
         tap.frames = frames->get<uint64_t>();
     }
     if (const auto seconds = object.find("seconds"); seconds != object.end()) {

@@ -132,7 +132,7 @@ void ControlClient::restart_clock()
 {
     active_ = Clock::now();
     timeout_ = loop_.every(patience_, [this] {
-        dismiss(fmt::format("no whole request came within {:g} seconds",
+        dismiss(fmt::format("no complete request came within {:g} seconds",
                             std::chrono::duration<double>(patience_).count()));
     });
 }

@@ -76,7 +76,7 @@ private:
         if (const MjpegStream* mjpeg = reader_->mjpeg();
             mjpeg && mjpeg->damaged() > counted_ && !interrupted_) {
             if (!std::exchange(warned_of_damage_, true))
-                log::warning("{}; the status counts any more", mjpeg->damage());
+                log::warning("{}; further ones are only counted in the status", mjpeg->damage());
             damaged_ += mjpeg->damaged() - std::exchange(counted_, mjpeg->damaged());
         }
         return whole;

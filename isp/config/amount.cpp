@@ -31,9 +31,9 @@ Amount read_constant(const Node& node, const ParamSpec& spec)
     const auto factor = factor_of_sigma(node.text);
     const auto value = parse_number(factor.value_or(node.text));
     if (!value || !spec.admits(*value))
-        fail_value(node,
-                   fmt::format("a {}number from {} to {}{}", spec.type == ParamType::Integer ? "whole " : "",
-                               spec.min, spec.max, spec.takes_sigma() ? ", alone or as in '1.5 sigma'" : ""));
+        fail_value(node, fmt::format("{} from {} to {}{}",
+                                     spec.type == ParamType::Integer ? "an integer" : "a number", spec.min,
+                                     spec.max, spec.takes_sigma() ? ", alone or as in '1.5 sigma'" : ""));
     return {*value, factor.has_value()};
 }
 

@@ -56,7 +56,7 @@ std::string_view likely_slip(std::string_view text)
     if (pointed != text && parse_number(pointed.substr(0, pointed.find("sigma")), -kHuge, kHuge))
         return " (write decimals with a point, and thousands with no comma)";
     if (text.find_first_of(":=") != std::string_view::npos)
-        return " (a colon and a space part a key from its value)";
+        return " (a key and its value are separated by a colon and a space)";
     if (std::ranges::any_of(text, [](unsigned char c) { return c >= 0x80; }))
         return " (it has a character outside ASCII, such as a curly quote or a no-break space)";
     return "";
@@ -176,7 +176,7 @@ int read_integer(const Node& node, int min, int max)
 {
     const auto value = parse_number(node.text, min, max);
     if (!value || *value != std::floor(*value))
-        fail_value(node, fmt::format("a whole number from {} to {}", min, max));
+        fail_value(node, fmt::format("an integer from {} to {}", min, max));
     return static_cast<int>(*value);
 }
 

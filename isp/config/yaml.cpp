@@ -67,12 +67,12 @@ public:
     {
         const auto found = anchors_.find(anchor);
         if (found == anchors_.end())
-            fail(where(mark), "an alias cannot stand within what it names");
+            fail(where(mark), "an alias cannot be used inside the value that it refers to");
         const Bulk bulk = bulk_of(found->second);
         check_depth(open_.size() + bulk.depth, mark);
         nodes_ += bulk.nodes;
         if (aliased_text_ += bulk.text; aliased_text_ > kMaxFileSize)
-            fail(where(mark), "aliases may stand for 1 MiB of text in all, and this one passes that");
+            fail(where(mark), "aliases may expand to 1 MiB of text in all, and this one exceeds that");
         add(found->second, YAML::NullAnchor);
     }
     void OnSequenceStart(const YAML::Mark& mark, const std::string&, YAML::anchor_t anchor,

@@ -42,7 +42,7 @@ uint64_t read_whole(const Json& object, const char* key, uint64_t min, uint64_t 
 {
     const Json& value = field(object, key);
     if (!value.is_number_unsigned() || value.get<uint64_t>() < min || value.get<uint64_t>() > max)
-        fail_field(key, fmt::format("a whole number from {} to {}", min, max));
+        fail_field(key, fmt::format("an integer from {} to {}", min, max));
     return value.get<uint64_t>();
 }
 

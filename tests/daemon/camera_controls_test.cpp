@@ -124,7 +124,7 @@ TEST(CameraControls, MistakesSayWhereAndWhatIsAllowed)
 {
     const std::pair<CameraControl, const char*> mistakes[] = {
         {{"Exposure", {"1"}}, "it has AeEnable, AnalogueGain, AwbEnable, ColourGains, ExposureTime, "},
-        {{"ExposureTime", {"20ms"}}, "whole number"},
+        {{"ExposureTime", {"20ms"}}, "an integer"},
         {{"ExposureTime", {"70000"}}, "100 to 66000"},
         {{"ExposureTime", {"200", "300"}}, "one value"},
         {{"AnalogueGain", {"nan"}}, "takes a number"},

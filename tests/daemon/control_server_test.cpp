@@ -204,7 +204,7 @@ TEST_F(ControlSocket, DismissesASlowClientButNotOneThatWaitsForAChange)
     ASSERT_TRUE(until([&] { return !commands_.deferred.empty(); }));
 
     const UniqueFd slow = connect();
-    EXPECT_THAT(ask(slow, "{"), HasSubstr("no whole request came within 1.5 seconds"));
+    EXPECT_THAT(ask(slow, "{"), HasSubstr("no complete request came within 1.5 seconds"));
     EXPECT_EQ(line(slow), kClosed);
     commands_.deferred[0](nullptr);
     EXPECT_EQ(line(waiting), kOk);

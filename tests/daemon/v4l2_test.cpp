@@ -290,7 +290,7 @@ TEST(V4l2Controls, AMistakeChangesNothingAndSaysWhatIsAllowed)
          "it has auto_exposure, brightness, exposure_time_absolute, sharpness, white_"},
         {{"brightness", {"25"}}, "from -10 to 20 in steps of 5"},
         {{"brightness", {"1"}}, "in steps of 5"},
-        {{"brightness", {"5.0"}}, "whole number"},
+        {{"brightness", {"5.0"}}, "an integer"},
         {{"brightness", {"5", "5"}}, "one value"},
         {{"auto_exposure", {"2"}}, "one of 1 (manual_mode), 3 (aperture_priority_mode), not '2'"},
         {{"white_balance_automatic", {"2"}}, "true or false"},

@@ -155,7 +155,7 @@ TEST(NoiseKey, AMistakeIsExplained)
         {"none.yaml", "none.yaml: No such file"},
         {"{gains: {}}", "needs 'version: 1'"},
         {"{version: 2, other: 1}", "version 2, and this ungrain reads up to 1"},
-        {"{version: one}", "version must be a whole number"},
+        {"{version: one}", "version must be an integer"},
         {"{version: 1}", "needs 'gains'"},
         {"{version: 1, gain: {}}", "did you mean 'gains'?"},
         {"{version: 1, gains: {}}", "at least one"},

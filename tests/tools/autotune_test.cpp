@@ -68,7 +68,7 @@ TEST_F(Autotune, KeepsTheStartIfTheHeldOutFramesGetWorse)
 TEST_F(Autotune, SaysThatAClipIsClean)
 {
     ASSERT_EQ(tune("0.y4m -o a.yaml"), 0) << err;
-    EXPECT_THAT(out, HasSubstr("next to no noise"));
+    EXPECT_THAT(out, HasSubstr("almost no noise"));
     EXPECT_EQ(scratch.read("a.yaml"), start);
 }
 

@@ -56,10 +56,10 @@ std::string verdict(const Report& report)
             "what that cost.\n",
             report.budget_ms.value_or(0));
     case Report::Outcome::NoImprovement:
-        return "Nothing was clearly better on what was held out, so the start stays.\n";
+        return "Nothing was clearly better on the held-out data, so the original settings are kept.\n";
     case Report::Outcome::NoNoise:
-        return "The clip has next to no noise, so the start stays. Compression hides noise: use a "
-               "recording.\n";
+        return "The clip has almost no noise, so the original settings are kept. Compression hides noise: "
+               "use a recording.\n";
     }
     return "";
 }

@@ -155,7 +155,7 @@ std::optional<std::string> Connection::read_line()
     while (end == std::string::npos) {
         const size_t searched = buffer_.size();
         if (searched > kMaxLineBytes)
-            throw Error(fmt::format("what answers at {} sends a line without end", path_));
+            throw Error(fmt::format("what answers at {} sends a line that is too long", path_));
         std::array<char, 4096> bytes{};
         const size_t count = receive(bytes.data(), bytes.size());
         if (count == 0)

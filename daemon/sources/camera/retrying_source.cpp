@@ -213,7 +213,8 @@ private:
     void on_damage(uint64_t frames, std::string_view why) override
     {
         if (status_.damaged == 0)
-            log::warning("skipped a damaged frame of {}: {}; the status counts any more", status_.name, why);
+            log::warning("skipped a damaged frame of {}: {}; further ones are only counted in the status",
+                         status_.name, why);
         status_.damaged += frames;
         run_.damaged = true;
     }

@@ -107,7 +107,7 @@ private:
             parse_within(text, std::numeric_limits<T>::lowest(), std::numeric_limits<T>::max());
         if (!value)
             refuse(
-                fmt::format("takes a {}, not '{}'", std::is_integral_v<T> ? "whole number" : "number", text));
+                fmt::format("takes {}, not '{}'", std::is_integral_v<T> ? "an integer" : "a number", text));
         return *value;
     }
 

@@ -111,8 +111,8 @@ int64_t Controls::parse(const CameraControl& control, const Offer& offer) const
     if (!value || *value < offer.minimum || *value > offer.maximum ||
         (offer.step > 1 && (static_cast<uint64_t>(*value) - offer.minimum) % offer.step != 0))
         refuse_control(control,
-                       fmt::format("takes a whole number from {} to {}{} on this camera, not '{}'",
-                                   offer.minimum, offer.maximum,
+                       fmt::format("takes an integer from {} to {}{} on this camera, not '{}'", offer.minimum,
+                                   offer.maximum,
                                    offer.step > 1 ? fmt::format(" in steps of {}", offer.step) : "", text));
     return *value;
 }
@@ -152,10 +152,9 @@ void Controls::apply(std::span<const Setting> settings)
             transfer(VIDIOC_S_EXT_CTRLS, *step);
         if (code != EINVAL && code != ERANGE && code != EACCES && code != EBUSY)
             node_.fail(code, "set " + setting.origin->name);
-        refuse_control(
-            *setting.origin,
-            fmt::format("was refused by the driver ({}); if it has an automatic, turn that off before it",
-                        reason(code)));
+        refuse_control(*setting.origin, fmt::format("was refused by the driver ({}); if it has an automatic "
+                                                    "mode, turn that off earlier in the list of controls",
+                                                    reason(code)));
     }
 }
 

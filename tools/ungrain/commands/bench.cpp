@@ -259,8 +259,9 @@ std::string verdict(const ScheduleSearch::Result& result)
     const auto& [trials, own, best] = result;
     if (best.schedule.name == own.schedule.name)
         return fmt::format("None is clearly faster than the device's own schedule, {}.", own.schedule.name);
-    return fmt::format("Taking turns, {} needs {:.3f} ms, and the device's own, {}, {:.3f} ms.",
-                       best.schedule.name, best.ms, own.schedule.name, own.ms);
+    return fmt::format(
+        "Timed alternately, {} needs {:.3f} ms, and the device's own schedule, {}, needs {:.3f} ms.",
+        best.schedule.name, best.ms, own.schedule.name, own.ms);
 }
 
 void tune_schedule(const Config& config, const BenchOptions& options)
