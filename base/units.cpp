@@ -27,7 +27,7 @@ constexpr Unit kBitrateUnits[] = {{"Mbit/s", 1e6}, {"kbit/s", 1e3}, {"bit/s", 1}
                                   {"kbps", 1e3},   {"bps", 1},      {"Mbit", 1e6}, {"kbit", 1e3},
                                   {"M", 1e6},      {"k", 1e3},      {"", 1}};
 
-constexpr double kMaxBytes = 0x1p53; // A double holds every whole number up to here.
+constexpr double kMaxBytes = 0x1p53; // A double holds every integer up to here.
 constexpr double kMaxSeconds = 1e9;  // Safe as 64-bit nanoseconds.
 
 /// 0 if the text is no number with one of these units.

@@ -14,7 +14,7 @@ namespace ungrain::log {
 
 enum class Level { Error = 3, Warning = 4, Info = 6 };
 
-/// Takes every line break as meant, and spells out the other control characters.
+/// Keeps line breaks, and escapes the other control characters.
 void write(Level level, std::string_view text);
 
 /// Text among a message's arguments may hold a name, whose line breaks must not begin a line of the log.
@@ -55,7 +55,7 @@ void info(fmt::format_string<Args...> format, Args&&... args)
 class Once {
 public:
     void warn(std::string_view text);
-    /// The trouble is over, so the next one is news. Returns whether there was any.
+    /// The problem is over, so the next one will be logged. Returns whether there was one.
     bool reset() { return !std::exchange(last_, {}).empty(); }
 
 private:

@@ -14,12 +14,12 @@
 namespace ungrain {
 namespace {
 
-/// Whether a frame has nothing to do with the one before, as far as their metadata tell.
+/// Whether the metadata show a discontinuity between two frames.
 bool starts_afresh(const FrameInfo& last, const FrameInfo& next)
 {
     constexpr double kLongGapNs = 1e9;
     constexpr double kLargeStep = 1.5;
-    // Long exposures are far apart too, but then no frames are missing.
+    // Long exposures also give long gaps in time, but without a gap in the sequence numbers.
     if (next.sequence < last.sequence ||
         (next.sequence - last.sequence > 2 &&
          static_cast<double>(next.timestamp_ns) - static_cast<double>(last.timestamp_ns) > kLongGapNs))
@@ -60,7 +60,7 @@ struct Chain::Impl {
     ChainConfig config;
     std::deque<Section> sections;
     FrameInfo last;
-    bool fresh = false; ///< Of the next frame.
+    bool fresh = false; ///< The next frame starts without history.
     bool draining = false;
     bool queued = false; ///< Launches that refer to our meters and buffers may be under way.
 
@@ -80,7 +80,7 @@ struct Chain::Impl {
 
 Chain::Chain(Queue& queue, const ChainConfig& config, Size size) : impl_(new Impl{{&queue}, config})
 {
-    config.output_size(size); // Its error says where the crop was written.
+    config.output_size(size); // Called for its error, which says where a bad crop was configured.
     auto& sections = impl_->sections;
     sections.emplace_back(impl_->shared, config.noise, size, nullptr);
     for (const StageConfig* stage : config.enabled_stages()) {

@@ -16,7 +16,7 @@ namespace ungrain {
 class Chain {
 public:
     struct Cost {
-        std::string id; ///< A stage's, or that of work the chain adds itself, "noise" and "copy".
+        std::string id; ///< A stage's id, or "noise" or "copy" for work that the chain adds itself.
         Meter meter;
     };
 
@@ -48,26 +48,26 @@ public:
     /// feed(), and take() if a frame is ready.
     std::optional<FrameInfo> enqueue(const Frame& in, const Frame& out);
 
-    /// Takes effect from the next frame. Stages that need no rebuilding keep their history; any others are
-    /// built now, for which the chain must hold no frame.
+    /// Takes effect from the next frame. Stages that need no rebuilding keep their history. Any others are
+    /// built now, and in that case the chain must hold no frames.
     void change(const ChainConfig& config);
-    /// The same with a chain that was built beforehand, for this device and size, and has finished its work.
-    /// It is left with the parts that this no longer needs, and can only be destroyed.
+    /// The same, but with a chain that was built in advance for this device and size, and has no work
+    /// pending. `successor` receives the parts that are no longer needed, and can then only be destroyed.
     void change(Chain& successor);
 
-    /// The next frame has nothing to do with the earlier ones.
+    /// Makes the next frame start without history.
     void reset();
     /// The same, and drops the frames that are held.
     void discard();
 
     /// Waits for the device, and returns the noise in the last input. Meaningless unless knows_noise().
     FrameNoise noise() const;
-    /// Whether the last frame's noise was needed.
+    /// Whether the noise was estimated for the last frame, which happens only if a stage needs it.
     bool knows_noise() const;
 
     /// Totals since the chain was made or warmed up. Times accrue in Queue::finish(), while timing is on.
     std::vector<Cost> costs() const;
-    /// The same into a vector that is used again, and so needs no allocation.
+    /// The same, but reuses the caller's vector to avoid allocating.
     void costs(std::vector<Cost>& into) const;
     /// Off at first, because asking for every kernel's time slows a GPU.
     void set_timing(bool on);

@@ -8,7 +8,7 @@
 
 namespace ungrain {
 
-/// Where something was written, as "file:line:column". It is for messages, and makes no two things differ.
+/// Where something was written, as "file:line:column". It is only for messages, and comparisons ignore it.
 struct Origin {
     std::string text;
 

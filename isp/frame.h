@@ -54,7 +54,7 @@ struct ColorSpace {
     Matrix matrix = Matrix::Bt601;
     Range range = Range::Limited;
 
-    /// The shares of red and blue in luma.
+    /// The weights of red and blue in luma.
     constexpr double kr() const { return matrix == Matrix::Bt601 ? 0.299 : 0.2126; }
     constexpr double kb() const { return matrix == Matrix::Bt601 ? 0.114 : 0.0722; }
     bool operator==(const ColorSpace&) const = default;
@@ -100,8 +100,8 @@ struct Planes {
     bool chroma = false;
 };
 
-/// Any can be read, and the first two written. RGB is named by the order of its bytes. The numbers are those
-/// of ungrain.h, as are those of Siting, Matrix and Range.
+/// All formats can be read, but only the first two can be written. RGB is named by the order of its bytes.
+/// The numbers are those of ungrain.h, as are those of Siting, Matrix and Range.
 enum class PixelFormat {
     Nv12,
     I420,
@@ -137,12 +137,12 @@ struct Layout {
     size_t luma_stride = 0; ///< Of the first plane, whatever that holds.
     size_t chroma_stride = 0;
     size_t chroma_offset = 0;
-    size_t chroma_rows = 0; ///< That each chroma plane takes up, if that is more than the picture has.
+    size_t chroma_rows = 0; ///< The rows in each chroma plane, if that is more than the picture has.
 
     /// Planes and rows follow each other without padding.
     static Layout packed(PixelFormat format, Size size);
-    /// As V4L2 lays frames out: separate chroma planes have half the stride. Where chroma starts some whole
-    /// rows late, its planes are taken to be padded to the same height.
+    /// As V4L2 lays frames out: separate chroma planes have half the stride. If chroma starts an integer
+    /// number of rows after the end of luma, the chroma planes are assumed to be padded to the same height.
     static Layout padded(PixelFormat format, Size size, size_t stride, size_t chroma_offset = 0);
 
     int plane_count() const;

@@ -11,7 +11,7 @@ struct Between {
     double fraction;
 };
 
-/// Finds `gain` among at least one point, sorted by their member `gain`. Beyond the ends it stays there.
+/// Finds `gain` among at least one point, sorted by their member `gain`. Clamps to the first and last point.
 template <class Points>
 Between locate(const Points& points, double gain)
 {

@@ -23,7 +23,7 @@ struct Amount {
 
     double value = 0;           ///< With a curve, its value at the current gain, which is 1 at first.
     bool in_sigma = false;      ///< A multiple of the noise, which only strengths can be.
-    std::vector<Point> by_gain; ///< By rising gain. Linear between the points, and level beyond them.
+    std::vector<Point> by_gain; ///< By rising gain. Linear between the points, and constant outside.
 
     /// Reads the curve, if there is one, into `value`.
     void follow(double gain);
@@ -58,7 +58,7 @@ struct ParamSpec {
 
     bool takes_sigma() const { return type == ParamType::Strength || type == ParamType::Strengths; }
     bool is_in_pixels() const { return type == ParamType::Rectangle || type == ParamType::Size; }
-    /// Whether the number is in range, and whole if it has to be.
+    /// Whether the number is in range, and an integer if it has to be.
     bool admits(double number) const;
     bool admits(const Rectangle& rectangle) const;
     /// The values that it takes, in words.

@@ -16,7 +16,7 @@ namespace ungrain {
 namespace {
 
 constexpr int kLobes = 3;
-/// Of one pass. Sums of many more taps would lose precision.
+/// The limit for one pass. Sums of many more taps would lose precision.
 constexpr int kLargestReduction = 16;
 
 size_t local_bytes(const Schedule& plan)
@@ -36,7 +36,7 @@ Schedule resample_schedule(const Device& device)
     return plan;
 }
 
-/// The stated need does not shrink with the tile, so a device with too little memory is refused.
+/// The declared scratch size does not shrink with the tile, so a device with too little memory is refused.
 Program resample_program(Device& device)
 {
     const Schedule plan = resample_schedule(device);
@@ -141,7 +141,7 @@ Resampler::Filter::Filter(Device& device, const Geometry& geometry, std::optiona
     x_table.emplace(device, std::as_bytes(std::span(x_weights.values)));
     y_table.emplace(device, std::as_bytes(std::span(y_weights.values)));
 
-    // A group takes as many vectors of results as its tile has the inputs for, from an aligned one on.
+    // A group computes as many vectors of results as its tile holds inputs for, starting at an aligned input.
     const Schedule schedule = resample_schedule(device);
     const auto fits = [&] {
         for (int i = 0; i < x.count; i += columns)

@@ -11,7 +11,7 @@
 
 namespace ungrain {
 
-/// Which part of a picture becomes what, in the order of the members.
+/// A geometric transform. Its steps apply in the order of the members.
 struct Geometry {
     Rectangle crop;
     bool mirror_x = false; ///< Of the input's axes.
@@ -51,7 +51,7 @@ private:
     Program program_;
     Kernel luma_kernel_, chroma_kernel_;
     std::optional<Filter> luma_;
-    std::deque<Filter> chroma_; ///< By siting, which only a frame tells.
+    std::deque<Filter> chroma_; ///< One for each siting, which is only known once a frame arrives.
 };
 
 } // namespace ungrain

@@ -80,7 +80,8 @@ void Section::receive(const Frame& in, bool fresh)
     if (!entry.storage)
         entry.storage = std::make_unique<ScratchFrame>(*shared_.queue, size);
     entry.frame = entry.storage->frame(in);
-    // Stages read a whole plane of luma where it is, unless they need it after the caller has it back.
+    // Planar luma is read in place, unless a delay means that it is needed after the caller reuses the
+    // buffer.
     const bool in_place = delay == 0 && in.y.step == 1;
     if (in_place)
         entry.frame.y = in.y;
@@ -132,8 +133,8 @@ Noise Section::process(const Frame& out, bool hand_on_noise)
     return noise;
 }
 
-/// Luma and chroma each take their own way through the steps, and whichever step is the last to change
-/// one writes it into `out`.
+/// Luma and chroma pass through the steps independently. The last step that changes each of them writes it
+/// directly into `out`.
 Noise Section::filter(const Entry& entry, const Frame& out, bool hand_on_noise)
 {
     Queue& queue = *shared_.queue;
@@ -148,7 +149,7 @@ Noise Section::filter(const Entry& entry, const Frame& out, bool hand_on_noise)
         return steps_left == 0 ? out : scratch_[(steps_left - 1) % 2].frame();
     };
 
-    // The noise is followed as far as the last stage that asks for it.
+    // The noise description is only updated up to the last stage that uses it.
     const auto follows_noise = [](const Step& step) {
         return (step.planes.luma || step.planes.chroma) && step.config.params.follows_noise();
     };

@@ -39,11 +39,11 @@ public:
     /// Whether the stage can be added, or needs a section of its own.
     bool takes(const StageConfig& config) const;
     void add(const StageConfig& config);
-    /// After the last add().
+    /// Call this after the last add().
     void allocate();
     void warm_up();
 
-    /// `fresh`: it has nothing to do with the frame before.
+    /// `fresh` means that the frame is unrelated to the previous one.
     void receive(const Frame& in, bool fresh);
     /// These process the oldest frame.
     FrameInfo run(const Frame& out);
@@ -56,14 +56,15 @@ public:
     size_t waiting = 0;
     std::vector<Step> steps;
     std::unique_ptr<NoiseModel> noise_model;
-    bool knows_noise = false; ///< Whether it has described the last frame's.
+    bool knows_noise = false; ///< Whether this section estimated the last frame's noise.
 
 private:
     struct Entry {
         Frame frame;
         bool fresh = false;
         std::unique_ptr<ScratchFrame> storage;
-        std::unique_ptr<StoredNoise> noise; ///< What the section before has left, unless it moves pixels.
+        /// The noise that remains after the previous section. Null if that section moves pixels.
+        std::unique_ptr<StoredNoise> noise;
     };
 
     bool moves() const { return !steps.empty() && steps.back().config.type->traits.moves; }

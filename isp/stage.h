@@ -19,10 +19,11 @@ struct Job {
     Planes planes; ///< The planes to write.
     Frame in;
     Frame out;
-    Noise noise; ///< What is left of it in `in`.
-    /// The inputs after `in`, for a stage that delays. There are fewer before a cut in time, and at the end.
+    Noise noise; ///< The noise that remains in `in`.
+    /// The inputs after `in`, for a stage that delays. There are fewer before a discontinuity and at the end
+    /// of the stream.
     std::span<const Frame> ahead = {};
-    bool needs_effect = true; ///< A later stage follows the noise, so effect() will be asked.
+    bool needs_effect = true; ///< A later stage uses the noise estimate, so effect() will be called.
 };
 
 /// One filter. It allocates and compiles when it is made; for a frame it only enqueues.
@@ -43,20 +44,20 @@ public:
     virtual void warm_up(const Job& job) { enqueue(job); }
 };
 
-/// What a kind of stage is. Tools ask this, and need no device for it.
+/// The properties of a stage type. Tools can query them without a device.
 struct StageTraits {
-    bool denoises = false;      ///< It aims at the clean picture, so its result can be scored against that.
+    bool denoises = false;      ///< Its result can be scored against a clean reference.
     bool keeps_history = false; ///< A result depends on earlier frames.
     bool pointwise = false;     ///< A result depends on no neighbouring pixel.
-    /// Pixels change their places, as they do if the size changes. The noise is described anew after it, and
-    /// a comparison puts the input through it too.
+    /// The stage moves pixels, as any change of size does. The noise is estimated again after it, and a
+    /// before/after comparison passes the input through it too.
     bool moves = false;
 
     // These two may read only the parameters whose change rebuilds the stage.
 
     /// How many later frames it waits for. The chain holds them.
     int (*delay)(const Params&) = [](const Params&) { return 0; };
-    /// The size that it makes of an input's. Throws a ConfigError if it cannot take that.
+    /// The output size for an input size. Throws a ConfigError if the stage cannot accept that input.
     Size (*output_size)(const Params&, Size) = [](const Params&, Size input) { return input; };
 };
 
@@ -64,7 +65,7 @@ struct StageType {
     std::string_view name;
     std::string_view summary;
     std::vector<ParamSpec> table;
-    /// Configures one for an input's size. What that enqueues goes to the queue.
+    /// Creates a stage for an input size. Any set-up work goes to the queue.
     std::unique_ptr<Stage> (*make)(Queue&, const Params&, Size);
     StageTraits traits;
 };

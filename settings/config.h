@@ -38,7 +38,7 @@ struct CameraConfig {
     std::optional<double> fps;
     std::vector<CameraControl> controls;
     std::optional<PixelFormat> format;
-    std::optional<Range> range; ///< These two overrule what the camera says.
+    std::optional<Range> range; ///< These two override what the camera reports.
     std::optional<Matrix> matrix;
     bool mjpeg = false; ///< In place of a `format`.
 
@@ -62,7 +62,7 @@ struct FileSourceConfig {
     std::optional<Size> size;
     std::optional<double> fps;         ///< Unset: not paced.
     std::optional<PixelFormat> format; ///< Unset: what the file's name tells.
-    std::optional<Range> range;        ///< These two overrule what the file says.
+    std::optional<Range> range;        ///< These two override what the file says.
     std::optional<Matrix> matrix;
     std::string path;
     bool loop = false;
@@ -179,7 +179,7 @@ struct Config {
     ChainConfig chain;
     std::vector<SinkConfig> sinks;
     ControlConfig control;
-    Preview preview = Preview::Off; ///< Only ever set live, so no part of the YAML.
+    Preview preview = Preview::Off; ///< Only set at run time, so it is not part of the YAML.
 
     bool operator==(const Config&) const = default;
 };

@@ -42,7 +42,7 @@ version: later releases only add keys, and an earlier one refuses a key that it 
 | `device` | `auto` | The OpenCL device: `auto` (a GPU if there is one), `gpu`, `cpu` or part of a device's name. |
 | `route` | `auto` | [How](zero-copy.md) the buffers of cameras and displays reach the device: `auto` (the best that works), `khronos`, `arm`, `host_pointer` or `copy`. |
 | [`source`](#source) | the first camera | Where the daemon's frames come from. |
-| [`noise`](#noise) | `auto` | The noise level that `sigma` refers to: measured automatically, or given as a number or a profile. |
+| [`noise`](#noise) | `auto` | The noise that `sigma` refers to: measured, a number or a profile. |
 | [`chain`](#chain) | `default` | A list of stages, `[]` to pass frames on unchanged, or a preset's name. |
 | [`sinks`](#sinks) | the first display | A list of where the daemon's frames go, or `[]`. |
 | `control` | `{socket: /run/ungrain/control}` | Where [`ungrainctl`](control.md) reaches the daemon. The default differs for an ordinary user and for an instance. |
@@ -101,8 +101,8 @@ gains:
 | key | default | meaning |
 |---|---|---|
 | `version` | required | Must be 1. A later version is refused. |
-| `gains` | required | For each gain above 0, the noise of `luma` and of `chroma`, which applies to both U and V. |
-| `sigma` | required | 0 to 255, in code values: one number, or eight for the luma levels 16, 48 and so on up to 240. |
+| `gains` | required | For each gain above 0, the noise of `luma` and of `chroma` (both U and V). |
+| `sigma` | required | 0 to 255, in code values: one number, or eight for luma 16, 48 and so on to 240. |
 | `bands` | all 1 | Eight numbers, 0 to 64: the noise by frequency, relative to white noise of that sigma. The first four are the 4x4 DCT's coefficients whose indices sum to 1, 2, 3 and more; the others are the same at half size. |
 )";
 

@@ -38,7 +38,7 @@ void read_rotation(const Node& node, DrmSinkConfig& sink)
 void read_path(const Node& node, FileSinkConfig& sink)
 {
     sink.path = read_text(node, "a file's name");
-    // A path may hold any character, so fail_value()'s guesses at a slip would mislead.
+    // A path may hold any character, so fail_value()'s guesses at a typo would mislead.
     const auto refuse = [&](std::string_view allowed, std::string_view cure) {
         fail(node.where, fmt::format("path must be {}, but is '{}'. {}", allowed, sink.path, cure));
     };

@@ -33,7 +33,7 @@ public:
 
 private:
     std::string path_;
-    std::string header_; ///< The lines that say what the file holds for.
+    std::string header_; ///< The lines that say which device, driver and release the file is valid for.
 };
 
 } // namespace ungrain

@@ -73,7 +73,7 @@ void ControlClient::take_request()
     const std::string line = input_.substr(0, input_.find('\n'));
     input_.erase(0, line.size() + 1);
     if (line.size() > kMaxRequestBytes) {
-        // It may have no end, so it is the last.
+        // An oversized line may never end, so read no further requests.
         input_.clear();
         input_ended_ = true;
     }

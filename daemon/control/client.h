@@ -9,8 +9,8 @@
 
 namespace ungrain {
 
-/// The daemon's end of one connection. It takes up a request only once the last reply is sent, and one for
-/// each turn of the loop, so no client can pile up memory or keep the loop to itself.
+/// The daemon's end of one connection. It handles a request only after the previous reply is sent, and only
+/// one per loop iteration, so that no client can pile up memory or monopolise the loop.
 class ControlClient : public std::enable_shared_from_this<ControlClient> {
 public:
     /// `admit_change` throws if no more changes may wait.
@@ -23,7 +23,7 @@ public:
     /// When it connected, or last had a reply.
     Clock::time_point active() const { return active_; }
 
-    /// Says why, if that takes no waiting, and closes the connection.
+    /// Sends the reason, if that does not block, and closes the connection.
     void dismiss(const std::string& why);
 
 private:

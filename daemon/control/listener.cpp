@@ -24,7 +24,7 @@ UniqueFd make_socket()
 }
 
 /// Between bind() and listen() a socket looks stale, so daemons that start together take turns. Anyone who
-/// can read the folder could hold the lock, so it is not worth more than a second.
+/// can read the folder could hold the lock, so wait for it for a second at most.
 UniqueFd lock_folder(const std::filesystem::path& folder)
 {
     UniqueFd fd(open(folder.empty() ? "." : folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));

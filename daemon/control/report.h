@@ -17,7 +17,7 @@ std::string summarize(const Pipeline::Statistics& statistics, std::span<const Si
 // Replies of the protocol (docs/control.md), each with its newline.
 
 std::string status_reply(const Status& status);
-/// That of a success if `error` is null.
+/// A success reply if `error` is null.
 std::string outcome_reply(const std::exception_ptr& error);
 
 } // namespace ungrain

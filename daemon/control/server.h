@@ -16,19 +16,19 @@ namespace ungrain {
 class ControlClient;
 
 struct ControlLimits {
-    /// One more takes the place of the client that has been silent for longest.
+    /// Beyond this limit, a new client replaces the one that has been idle longest.
     size_t clients = 32;
     /// Fewer than `clients`, so that there is always room to ask for the status.
     size_t waiting_changes = 16;
-    /// For a client to read its last reply and send a whole request.
+    /// For a client to read its last reply and send a complete request.
     std::chrono::milliseconds patience = std::chrono::seconds(30);
 };
 
 /// The control socket (docs/control.md). It belongs to the main thread, and never blocks it.
 class ControlServer {
 public:
-    /// An empty path means the default one. If that cannot be had, this warns and serves nobody.
-    /// If a configured one cannot, it throws an Error.
+    /// An empty path means the default one. If the default socket cannot be created, this warns and serves
+    /// nobody. If a configured one cannot, it throws an Error.
     ControlServer(EventLoop& loop, Commands& commands, const std::string& configured_path,
                   ControlLimits limits = {});
     ControlServer(const ControlServer&) = delete;

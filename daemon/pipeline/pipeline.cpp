@@ -202,7 +202,8 @@ void Pipeline::build(const Format& format, const std::stop_token& stop)
     options_.on_ready(format, processor_->chain().output_size());
 }
 
-/// Only the latest of several changes counts, so that a recording, which notes one a frame, misses none.
+/// Applies only the latest of several pending changes, because a recording stores at most one change per
+/// frame and must not miss any.
 void Pipeline::take_changes(const std::stop_token& stop)
 {
     std::unique_lock lock(mutex_);
@@ -280,7 +281,7 @@ void Pipeline::process(Lease<InputBuffer> input)
     try {
         enqueue(next_);
     } catch (...) {
-        complete_running(true); // The failure is not that frame's.
+        complete_running(true); // The previous frame is not affected by this failure.
         throw;
     }
     complete_running(true);
@@ -372,7 +373,7 @@ void Pipeline::acquire_outputs(Work& work)
         Tap& tap = *taps_[i];
         if (tap.kind() == TapRequest::Kind::OutputSnapshot)
             work.outputs[sinks_.size() + i] = acquire_output(tap);
-        // A pair lets the frames pass that were in the chain before it came.
+        // A pair tap skips the frames that were already in the chain when it was added.
         if (is_pair(taps_[i]) && processor_->has_next_input()) {
             work.befores[i] = acquire_output(tap);
             work.afters[i] = acquire_output(tap);
@@ -423,7 +424,8 @@ void Pipeline::account(const Work& work, Clock::time_point end, bool followed)
     const std::lock_guard lock(mutex_);
     if (noise || !chain.knows_noise())
         statistics_.noise = noise;
-    const auto start = std::max(work.start, statistics_.last_end); // Time in the queue is the last frame's.
+    // Time spent in the queue counts towards the previous frame.
+    const auto start = std::max(work.start, statistics_.last_end);
     Profile& profile = statistics_.profile;
     if (std::exchange(new_chain_, false))
         profile = {.generation = profile.generation + 1};

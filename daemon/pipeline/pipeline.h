@@ -62,8 +62,8 @@ public:
     void configure(const Format& format);
     /// If a frame is waiting already, this replaces it, or in lossless mode blocks.
     void push(Lease<InputBuffer> frame, uint64_t missed = 0);
-    /// Takes effect from the next frame. `built` is that chain, warmed up, if it does not build like the
-    /// last.
+    /// Takes effect from the next frame. If the change needs a rebuild, `built` is the new chain, already
+    /// warmed up.
     void change(const LiveChain& chain, std::unique_ptr<Chain> built);
     /// The sinks take the new size.
     void resume();

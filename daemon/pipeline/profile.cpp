@@ -6,9 +6,9 @@
 namespace ungrain {
 namespace {
 
-/// A prime, so that the sample does not keep step with work that is done every few frames.
+/// A prime, so that the sample does not stay in phase with work that is done every few frames.
 constexpr uint64_t kPeriodFrames = 17;
-/// The first frames find the caches cold, so they must not stand for others.
+/// The first frames find the caches cold, so their times are not representative.
 constexpr uint64_t kFirstFrames = 3;
 constexpr std::chrono::seconds kLongestGap{2};
 

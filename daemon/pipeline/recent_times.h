@@ -13,7 +13,7 @@ struct Percentiles {
     double p99_ms = 0;
 };
 
-/// The last few hundred of some times. It allocates nothing.
+/// The last few hundred time measurements. It allocates nothing.
 class RecentTimes {
 public:
     void add(Clock::duration time) { times_[count_++ % times_.size()] = time; }

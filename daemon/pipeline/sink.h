@@ -39,13 +39,13 @@ struct SinkStatus {
     std::optional<Percentiles> latency; ///< From capture to the screen, or to the end of the write.
     uint64_t repeated = 0;     ///< Copies that were written to keep real time, beside the delivered frames.
     bool in_error = false;     ///< The trouble is an error, and it keeps trying.
-    bool holds_source = false; ///< A source that can wait does so, for this sink's first reader.
+    bool holds_source = false; ///< A source that can wait is held until this sink has its first reader.
     uint64_t thinned = 0;      ///< Left out on purpose, for the sink's `fps`.
     std::string encoder;       ///< GStreamer's name for it, once it has been chosen.
     std::optional<size_t> clients; ///< Of a server.
 };
 
-/// A taker of frames, which owns its buffers. The main thread makes and destroys it.
+/// A consumer of frames, which owns its buffers. The main thread makes and destroys it.
 class Sink {
 public:
     virtual ~Sink() = default;

@@ -17,7 +17,7 @@ inline bool follows_chain(TapRequest::Kind kind)
     return kind == TapRequest::Kind::OutputSnapshot || kind == TapRequest::Kind::Pair;
 }
 
-/// A client's share of the frames of one format, for a while. The main thread makes and destroys it.
+/// Sends frames of one format to a client for a limited time. The main thread makes and destroys it.
 class Tap {
 public:
     virtual ~Tap() = default;

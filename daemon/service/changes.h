@@ -11,8 +11,8 @@
 
 namespace ungrain {
 
-/// The configuration in force, and the way to another: one change at a time, each whole or not at all.
-/// The main thread owns it.
+/// Holds the active configuration and applies changes to it, atomically and one at a time. The main thread
+/// owns it.
 class Changes {
 public:
     /// Makes the next configuration from the one in force, or throws an Error.

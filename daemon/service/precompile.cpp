@@ -51,7 +51,7 @@ bool compile_in_child(const Config& config, const std::stop_token& stop)
 
     siginfo_t end{};
     {
-        // Until the child is reaped, its number is no other's.
+        // Until the child is reaped, its pid cannot be reused.
         const std::stop_callback cancel(stop, [pid] { kill(pid, SIGKILL); });
         while (waitid(P_PID, pid, &end, WEXITED | WNOWAIT) != 0 && errno == EINTR) {
         }

@@ -58,7 +58,7 @@ std::optional<std::string> Rates::advise(Size size)
 {
     if (samples_.size() < kSamples || advised_ == samples_.back().profile.generation)
         return std::nullopt;
-    // One hiccup is no reason.
+    // Advise only if every interval lost frames, not after a single hiccup.
     const auto lost_none = [](const auto& a, const auto& b) { return a.superseded == b.superseded; };
     if (std::ranges::adjacent_find(samples_, lost_none) != samples_.end())
         return std::nullopt;

@@ -17,7 +17,7 @@ public:
     /// Sets the frame rate and the times.
     void fill(Status& status, const Pipeline::Statistics& totals, Clock::time_point now) const;
 
-    /// What would fit the source's rate, once for each chain that keeps losing frames to it.
+    /// Advice on how to keep up with the source, given once for each chain that keeps dropping frames.
     std::optional<std::string> advise(Size size);
 
 private:

@@ -32,7 +32,8 @@ void refuse_shared_streams(const Config& config)
         const int standard = sink ? STDOUT_FILENO : STDIN_FILENO;
         if ((path == "-" ? fstat(standard, &status) : stat(path.c_str(), &status)) != 0)
             return;
-        // A sink leaves a named file alone, a socket serves both ways, and /dev/null takes any number.
+        // These can be shared: a sink never overwrites a named file, a socket is bidirectional, and /dev/null
+        // accepts any number of writers.
         if (S_ISCHR(status.st_mode) ||
             (sink ? S_ISREG(status.st_mode) && path != "-" : S_ISSOCK(status.st_mode)))
             return;
@@ -111,7 +112,8 @@ bool may_move_to_gpu(const Launch& launch, const Config& config, const Device& d
            });
 }
 
-/// A process lists its OpenCL devices only once. This keeps its number, so that systemd sees no end.
+/// A process lists its OpenCL devices only once. exec keeps the pid, so systemd does not see the service
+/// exit.
 [[noreturn]] void start_again(char** arguments)
 {
     execv(std::filesystem::read_symlink("/proc/self/exe").c_str(), arguments);

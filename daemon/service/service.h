@@ -38,7 +38,7 @@ public:
 
     /// Ends run() as a signal does, but does not tell systemd of a stop.
     void stop_for_restart(std::string_view why);
-    /// Whether run() has ended for that alone.
+    /// Whether run() ended only because of stop_for_restart().
     bool wants_restart() const { return restarting_ && !signalled_; }
 
     Status status() const override;

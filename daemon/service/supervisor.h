@@ -20,7 +20,7 @@ public:
     void ready();
     /// One line for systemctl.
     void show(const std::string& status);
-    /// These nest. The second is due even if the reload has failed.
+    /// These calls nest. Call reloaded() even if the reload has failed.
     void reloading();
     void reloaded();
     /// systemd kills the process TimeoutStopSec= after this, so it must not come while sinks may take longer.

@@ -7,7 +7,7 @@
 namespace ungrain {
 namespace {
 
-// A flip that has seen this many checks is lost.
+// A flip that is still pending after this many checks is considered lost.
 constexpr int kFlipChecks = 3;
 
 class DisplaySink final : public Sink {

@@ -131,7 +131,7 @@ void Fifo::make_spare()
         hidden_.clear();
         return;
     }
-    // Nobody may read the spare who may not read the FIFO.
+    // The spare must not be readable by anyone who cannot read the FIFO.
     const UniqueFd spare(open(hidden_.c_str(), O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC));
     const bool same_group = fchown(spare.get(), status.st_uid, status.st_gid) == 0 ||
                             fchown(spare.get(), geteuid(), status.st_gid) == 0;

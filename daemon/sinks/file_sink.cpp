@@ -15,7 +15,7 @@ namespace {
 constexpr std::chrono::seconds kStall{1};
 /// A longer gap is not filled. The copies would come as one burst, and a slow reader would never catch up.
 constexpr double kLongestGapSeconds = 10;
-/// Of a period. Above a half, so that jitter does not make it repeat and skip by turns.
+/// In frame periods. It is above 0.5, so that jitter does not cause alternating repeats and skips.
 constexpr double kSlack = 0.75;
 
 // A file's first frames wait for this many intervals, or this long, if the rate has to be measured.
@@ -153,7 +153,8 @@ std::optional<Lease<HostBuffer>> FileSink::next_due(const std::stop_token& stop)
     });
 }
 
-/// Whether the next frame needs a rate that more frames would tell better. The mutex must be held.
+/// Whether the next frame needs a measured rate, and more frames would make that more accurate. The mutex
+/// must be held.
 bool FileSink::is_measuring() const
 {
     const ClipFormat& format = queue_.front()->format;
@@ -242,7 +243,7 @@ bool FileSink::write(const HostBuffer& frame, const std::stop_token& stop)
             log::info("writing {} to {}", raw_ ? "raw frames" : "Y4M", file_.current_name());
         const Ratio rate = rate_of(frame);
         period_ = 1 / rate.value();
-        // A clip that states no rate is passed on so, as in a replay.
+        // If a clip has no frame rate, the output has none either, as in a replay.
         ClipFormat stated = frame.format;
         if (!lossless_)
             stated.rate = rate;

@@ -21,7 +21,7 @@ public:
     /// The cause is plainly still there, and looking for it is cheap.
     void postpone(Clock::time_point now) { retry_ = now + kFirstDelay; }
 
-    /// True if this is news.
+    /// Returns whether the change should be logged.
     bool fail(Clock::time_point now)
     {
         const bool recent = delay_.count() != 0 && now - retry_ < kSteady;
@@ -33,7 +33,7 @@ public:
         return !std::exchange(reported_, true);
     }
 
-    /// True if this is news.
+    /// Returns whether the change should be logged.
     bool succeed(Clock::time_point now)
     {
         active_ = false;

@@ -9,7 +9,7 @@ namespace ungrain::config {
 
 namespace {
 
-/// What comes before a closing "sigma", if there is one.
+/// The text before a trailing "sigma", if there is one.
 std::optional<std::string_view> factor_of_sigma(std::string_view text)
 {
     constexpr std::string_view kUnit = "sigma";

@@ -14,8 +14,8 @@ Node expand_chain(Node list);
 /// The id of such an item.
 const std::string& stage_id(const Node& stage);
 
-/// Takes an expanded chain. No stage may have one of the `reserved` names as its id. What an item
-/// does not state is as in the stage at its place in `start`, or without `start` the default.
+/// Takes an expanded chain. No stage may have one of the `reserved` names as its id. Values that an item
+/// omits come from the stage at the same position in `start`, or from the defaults without `start`.
 std::vector<StageConfig> read_stages(const Node& chain, const Names& reserved,
                                      std::span<const StageConfig> start = {});
 

@@ -14,7 +14,7 @@ namespace {
 
 constexpr double kHuge = 1e300;
 
-/// Levenshtein's.
+/// The Levenshtein distance.
 size_t edit_distance(std::string_view a, std::string_view b)
 {
     std::vector<size_t> row(b.size() + 1);
@@ -48,7 +48,7 @@ std::string_view nearest(std::string_view name, const Names& names)
     return best;
 }
 
-/// The likely slip behind text that is neither a known name nor a valid value.
+/// The likely typing mistake behind text that is neither a known name nor a valid value.
 std::string_view likely_slip(std::string_view text)
 {
     std::string pointed(text);

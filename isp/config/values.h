@@ -25,7 +25,7 @@ struct Node {
     std::string key; ///< Its own, within a map.
     std::string key_where;
 
-    /// A scalar that stands for a value which is in force.
+    /// A scalar that represents a value of the active configuration.
     static Node in_force(std::string text);
 
     const Node* find(std::string_view name) const;
@@ -40,15 +40,15 @@ struct Node {
 
 using Names = std::vector<std::string_view>;
 
-/// Says that `name` is no `what`, which of `names` is nearest, and what they all are.
+/// Reports that `name` is not a known `what`, suggests the nearest of `names`, and lists them all.
 [[noreturn]] void fail_unknown(std::string_view where, std::string_view what, std::string_view name,
                                const Names& names);
-/// Says that the node's key takes `allowed`, and not what it has. `detail` ends the message.
+/// Reports that the node's value is invalid, and that its key takes `allowed`. `detail` ends the message.
 [[noreturn]] void fail_value(const Node& node, std::string_view allowed, std::string_view detail = "");
 
-/// Passes a map, and a null node as an empty one.
+/// Accepts a map, or a null node as an empty map.
 void require_map(const Node& node);
-/// Fails unless the node is a map of none but these keys.
+/// Fails unless the node is a map with only these keys.
 void check_keys(const Node& map, std::string_view what, const Names& names);
 
 /// Empty unless all of `text` is a finite number from `min` to `max`.

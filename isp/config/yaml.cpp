@@ -21,7 +21,7 @@ namespace {
 constexpr size_t kMaxDepth = 16;
 constexpr size_t kMaxNodes = 20000;
 
-/// What a node comes to, with its aliases spelt out.
+/// The size of a node once its aliases are expanded.
 struct Bulk {
     size_t nodes = 0;
     size_t text = 0;
@@ -89,7 +89,7 @@ public:
     void OnMapEnd() override { close(); }
 
 private:
-    /// How the numbers of a list have been set apart so far.
+    /// How the numbers of a list have been separated so far.
     struct Commas {
         std::string last;
         YAML::Mark last_mark = YAML::Mark::null_mark();
@@ -208,7 +208,7 @@ Node parse_document(const std::string& text, std::string_view name, bool positio
     }
 }
 
-/// yaml-cpp ends no line at a lone CR, so one comment could swallow the whole file.
+/// yaml-cpp does not treat a lone CR as a line ending, so one comment could swallow the whole file.
 std::string with_newlines(std::string_view text)
 {
     std::string result(text);
@@ -221,7 +221,7 @@ std::string with_newlines(std::string_view text)
     return result;
 }
 
-/// What comes along with pasted text. yaml-cpp would misread it, or complain of something else.
+/// Artefacts of pasted text, which yaml-cpp would misread or report with a misleading error.
 void refuse_pasting_slips(const std::string& text, std::string_view name)
 {
     constexpr std::string_view kNoBreakSpace = "\xc2\xa0";

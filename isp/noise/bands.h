@@ -11,7 +11,8 @@ namespace ungrain {
 /// How many of a 4x4 block's coefficients each band has.
 inline constexpr std::array kBandCoefficients{2, 3, 4, 6};
 
-/// The band of a block's coefficient, counted in reading order from 1: the mean is in none.
+/// The band that a coefficient belongs to. Coefficients are numbered in raster order; number 0, the block's
+/// mean, is in no band.
 constexpr size_t band_of(size_t coefficient)
 {
     return std::min<size_t>(coefficient / 4 + coefficient % 4, 4) - 1;

@@ -13,7 +13,7 @@ namespace {
 // Enough for an estimate within a few per cent, whatever the frame's size.
 constexpr double kLumaBlocks = 1600;
 constexpr double kChromaBlocks = 400;
-/// U and V, of this frame and of the last.
+/// Per block: room for U and V, from the current and the previous frame.
 constexpr size_t kSamplesKept = size_t{4} * MEASURED_SIDE * MEASURED_SIDE;
 
 Size choose_grid(Size plane, double most)

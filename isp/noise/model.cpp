@@ -50,7 +50,7 @@ Reduction reduction_at(const Amount& strength, float halfway, const std::array<f
 
 Reduction reduction_of_mean(const Amount& strength, float halfway, float side)
 {
-    // A band's frequency, in units of the coarsest's; a mean passes what is coarser than its window.
+    // Each band's frequency, relative to the lowest. Averaging passes noise that is coarser than its window.
     constexpr std::array kFrequencies{2.0F, 3.5F, 5.0F, 7.0F, 1.0F, 1.75F, 2.5F, 3.5F};
     std::array<float, 8> least{};
     for (size_t i = 0; i < least.size(); ++i)
@@ -106,10 +106,10 @@ Noise NoiseModel::describe(Queue& queue, const Frame& frame, std::span<const Fra
     } else {
         if (!meter_)
             meter_.emplace(queue, size_);
-        // A plane too small to measure has the noise of rounding.
+        // A plane that is too small to measure is assumed to have only quantisation noise.
         if (fresh_)
             kernels_->assume.run(queue, {1, 1}, 0, white_noise(std::sqrt(1.0 / 12)), bands_);
-        // Noise is measured far better between two frames, so a first one is compared with the next.
+        // Noise is measured far better between two frames, so the first frame is compared with the next.
         if (fresh_ && !ahead.empty())
             meter_->enqueue(queue, ahead.front(), std::exchange(fresh_, false), bands_);
         meter_->enqueue(queue, frame, std::exchange(fresh_, false), bands_);

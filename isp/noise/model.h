@@ -12,7 +12,7 @@
 
 namespace ungrain {
 
-/// A copy of a frame's noise, for as long as the frame waits.
+/// A copy of a frame's noise description, kept while the frame waits in a section.
 class StoredNoise {
 public:
     StoredNoise(Device& device, Size size);
@@ -30,11 +30,14 @@ class NoiseModel {
 public:
     NoiseModel(Queue& queue, NoiseConfig config, Size size);
 
-    /// Queues the description of the next frame. `ahead` has those after it that are at hand.
+    /// Queues the work that describes the next frame's noise. `ahead` holds any later frames that are already
+    /// available.
     Noise describe(Queue& queue, const Frame& frame, std::span<const Frame> ahead = {});
-    /// What a stage leaves of `noise`. It is valid until the next call but one.
+    /// Describes the noise that remains after a stage. The result is overwritten by the second call after
+    /// this one.
     Noise pass_on(Queue& queue, const Noise& noise, const NoiseEffect& effect);
-    /// For kernels whose strengths are all in code values. It costs nothing, and means nothing.
+    /// A placeholder for kernels whose strengths are all in code values. It queues no work, and its contents
+    /// are meaningless.
     Noise unused() const { return {size_, &bands_, &luma_map_, &chroma_map_}; }
 
     Noise warm_up(Queue& queue, const Frame& frame);

@@ -12,7 +12,7 @@ namespace ungrain {
 MapLayout map_layout(Size plane);
 size_t map_bytes(Size plane);
 
-/// The noise at one place in a chain, as it lies on the device (kernels/strength.cl). It owns nothing.
+/// Describes the noise at one point in a chain, in device buffers (kernels/strength.cl). It owns nothing.
 struct Noise {
     /// A kernel's STRENGTH() parameter.
     using Arguments = std::tuple<const Buffer&, const Buffer&, StrengthLayout>;
@@ -43,7 +43,7 @@ Reduction reduction_of_mean(const Amount& strength, float halfway, float side);
 struct NoiseEffect {
     Reduction luma;
     Reduction chroma;
-    /// A stage that knows what it has left at each place hands on its own maps.
+    /// Set by a stage that knows the remaining sigma at each position, and so provides its own maps.
     const Buffer* luma_map = nullptr;
     const Buffer* chroma_map = nullptr;
 };

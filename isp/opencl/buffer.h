@@ -51,7 +51,7 @@ private:
     std::shared_ptr<_cl_mem> handle_;
 };
 
-/// Memory that the host and the device take turns on.
+/// Memory that the host and the device access alternately.
 class SharedBuffer {
 public:
     /// Allocates memory that suits the device: shared with it if it can, else pinned for quick copies.

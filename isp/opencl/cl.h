@@ -19,7 +19,7 @@ namespace ungrain {
 void check(cl_int status, std::string_view action, std::string_view object = {});
 
 DeviceInfo describe(const cl::Device& device);
-/// Tries whether the device works on a copy of the memory that a host pointer gives it.
+/// Tests whether the driver copies host-pointer memory instead of using it in place.
 bool copies_host_pointers(const cl::Device& device);
 /// The first that matches and can run the kernels, GPUs first. Throws an Error if there is none.
 cl::Device select_device(std::string_view selector);
@@ -42,13 +42,13 @@ struct Queue::Impl {
     explicit Impl(const Device::Impl& owner);
     ~Impl();
 
-    /// Queues the taking over of a Khronos import, unless this queue holds it already.
+    /// Enqueues the acquire of a Khronos import, unless this queue already holds it.
     cl_int acquire(cl_mem memory);
-    /// Queues the handing back of all that it holds.
+    /// Enqueues the release of all imports that this queue holds.
     cl_int release_all();
 
-    /// Moves on to a queue whose events know their times, until the next Device::finish(). False if the
-    /// driver has none.
+    /// Switches to a queue with profiling enabled, until the next Device::finish(). False if the driver has
+    /// none.
     bool start_profiling();
 
     struct Launch {
@@ -64,7 +64,7 @@ struct Queue::Impl {
     bool has_new_kernels = false; ///< Since the last Device::finish().
     Meter* meter = nullptr;
     bool timed = false;
-    std::vector<Launch> launches; ///< Whose end nobody has checked yet.
+    std::vector<Launch> launches; ///< Those whose completion status has not been checked yet.
     std::vector<cl::Buffer> acquired;
 };
 

@@ -26,7 +26,7 @@ std::string_view cure_for(cl_int status)
     case CL_MEM_OBJECT_ALLOCATION_FAILURE:
     case CL_INVALID_BUFFER_SIZE:
         return "The device is short of memory: try a smaller frame or a shorter chain";
-    case CL_OUT_OF_RESOURCES: // Drivers also report a fault or a reset of the GPU so.
+    case CL_OUT_OF_RESOURCES: // Drivers also use this code for a GPU fault or reset.
         return "The device is short of memory, or has been reset (see dmesg): try a smaller frame or a "
                "shorter chain";
     default: return "Check the driver with clinfo, or try 'device: cpu', which needs pocl-opencl-icd";

@@ -61,7 +61,8 @@ public:
     /// Throws a ConfigError if the device does not offer it.
     void force_route(std::optional<Route> route);
 
-    /// Hears of what the driver has refused and was worked around. Any thread that enqueues may call it.
+    /// Is told when the driver refused something and a workaround was used. Any thread that enqueues may call
+    /// it.
     void on_warning(std::function<void(const std::string&)> warn) { warn_ = std::move(warn); }
 
     /// The total size of the Buffers that exist now.

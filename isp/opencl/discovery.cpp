@@ -15,7 +15,7 @@ namespace {
 std::vector<cl::Platform> all_platforms()
 {
     std::vector<cl::Platform> platforms;
-    cl::Platform::get(&platforms); // Having none is an error to the loader.
+    cl::Platform::get(&platforms); // The loader treats having no platform as an error.
     return platforms;
 }
 

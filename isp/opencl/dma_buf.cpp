@@ -15,7 +15,7 @@
 namespace ungrain {
 namespace {
 
-/// Other failures mean that the memory is no dma-buf, or has no caches to look after.
+/// Other failures mean that the memory is no dma-buf, or needs no cache maintenance.
 void sync_caches(int fd, uint64_t flags)
 {
     dma_buf_sync request{flags};
@@ -71,7 +71,7 @@ bool DmaBuf::same_as(int fd) const
 
 void DmaBuf::use(size_t offset, size_t size)
 {
-    // Skipping less than this saves less than a second transfer costs.
+    // Transferring a gap smaller than this is cheaper than starting a second transfer.
     constexpr size_t kSmallGap = 4096;
     Part joined{offset, offset + size};
     for (auto part = used_.begin(); part != used_.end();) {

@@ -34,7 +34,7 @@ public:
     bool same_as(int fd) const;
     Buffer& buffer() const { return pixels_.buffer(); }
 
-    /// Declares bytes of buffer() that a plane takes up. Kernels may find no others there.
+    /// Declares a byte range of buffer() that a plane occupies. Other bytes may not reach the kernels.
     void use(size_t offset, size_t size);
 
     /// Queues what the device needs before it works on a new picture.
@@ -55,11 +55,11 @@ private:
     Mapping mapping_;
     std::optional<CpuAccess> access_;
     SharedBuffer pixels_;
-    std::vector<Part> used_; ///< In order, and apart.
+    std::vector<Part> used_; ///< Sorted, and not overlapping.
 };
 
-/// Whether a camera had better fill buffers from allocate_from_heap() than its own, of which `fd` is one:
-/// they are slow to read, and the device's route reads them with the CPU.
+/// Whether a camera should use buffers from allocate_from_heap() instead of its own, such as `fd`. True if
+/// its own are slow to read and the device's route reads them with the CPU.
 bool heap_would_help(Device& device, int fd, SpeedTest slow = reads_slowly);
 
 /// A cached, contiguous dma-buf of at least `size` bytes. Throws an Error that says why there is none.

@@ -73,12 +73,12 @@ std::shared_ptr<_cl_mem> import_khronos(const Device::Impl& device, int fd, size
 
 std::shared_ptr<_cl_mem> import_arm(const Device::Impl& device, int fd, size_t size, cl_mem_flags flags)
 {
-    // The extension neither takes the descriptor nor says that it may be closed, so it lasts as the buffer
-    // does.
+    // The extension neither takes ownership of the descriptor nor says that it may be closed, so a duplicate
+    // stays open as long as the buffer exists.
     const auto copy = std::make_shared<UniqueFd>(duplicate(fd));
     int number = copy->get();
-    // The CPU fills some cameras' buffers, so the driver must look after its caches. Drivers that do not know
-    // the property always do.
+    // The CPU fills some cameras' buffers, so the driver must keep the CPU's caches consistent. Drivers that
+    // do not know the property always do.
     cl_import_properties_arm properties[] = {CL_IMPORT_TYPE_ARM, CL_IMPORT_TYPE_DMA_BUF_ARM,
                                              CL_IMPORT_DMA_BUF_DATA_CONSISTENCY_WITH_HOST_ARM, CL_TRUE, 0};
     cl_int status = CL_SUCCESS;

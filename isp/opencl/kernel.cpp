@@ -13,11 +13,12 @@
 namespace ungrain {
 namespace {
 
-/// A kernel that has never started in its group keeps a smaller one after this many refusals in a row.
+/// If a kernel has never launched at its group size, a smaller size becomes permanent after this many
+/// consecutive refusals.
 constexpr int kRefusalsToSettle = 3;
 
-/// Drivers may refuse at the launch a group that they have said they take: Vivante's as an invalid size, and
-/// others for want of registers.
+/// Drivers may refuse at launch a group size that they advertised: Vivante's reports an invalid size, and
+/// others run out of registers.
 bool may_blame_group(cl_int status)
 {
     return status == CL_INVALID_WORK_GROUP_SIZE || status == CL_OUT_OF_RESOURCES;
@@ -83,7 +84,7 @@ _cl_event* Kernel::start(Size area)
                                       0, nullptr, &event);
     };
     cl_int status = enqueue();
-    if (status == CL_OUT_OF_RESOURCES) { // The earlier launches may hold what it lacks.
+    if (status == CL_OUT_OF_RESOURCES) { // Earlier launches may still hold the resources.
         check(queue.handle.finish(), "waiting for the device");
         status = enqueue();
     }
@@ -111,7 +112,7 @@ _cl_event* Kernel::start(Size area)
 void Kernel::launch(Size area, size_t bytes)
 {
     Queue::Impl& queue = queue_->impl();
-    // Without the driver's times, a timed kernel runs by itself against the host's clock.
+    // Without profiling, a timed kernel runs alone and is measured with the host's clock.
     const bool by_clock = queue.timed && !queue.start_profiling();
     if (by_clock)
         check(queue.handle.finish(), "waiting for the device");

@@ -83,7 +83,7 @@ private:
     Size tile_;
     size_t group_;
     bool has_started_ = false; ///< In a group of that size.
-    int refusals_ = 0;         ///< Of that group, in a row.
+    int refusals_ = 0;         ///< Consecutive refusals of that group size.
     bool is_new_ = true;
     Queue* queue_ = nullptr; ///< Of the run() under way.
     unsigned next_argument_ = 0;

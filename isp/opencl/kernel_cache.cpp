@@ -49,7 +49,8 @@ std::string checksum(const fs::path& file)
     return fmt::format("{:x} ", std::hash<std::string>()(read_whole_file(file, kRoomBytes).text));
 }
 
-/// Changes when the file is replaced, and not when it is damaged. Inodes alone are soon used again.
+/// Changes when the file is replaced, and not when it is damaged. The inode number alone is not enough, as
+/// those are soon reused.
 std::string identity(const fs::path& file)
 {
     struct statx status {};
@@ -112,7 +113,8 @@ std::string_view obstacle(const fs::path& folder)
 /// Deletes the files that cannot be trusted. Returns how many were damaged, or -1 if one is still there.
 int clean(const fs::path& folder)
 {
-    // Each process holds this lock for life. While another does, a file without a seal may be in the making.
+    // Each process holds this lock until it exits. While another process holds it, a file without a seal may
+    // still be being written.
     static UniqueFd lock;
     lock.reset(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
     const bool alone = ::flock(lock.get(), LOCK_EX | LOCK_NB) == 0;
@@ -207,13 +209,13 @@ void seal_kernel_cache()
         return;
     std::error_code error;
     for (const fs::path& file : files_in(folder, error)) {
-        // PoCL gives its files these names only once they are whole.
+        // PoCL gives its files these names only once they are complete.
         const bool finished =
             file.filename() == "program.bc" || (file.extension() == ".so" && file.parent_path() != folder);
         const std::string which = identity(file);
         if (!finished || read_seal(file).ends_with(which))
             continue;
-        // Another process must not find half a seal.
+        // Write and then rename, so that another process never reads a partial seal.
         const fs::path partial = fmt::format("{}.{}", file.string(), ::gettid());
         if (std::ofstream(partial) << checksum(file) << which << std::flush)
             fs::rename(partial, seal_of(file), error);

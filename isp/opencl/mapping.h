@@ -38,11 +38,12 @@ public:
     Importer(Device& device, Use use, SpeedTest slow = reads_slowly,
              std::string fdinfo = "/proc/self/fdinfo");
 
-    /// `memory` maps the dma-buf `fd`, which is only borrowed, and is -1 if there is none. It may be read.
-    /// After a refusal this and all later buffers take the next route; if one is forced, a ConfigError.
+    /// `memory` maps the dma-buf `fd`, which is only borrowed, and is -1 if there is none. It may be read. If
+    /// the driver refuses, this and all later buffers use the next route. If the route is forced, this throws
+    /// a ConfigError instead.
     SharedBuffer wrap(std::span<uint8_t> memory, int fd);
     Use use() const { return use_; }
-    /// Of the worst route that a buffer has taken.
+    /// Describes the worst route that any buffer has used.
     Hop hop() const;
 
 private:
@@ -55,7 +56,7 @@ private:
     std::string fdinfo_; ///< Where the kernel describes our descriptors.
     Route route_;
     bool settled_ = false; ///< Whether a buffer has taken route_.
-    std::string reasons_;  ///< Why it is no better one.
+    std::string reasons_;  ///< Why no better route is used.
 };
 
 /// For memory that the daemon has allocated itself.

@@ -38,8 +38,8 @@ void append_source(std::string& source, std::string_view name, std::set<std::str
     source += rest;
 }
 
-/// An exception from a driver's compiler, as for want of memory, leaves the driver's locks held. Going on
-/// would hang.
+/// An exception from a driver's compiler, such as when memory runs out, leaves the driver's locks held.
+/// Continuing would hang.
 cl_int compile(const cl::Program& program, const std::string& options) noexcept
 {
     return clBuildProgram(program(), 0, nullptr, options.c_str(), nullptr, nullptr);

@@ -89,7 +89,8 @@ void Queue::finish()
             meter->nanoseconds += nanoseconds(event);
     }
     queue.launches.clear(); // Before anything throws, as the meters need not outlive this call.
-    // A daemon may end only with a power cut, and PoCL writes a kernel's code at its first launch.
+    // PoCL writes a kernel's code at its first launch. Seal it now rather than at exit, because a daemon may
+    // run until the power is cut.
     if (std::exchange(queue.has_new_kernels, false))
         seal_kernel_cache();
     check(finished, "waiting for the device");

@@ -37,8 +37,8 @@ public:
 
     /// Waits for all queued work. Like fence(), it hands back the dma-bufs that kernels have used.
     void finish();
-    /// Starts the work queued so far, and marks its end. A `spent` fence, of which there is no other copy,
-    /// lends its memory, so that nothing is allocated.
+    /// Starts the work queued so far, and marks its end. If `spent` is the only copy of an old fence, its
+    /// memory is reused to avoid an allocation.
     Fence fence(Fence spent = {});
     /// Work queued from now on starts only after a fence of another queue. The caller does not wait.
     void start_after(const Fence& fence);

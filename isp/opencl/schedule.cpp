@@ -21,13 +21,14 @@ std::string_view family(std::string_view name)
     return name.substr(0, name.find(':'));
 }
 
-/// Half a tile's row, which is its chroma, must be whole vectors.
+/// A tile's chroma row, which is half its width, must be an integer number of vectors.
 int width_multiple(const Schedule& base)
 {
     return std::max(kTileMultiple, 2 * base.lanes);
 }
 
-/// A lone work-item runs other kernel bodies than a group does, so a variant stays on its side of that line.
+/// Groups of one work-item run different kernel code from larger groups, so a variant cannot switch between
+/// the two.
 bool is_possible(const Schedule& base, Size tile, int group)
 {
     const auto fits = [](int side, int multiple) {

@@ -11,7 +11,8 @@ size_t column_sums_bytes(int width, int luma_rows)
     return sizeof(int16_t) * Size{LEVEL_PITCH(width), divide_up(luma_rows, CHECKED_ROWS)}.area();
 }
 
-/// Chroma has half as many runs in a row as luma, and they too should fill the work-items.
+/// A chroma row has half as many runs as a luma row, so the tile is wide enough for chroma to keep all
+/// work-items busy too.
 Schedule compare_schedule(Schedule schedule)
 {
     schedule.tile = {512, CHECKED_ROWS};

@@ -11,15 +11,16 @@ class ChangeFinder {
 public:
     ChangeFinder(Queue& queue, Size size);
 
-    /// Notes whether a frame differs from the one that it was given last.
+    /// Records whether `frame` differs from the one passed in the previous call.
     void compare(Queue& queue, const Frame& frame);
-    /// Drops what has been noted.
+    /// Clears what compare() has recorded.
     void begin(Queue& queue) { result_.clear(queue); }
-    /// Decides, from the notes and from how `luma` lies to a history. With `forget` it is no repeat.
+    /// Decides whether the frame is a repeat, from compare()'s result, or a cut, from how well `luma` matches
+    /// `history`. With `forget`, the frame never counts as a repeat.
     void conclude(Queue& queue, const Plane& luma, const Noise::Arguments& strength, const Buffer& history,
                   const Buffer& vectors, int spacing, bool forget);
 
-    /// A Changes of kernels/sizes.h.
+    /// Holds a Changes struct (kernels/sizes.h).
     const Buffer& result() const { return result_; }
 
 private:

@@ -18,7 +18,7 @@ Size halved(Size size, int times)
     return {divide_up(size.width, 1 << times), divide_up(size.height, 1 << times)};
 }
 
-/// The noise at one level, of luma or of U and V.
+/// The size of a buffer that holds one level's residual, either for luma or for both U and V.
 size_t level_bytes(Size size, int level)
 {
     const auto bytes = [&](Size plane) {
@@ -82,7 +82,7 @@ public:
 
     NoiseEffect effect(const Params& params) const override
     {
-        // `least` is what stays of each fine band in a flat area.
+        // `least` is the fraction of the noise that remains in each fine band, in a flat area.
         const auto reduction = [&](std::string_view strength, std::string_view levels, float least) {
             const bool coarse = params.integer(levels) > 1;
             Reduction result =
@@ -113,7 +113,7 @@ private:
 
     Shrinker luma_;
     Shrinker chroma_;
-    Buffer half_; ///< The noise found at half size.
+    Buffer half_; ///< The residual at half size.
     Buffer quarter_;
 };
 

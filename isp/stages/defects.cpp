@@ -12,7 +12,8 @@ namespace {
 
 /// The running mean is over about this many frames.
 constexpr int kMeanFrames = 32;
-/// After so many frames the mean changes slowly, and specks and columns are sought in one frame of kTurns.
+/// After this many frames the mean changes slowly, so specks and columns are only searched for once every
+/// kTurns frames.
 constexpr int kLearningFrames = 8;
 constexpr int kTurns = 4;
 /// The steps between columns are averaged over about this many measurements.
@@ -34,8 +35,8 @@ struct Stripes {
         lists.clear(queue);
     }
 
-    /// `inputs` are the first arguments of the measuring kernel, which reads `bytes`. At a `rate` of 1,
-    /// earlier measurements count for nothing.
+    /// `inputs` are the first arguments of the measuring kernel, which reads `bytes`. A `rate` of 1 discards
+    /// the earlier measurements.
     template <class... Inputs>
     void find(Queue& queue, float limit, float rate, size_t bytes, const Inputs&... inputs)
     {
@@ -78,8 +79,8 @@ public:
         const size_t samples = size.area() + 2 * size.half().area();
         const std::tuple in{job.in.y, job.in.u, job.in.v};
         const bool has_mean = frames_ > 0;
-        // A short mean would keep much of its frames' row noise, so they enter it corrected. A long one takes
-        // them nearly as they are, so that an early mistake fades.
+        // A mean of few frames would keep much of their row noise, so early frames are corrected before they
+        // are added. Later ones are added almost uncorrected, so that an early wrong correction fades.
         const float row_share = 6 / static_cast<float>(6 + frames_);
         frames_ = std::min(frames_ + 1, kMeanFrames);
         const float rate = 1 / static_cast<float>(frames_);
@@ -115,7 +116,7 @@ public:
     }
 
 private:
-    /// A search goes by the counts of the one before, so the first frame takes two.
+    /// Each search uses the counts from the previous one, so the first frame is searched twice.
     void mark_specks(const Job& job)
     {
         const Amount& noise = job.params.amount("noise");
@@ -141,10 +142,10 @@ private:
     Stripes rows_, columns_;
     Kernel remember_, find_in_luma_, find_in_chroma_, admit_ranks_, mend_;
     Buffer marks_, means_, census_;
-    int frames_ = 0;       ///< In the mean.
-    int measurements_ = 0; ///< In the columns' average.
-    float noise_left_ = 1; ///< The mean's sigma over a frame's.
-    uint8_t phase_ = 0; ///< Counts frames. The dither moves with it, so that `temporal` averages that away.
+    int frames_ = 0;       ///< The number of frames in the mean.
+    int measurements_ = 0; ///< The number of measurements in the columns' average.
+    float noise_left_ = 1; ///< The sigma of the mean, relative to that of a single frame.
+    uint8_t phase_ = 0;    ///< Counts frames, to vary the dither so that `temporal` averages it away.
     bool has_census_ = false;
 };
 

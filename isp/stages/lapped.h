@@ -19,11 +19,11 @@ inline Schedule lapped_schedule(Schedule schedule, int planes, int model)
     if (schedule.lanes == 1 && model == kLargeModel)
         schedule = find_schedule("mobile");
     if (schedule.lanes == 16) {
-        // With the 16 samples of its halo, a row of the tile should be whole vectors of blocks.
+        // With the 16 samples of its halo, a tile row should hold an integer number of vectors of blocks.
         schedule.tile = {2 * schedule.tile.width - 16, 2 * schedule.tile.height};
     }
-    // One block fills an embedded GPU's registers. The tile is as wide as 32 KiB of local memory allow,
-    // for less halo, and the group has a work-item for each of its corners.
+    // One block fills an embedded GPU's registers. The tile is as wide as 32 KiB of local memory allows,
+    // which makes the halo relatively smaller, and the group has a work-item for each block corner.
     schedule = wide_schedule(schedule);
     if (schedule.wide) {
         schedule.tile.width += (planes == 1 ? 2 : 1) * kTileMultiple;
@@ -38,7 +38,7 @@ inline int model_of(const Params& params)
     return std::min(params.integer("effort") - 1, kLargeModel);
 }
 
-/// Of three arrays of kernels/weights/, the model's weights for luma (1 plane) or for chroma (2).
+/// Picks the model's weights for luma (1 plane) or chroma (2 planes) from the arrays in kernels/weights/.
 template <class... Arrays>
 std::span<const float> choose_weights(int model, int planes, const Arrays&... arrays)
 {

@@ -7,7 +7,7 @@ namespace ungrain {
 
 size_t history_bytes(Size values)
 {
-    // Vectors that overhang the last row read on, into one more.
+    // One extra row, because vector loads can run past the end of the last row.
     return sizeof(int16_t) * Size{HISTORY_PITCH(values.width), values.height + 1}.area();
 }
 
@@ -16,7 +16,7 @@ MotionSearch::Level::Level(Device& device, Size of, int vector_spacing)
       spacing(vector_spacing), grid{GRID_POINTS(of.width, spacing), GRID_POINTS(of.height, spacing)},
       findings(device, sizeof(float) * FINDING_PLANES *
                            Size{FINDING_PITCH(grid.width), grid.height + 2 * FINDING_MARGIN}.area()),
-      // The temporal stage reads 16 points at a time, also from the last.
+      // The temporal stage reads 16 points at a time, even when it starts at the last point.
       vectors(device, 2 * sizeof(int16_t) * (grid.area() + 16))
 {
 }

@@ -13,13 +13,13 @@ size_t history_bytes(Size values);
 /// Finds where each part of a frame was in the history of its luma (kernels/motion.cl).
 class MotionSearch {
 public:
-    /// `spacing` is that of the vectors: 16 or 8 samples.
+    /// `spacing` is the distance between motion vectors: 16 or 8 samples.
     MotionSearch(Device& device, Size size, int spacing);
 
     /// Takes in the next frame. Without a history, it starts afresh and all vectors are zero.
     void enqueue(Queue& queue, const Plane& luma, const Buffer* history);
 
-    /// Makes `luma` the frame that the next one is searched in, in place of the one before it.
+    /// Makes the next coarse search compare against `luma` instead of the previous frame.
     void compare_with(Queue& queue, const Plane& luma);
 
     /// Pairs of 16-bit integers, in sixteenths of a sample, for grid() points.
@@ -46,7 +46,7 @@ private:
     Kernel settle_;
     Level coarse_;
     Level fine_;
-    /// Of this frame and of the last.
+    /// Thumbnails of the current and the previous frame.
     std::array<Buffer, 2> thumbs_;
     int now_ = 0;
 };

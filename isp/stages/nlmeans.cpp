@@ -10,23 +10,24 @@
 namespace ungrain {
 namespace {
 
-/// Luma is built apart from chroma, whose larger scratch memory would shrink its tile.
+/// Luma gets its own program, because chroma needs more scratch memory and would shrink luma's tile.
 Program build(Device& device, const Params& params, int planes)
 {
     const int patch = params.integer("patch");
     const int search = params.integer("search");
     Schedule schedule = device.schedule();
     const int halo = patch + search;
-    // The rounding in the body for one work-item depends on its tile. Three arrays count as whole areas,
-    // which is a little too much, because a tighter count would change the picture on CPUs with small caches.
+    // In the variant for a single work-item, rounding depends on the tile size. Three arrays are counted at
+    // their full area, a slight overestimate, because a tighter count would change the output on CPUs with
+    // small caches.
     Program::Scratch scratch =
         SCRATCH_OF(VECTORS_ARRAYS(halo, planes, VECTORS_AREA(halo), VECTORS_AREA(halo)));
-    // That body needs much memory, even for a small tile.
+    // That variant needs a lot of local memory, even for a small tile.
     Schedule smallest = schedule;
     smallest.tile = {16, 16};
     if (schedule.group == 1 && 2 * scratch(smallest) > device.info().local_memory)
         schedule = find_schedule("mobile");
-    // The others are scalar, and have work for one work-item in each block of 4x2 or 4x4.
+    // The other variants are scalar, and use one work-item for each 4x2 or 4x4 block.
     schedule = wide_schedule(schedule);
     // Only a discrete GPU has the registers for the larger block.
     schedule.wide |= schedule.group > 1 && device.info().is_gpu && device.info().shares_host_memory;
@@ -73,8 +74,8 @@ public:
 
     NoiseEffect effect(const Params& params) const override
     {
-        // It is halfway where the rest of the window, whose patches differ by 2 sigma^2, weighs as much as
-        // the centre.
+        // The filter has half its full effect when the rest of the window, whose patches differ by 2 sigma^2,
+        // has the same total weight as the centre.
         const float side = 2.0F * static_cast<float>(params.integer("search")) + 1;
         const float exponent = std::log(side * side - 1) + params.real("floor");
         const auto reduction = [&](std::string_view h, std::string_view mix) {

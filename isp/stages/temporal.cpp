@@ -74,14 +74,15 @@ struct Track {
     Blender blend;
     std::optional<Blender> blend_ahead;
     std::optional<Kernel> remember;
-    /// Those at `now` are the latest. The other history is free, and holds the next frame if that is used.
+    /// Index `now` holds the latest. The other history buffer is free, and holds the next frame if `delay` is
+    /// set.
     std::array<Buffer, 2> history, state;
     Buffer map;
     int now = 0;
     bool valid = false;
 };
 
-/// Finds how a frame lies to the picture that it is blended with.
+/// Finds the motion, repeats and cuts between a frame and the picture that it is blended with.
 struct Survey {
     Survey(Queue& queue, const Params& params, Size size)
         : spacing(vector_spacing(params)), changes(queue, size)
@@ -144,7 +145,7 @@ public:
     }
 
 private:
-    /// Cuts are found in luma, which needs a strength for that even if it is left alone.
+    /// Cuts are detected in luma, so that needs a luma strength even when luma is not filtered.
     static Noise::Arguments cut_strength(const Job& job)
     {
         const Amount& chroma = job.params.amount("chroma");
@@ -153,7 +154,7 @@ private:
         return job.noise.luma(chroma.in_sigma ? Amount{1, true} : chroma);
     }
 
-    /// Blends `in` with the track's history at `other`, and leaves what it learns at 1 - `other`.
+    /// Blends `in` with the track's history at `other`, and writes the new history to 1 - `other`.
     static void run(Blender& blender, const Job& job, const Track& track, const Survey& survey,
                     const Frame& in, const Frame& out, int other, bool forget)
     {
@@ -216,8 +217,8 @@ private:
     Track chroma_;
     Survey past_;
     std::optional<Survey> future_;
-    bool future_valid_ = false;           ///< Its last vectors are of this scene.
-    std::optional<ScratchFrame> between_; ///< The frame after its history, and before the next frame.
+    bool future_valid_ = false;           ///< The last vectors of `future_` belong to this scene.
+    std::optional<ScratchFrame> between_; ///< Blended with the history, but not yet with the next frame.
 };
 
 } // namespace

@@ -34,7 +34,7 @@ struct Shrinkage : WaveletSettings {
 
     Reduction reduction(int levels) const
     {
-        // What the coarsest plane holds of each band, after 1, 2, 3 and more levels.
+        // The fraction of each noise band that remains in the coarsest plane, after 1, 2, 3 and more levels.
         constexpr std::array<std::array<float, 8>, 4> kLeast{{
             {0.7F, 0.4F, 0.2F, 0.08F, 0.9F, 0.8F, 0.7F, 0.5F},
             {0.25F, 0.1F, 0.05F, 0.03F, 0.6F, 0.35F, 0.2F, 0.1F},

@@ -52,7 +52,7 @@ void ClipInput::settle_chroma_rows(const RawBytes& bytes, const std::string& fil
     // The picture comes first, since a cut-off file may have any length.
     bool padded = frames_end_at_seams(bytes, layout);
     bool unpadded = frames_end_at_seams(bytes, shorter);
-    // Padding starts with a seam too, so two seams speak for it.
+    // Padding also starts with a seam, so two seams are evidence of padding.
     const bool seen = padded || unpadded;
     if (padded == unpadded) {
         padded = bytes.fits(layout);

@@ -59,7 +59,7 @@ protected:
     bool may_pad_luma_alone() const;
     /// Takes those rows out of the layout if the picture, or else the length, shows none.
     void settle_chroma_rows(const RawBytes& bytes, const std::string& file);
-    /// Warns or fails if the bytes speak against the layout.
+    /// Warns or fails if the data contradicts the layout.
     void check_raw(const RawBytes& bytes, const std::string& file);
 
 private:

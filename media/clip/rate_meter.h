@@ -16,7 +16,7 @@ public:
     void add(int64_t timestamp_ns);
     /// How many intervals between frames it has seen.
     size_t count() const { return count_; }
-    /// Leaves pauses out, and gives a whole number if that is within 1 %. Empty before the second frame.
+    /// Leaves pauses out, and rounds to an integer if that is within 1 %. Empty before the second frame.
     std::optional<Ratio> rate() const;
 
 private:

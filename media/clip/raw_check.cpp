@@ -127,7 +127,7 @@ std::string doubt_layout(const RawBytes& bytes, const Layout& assumed, const Cli
         return {};
 
     std::string cures;
-    // A cut-off file may fit a layout by chance, so the picture must not speak against that.
+    // A cut-off file may fit a layout by chance, so the picture's content must not contradict it.
     const auto offer = [&](const Layout& other, const std::string& cure) {
         const bool likely = bytes.fits(other) &&
                             (seen != 0 ? other.luma_stride == seen

@@ -21,14 +21,14 @@ struct RawBytes {
 
     /// Refers to `bytes`.
     static RawBytes in_memory(Holds holds, std::span<const uint8_t> bytes);
-    /// Whether the length is right for that layout. That of a beginning is right for none.
+    /// Whether the length is right for that layout. Always false if these bytes are only the start of a clip.
     bool fits(const Layout& layout) const;
 };
 
 /// Whether there is a second frame, and the picture breaks off where each of the first few ends.
 bool frames_end_at_seams(const RawBytes& bytes, const Layout& layout);
 
-/// What speaks against the layout that `options` led to, and the cure, as a clause. Empty if nothing does.
+/// The evidence against the layout from `options`, and how to fix it, as a clause. Empty if there is none.
 std::string doubt_layout(const RawBytes& bytes, const Layout& assumed, const ClipOptions& options);
 
 } // namespace ungrain

@@ -52,7 +52,7 @@ private:
     int color_space_ = -1;
 };
 
-/// Whether a warning is one that webcams earn with every good frame. libturbojpeg has no codes for them.
+/// Whether a warning is one that webcams trigger even with good frames. libturbojpeg has no codes for them.
 bool is_harmless(std::string_view warning, std::string_view before_end_marker)
 {
     if (warning.starts_with("Invalid SOS parameters") || warning.starts_with("Warning: unknown JFIF"))

@@ -27,7 +27,7 @@ public:
 
     Layout layout() const { return Layout::packed(PixelFormat::I420, size_); }
 
-    /// Returns why the picture cannot be used, or nothing if it is whole and has this decoder's size.
+    /// Returns why the picture cannot be used, or nothing if it is intact and has this decoder's size.
     [[nodiscard]] std::string decode(std::string_view jpeg);
     /// Writes the picture that was just decoded, in layout().
     void copy_to(std::span<uint8_t> frame) const;

@@ -5,7 +5,7 @@
 
 namespace ungrain {
 
-/// The good frames of an MJPEG stream. The first that decodes whole decides their size.
+/// The good frames of an MJPEG stream. The first that decodes without damage decides their size.
 class MjpegStream {
 public:
     /// Reads up to that frame, or throws an Error about the clip `name`. The others are for JpegSplitter.

@@ -57,9 +57,9 @@ public:
     /// Premultiplied by its opacity.
     const Color& at(int x, int y) const { return pixels_[y * size_.width + x]; }
 
-    /// The share of a pixel that lies in a shape, given how far inside the edge its centre is.
+    /// The fraction of a pixel that lies in a shape, given how far inside the edge its centre is.
     float cover(float depth) const { return saturate(depth * scale_ + 0.5F); }
-    /// The share of a pixel on lines of `width` that lie at every multiple of `period`.
+    /// The fraction of a pixel on lines of `width` that lie at every multiple of `period`.
     float lines(float position, float period, float width) const;
 
     /// Lays shade(x, y) over all that is in `box`.

@@ -15,7 +15,7 @@ constexpr int kStarts = 1 << 16;
 constexpr float kNeighbour = 0.12F;
 /// Chroma rows from one independent row of blotches to the next.
 constexpr int kBlotchRows = 5;
-/// Shares of the luma's sigma.
+/// Fractions of the luma sigma.
 constexpr float kChromaFine = 0.45F;
 constexpr float kChromaCoarse = 0.3F;
 

@@ -18,8 +18,8 @@ public:
     ~Pattern();
 
     /// Writes frame `number` into `memory`. The layout has this pattern's size; its padding is left alone.
-    /// `sigma` is the RMS of the luma noise in mid-grey, in code values; 0 gives the clean twin.
-    /// The same arguments give the same picture, in any order and on any thread.
+    /// `sigma` is the RMS of the luma noise in mid-grey, in code values; 0 gives the clean scene. The same
+    /// arguments give the same picture, in any order and on any thread.
     void render(uint64_t number, double sigma, const Layout& layout, std::span<uint8_t> memory) const;
 
 private:

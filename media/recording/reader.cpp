@@ -103,7 +103,7 @@ std::map<uint64_t, std::string> find_relatives(const fs::path& first, Header hea
             if (other == header)
                 found.emplace(other.segment, path);
         } catch (const Error&) {
-            continue; // It is no whole segment.
+            continue; // Not a complete segment.
         }
     }
     return found;

@@ -1,5 +1,5 @@
 // A spectrum is made as a mix of white noises, each blurred by another amount. The energy that a blur leaves
-// in each measured band is known, so the shares follow from a fit that keeps them positive.
+// in each measured band is known, so the weights follow from a fit that keeps them positive.
 
 #include "tools/autotune/grain.h"
 

@@ -16,7 +16,7 @@ using Affects = Knob::Affects;
 /// A search never turns a plane off.
 constexpr double kLeast = 0.05;
 
-/// Two digits, and halves of the second from 1.0 to 2.0, where whole ones are too far apart.
+/// Rounds to two significant digits, or to steps of 0.05 between 1.0 and 2.0, where 0.1 would be too coarse.
 double typed(double value)
 {
     if (value <= 0)
@@ -121,7 +121,7 @@ std::string key_of(const StageConfig& stage, const ParamSpec& spec)
     return fmt::format("{}.{}", stage.id, spec.name);
 }
 
-/// A later picture is a price that no score shows.
+/// Added latency is a cost that no score shows.
 bool sets_the_delay(const StageConfig& stage, const ParamSpec& spec)
 {
     if (spec.type != ParamType::Integer || spec.unit != "frames")

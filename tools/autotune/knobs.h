@@ -38,14 +38,14 @@ struct Knob {
     double position(double value) const;
     /// The nearest value that is allowed, and that a person would type.
     double value_at(double position) const;
-    /// `steps` further on that scale. A whole number goes to its neighbour in that direction.
+    /// `steps` further on that scale. An integer moves to its neighbour in that direction.
     double moved(double value, double steps) const;
 };
 
 /// What can be searched in some stages, as their tables tell.
 class Knobs {
 public:
-    /// One knob, or a luma knob and its chroma twin, which one trial judges both.
+    /// One knob, or a luma knob and its chroma twin, which a single trial can score together.
     using Group = std::vector<size_t>;
 
     /// Each of `kept` names a stage, or a "stage.parameter", to leave alone. Throws a UsageError for any

@@ -16,7 +16,7 @@ struct Material {
     std::optional<FrameNoise> noise; ///< As measured, if there is no reference.
 };
 
-/// `reference` is null or of the clip's size, and `gain` overrules the clip's. Throws an Error if either has
+/// `reference` is null or of the clip's size, and `gain` overrides the clip's. Throws an Error if either has
 /// no frame.
 Material load_material(Device& device, ClipReader& clip, ClipReader* reference, std::optional<double> gain);
 

@@ -15,12 +15,12 @@ namespace {
 
 using Group = Knobs::Group;
 
-/// The improvement in dB for which a value is changed. A whole number may cost time, so it has to earn more.
+/// The improvement in dB needed to change a value. Changing an integer may cost time, so it needs more.
 constexpr double kMargin = 0.003;
 constexpr double kWholeMargin = 0.02;
-/// Times vary, so a chain is made slower only up to this share of the budget.
+/// Times vary, so a chain is made slower only up to this fraction of the budget.
 constexpr double kHeadroom = 0.95;
-/// Of a candidate that is too slow, or for which no trial or build is left.
+/// The score of a candidate that is too slow, or for which no trial or build is left.
 constexpr Quality kRefused{-1000, -1000};
 
 /// Every strength that could make sense, a doubling apart: the start may lie where nothing changes.
@@ -160,7 +160,7 @@ private:
         return best;
     }
 
-    /// Climbs along each real number, or each whole one.
+    /// Hill-climbs along each real parameter, or each integer one.
     Setting sweep(Setting best, bool whole, double step)
     {
         for (const Group& group : knobs_.groups())
@@ -178,7 +178,7 @@ private:
         return best;
     }
 
-    /// With the tables' defaults for the whole numbers, or for the real ones that are no strengths.
+    /// With the tables' defaults for the integers, or for the real parameters other than strengths.
     Setting with_usual(Setting setting, bool whole) const
     {
         for (size_t i = 0; i < knobs_.size(); ++i)
@@ -201,8 +201,8 @@ private:
                             *budget_ms_, std::min(ms(quickest), ms(knobs_.start()))));
     }
 
-    /// Lowers whole numbers until the chain fits, always the one that loses the least for the time it saves.
-    /// At worst that ends at the quickest setting, which is known to fit.
+    /// Lowers integer parameters until the chain fits, always the one that loses the least for the time it
+    /// saves. At worst that ends at the quickest setting, which is known to fit.
     Setting fit(Setting setting)
     {
         const auto lowered = [&](size_t i) {

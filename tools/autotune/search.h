@@ -8,10 +8,10 @@
 
 namespace ungrain::autotune {
 
-/// The search counts its work and reads no clock, so that it always takes the same way. Only getting within a
-/// time budget may take more than these.
+/// The search counts its work and reads no clock, so that it is deterministic. Only getting within a time
+/// budget may take more than these.
 inline constexpr int kMaxTrials = 240;
-inline constexpr int kMaxBuilds = 8; ///< Sets of whole numbers and choices, beside the start's.
+inline constexpr int kMaxBuilds = 8; ///< Combinations of integers and choices, besides the initial one.
 
 /// PSNR in dB.
 struct Quality {
@@ -19,7 +19,8 @@ struct Quality {
     double chroma = 0;
 
     /// The one figure that is searched for, with the 6:1:1 weights that are usual in video coding. Whatever a
-    /// plane lacks of `floor` counts ten times more, so that one plane is not bought with the other.
+    /// plane lacks of `floor` counts ten times more, so that one plane is not improved at the other's
+    /// expense.
     double merit(const Quality& floor) const
     {
         return 0.75 * luma + 0.25 * chroma -
@@ -30,7 +31,7 @@ struct Quality {
 /// What the search asks about a candidate.
 struct Judge {
     std::function<Quality(const Stages&)> quality;
-    /// For a frame. It is asked only under a budget, and once for each set of whole numbers and choices.
+    /// For a frame. It is asked only under a budget, and once for each combination of integers and choices.
     std::function<double(const Stages&)> ms;
 };
 

@@ -17,7 +17,7 @@ std::vector<int> positions(int side)
     const int length = side > kLongestSide ? kCropSide : side;
     std::vector<int> result;
     for (int crop = 0; crop < crops; ++crop) {
-        // In the middle of its share of the side, and on a chroma sample.
+        // Centred in its part of the side, and on a chroma sample.
         const int first = (side * (2 * crop + 1) / crops - length) / 4 * 2;
         for (int i = 0; i < length; ++i)
             result.push_back(first + i);

@@ -15,7 +15,7 @@ inline constexpr size_t kTakeFrames = 16;
 /// A frame as packed I420.
 using Pixels = std::vector<uint8_t>;
 
-/// A run of frames with their clean twins.
+/// A run of frames with their clean references.
 struct Take {
     struct Pair {
         Pixels noisy;

@@ -14,12 +14,13 @@ using namespace ungrain::bench;
 
 /// Rounding to 8 bits alone measures 0.3.
 constexpr float kLeastSigma = 0.6F;
-/// The improvement in dB for which the start is given up. One on the test scene carries over only in part.
+/// The improvement in dB needed to replace the initial settings. An improvement on the test scene carries
+/// over only partly to real footage.
 constexpr double kLeastImprovement = 0.01;
 constexpr double kLeastImprovementOnScene = 1;
 
-/// Times whole chains as `bench` does, in shorter rounds. Real values hardly change a time, so it keeps one
-/// for all that builds alike, and the report shows the time by which the search decided.
+/// Times whole chains as `bench` does, in shorter rounds. Real parameters hardly affect the time, so one
+/// measurement is kept for all chains that build alike, and the report shows the time that the search used.
 struct Stopwatch {
     Device& device;
     FrameLoop& loop;

@@ -67,8 +67,8 @@ double ScheduleSearch::hopeless_ms() const
     return kHopeless * best;
 }
 
-/// The trials lay minutes apart, while clocks and load changed. So the device's own schedule, which comes
-/// first, and the few that beat it now take turns.
+/// The trials ran minutes apart, while clocks and load changed. So the device's own schedule, which comes
+/// first, and the few that beat it are timed again, alternately.
 std::vector<Trial> ScheduleSearch::run_final()
 {
     std::vector<Trial> finalists = trials_;

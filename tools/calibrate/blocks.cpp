@@ -10,7 +10,7 @@ namespace ungrain::calibration {
 namespace {
 
 constexpr double kMostSites = 2048;
-/// Clipping this share of the samples takes 3 % off sigma.
+/// Clipping this fraction of the samples takes 3 % off sigma.
 constexpr double kClippedShare = 0.03;
 /// Between dark and bright blocks, for a line through the two to be trusted.
 constexpr double kLeastContrast = 16;

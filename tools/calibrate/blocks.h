@@ -35,7 +35,7 @@ Snapshot take_snapshot(const HostPicture& picture);
 /// The mean of each luma block.
 std::vector<double> levels_of(const Snapshot& snapshot);
 
-/// A change of exposure or light, as what undoes it.
+/// A change of exposure or light, expressed as the correction that undoes it.
 struct Exposure {
     double scale = 1;
     double shift = 0;

@@ -146,7 +146,7 @@ void add_tune(CLI::App& app)
                 throw UsageError("--live takes its frames and settings from the daemon, so leave out " +
                                  (name == "input" ? "the clip" : name));
     });
-    // An unset shell variable must not steer whichever daemon has the default socket.
+    // An unset shell variable must not select whichever daemon has the default socket.
     const auto not_empty = [](const std::string& value) { return value.empty() ? "it is empty" : ""; };
     command.add_option("--socket", options.socket, "The daemon's control socket")
         ->type_name("PATH")

@@ -25,7 +25,7 @@ void change(const Target& target, const Json& request)
 /// The program and every command take these.
 void add_target(CLI::App& app, Target& target)
 {
-    // An unset shell variable must not steer whichever daemon has the default socket.
+    // An unset shell variable must not select whichever daemon has the default socket.
     const auto not_empty = [](const std::string& value) { return value.empty() ? "it is empty" : ""; };
     app.add_option("--socket", target.socket, "The daemon's control socket")
         ->type_name("PATH")

@@ -7,7 +7,7 @@
 namespace ungrain::ctl {
 namespace {
 
-/// Names come from devices and files, and must not steer the terminal.
+/// Names come from devices and files, and must not send control codes to the terminal.
 std::string text(const Json& object, const char* field)
 {
     const Json& value = object.at(field);

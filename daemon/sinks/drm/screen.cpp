@@ -27,8 +27,8 @@ std::array<ColorProperty, 2> color_properties(ColorSpace color)
              {"COLOR_RANGE", limited ? "YCbCr limited range" : "YCbCr full range"}}};
 }
 
-/// A plane that lacks these properties has a matrix that nothing tells. One driver, Rockchip's, uses BT.601
-/// on some chips and BT.709 on others.
+/// If a plane lacks these properties, its colour matrix is unknown. Rockchip's driver, for example, uses
+/// BT.601 on some chips and BT.709 on others.
 bool shows_nv12(const Plane& plane, ColorSpace color)
 {
     const auto can_set = [&](const ColorProperty& property) {

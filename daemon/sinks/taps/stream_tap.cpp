@@ -24,10 +24,10 @@ constexpr size_t kMinBuffers = 3;
 constexpr size_t kMaxBuffers = 64;
 // Beyond this many waiting lines, a run of lost frames shares one.
 constexpr size_t kMaxWaiting = 256;
-// Fewer turns between the two ends. The kernel may grant less.
+// A large buffer means fewer switches between sender and receiver. The kernel may grant less.
 constexpr int kSocketBytes = 1 << 20;
 
-/// A frame that waits to be sent, or without a buffer the news of lost ones.
+/// A frame that waits to be sent or, if it has no buffer, a notice of lost frames.
 struct TapEntry {
     Lease<HostBuffer> buffer;
     FrameInfo info;
@@ -46,7 +46,7 @@ recording::Header make_header(const Device& device, const Format& format)
             .id = fmt::format("{:08x}{:08x}", random(), random())};
 }
 
-/// A snapshot's length is not the client's to choose.
+/// Snapshots and pairs have a fixed number of frames, whatever the client asks for.
 TapRequest with_length(const TapRequest& request)
 {
     if (request.kind == TapRequest::Kind::Recording)
@@ -264,7 +264,7 @@ std::shared_ptr<Tap> TapSet::add(const Format& format, const TapRequest& request
 {
     constexpr int kMostTaps = 4;
     reap();
-    // A second would reset the history behind the first one's back.
+    // A second recording would reset the chain's history without the first one noting it.
     if (request.kind == TapRequest::Kind::Recording && recordings() > 0)
         throw Error("a recording is under way already; wait for its end, or stop it");
     if (std::ranges::count_if(taps_, [](const auto& tap) { return !tap->stopped(); }) >= kMostTaps)

@@ -121,7 +121,7 @@ size_t choose_format(std::string_view camera, std::span<const FormatOffer> offer
         size_is_to_blame = size_is_to_blame || size.has_value();
         if (!size || !within_limits(*size))
             continue;
-        wanted = wanted.value_or(*size); // No other format may buy its rate with a smaller picture.
+        wanted = wanted.value_or(*size); // Later formats must not win on frame rate with a smaller picture.
         const std::pair off(size_distance(*size, *wanted),
                             rate_counts ? rate_shortfall(rate_of(i, *size), config) : 0);
         if (off == std::pair(0, 0.0) || is_named(i))

@@ -186,7 +186,8 @@ bool is_early_raspberry_pi(const lc::ControlInfoMap& offered)
     return find_offer(offered, "ExposureValue") && !find_offer(offered, "ExposureTimeMode");
 }
 
-/// While its automatic is on, an ISP ignores a fixed value, and a webcam may refuse the whole request.
+/// While the matching automatic mode is on, an ISP ignores a fixed value, and a webcam may refuse the whole
+/// request.
 void hold_automatics(lc::ControlList& list, const lc::ControlInfoMap& offered)
 {
     const auto named = [&](std::string_view name) {
@@ -225,7 +226,7 @@ lc::ControlValue neutral_value(const ControlOffer& offer, const lc::ControlInfoM
         return is_early_raspberry_pi(offered) ? lc::ControlValue(int32_t{0}) : lc::ControlValue();
     if (id->name() == "AnalogueGain")
         return is_early_raspberry_pi(offered) ? lc::ControlValue(0.0F) : lc::ControlValue();
-    // Any value of these would hold the automatic off.
+    // Any value of these would keep the automatic mode off.
     if (id->name() == "ColourGains" || id->name() == "ColourTemperature")
         return {};
     const bool usable = info.def().type() == id->type() && !info.def().isArray() && length_of(*id) == kScalar;

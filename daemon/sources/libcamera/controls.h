@@ -10,7 +10,7 @@
 
 namespace ungrain {
 
-/// Reads the configuration's controls, and turns off the automatics that would override them. Throws a
+/// Reads the configuration's controls, and turns off the automatic modes that would override them. Throws a
 /// ConfigError that says what the camera would accept.
 libcamera::ControlList parse_controls(std::span<const CameraControl> controls,
                                       const libcamera::ControlInfoMap& offered);
@@ -25,8 +25,8 @@ void turn_off_filters(libcamera::ControlList& list, const libcamera::ControlInfo
 std::optional<double> set_frame_rate(libcamera::ControlList& list, const libcamera::ControlInfoMap& offered,
                                      std::optional<double> fps);
 
-/// What takes a running camera from `before` to `after`. A control keeps its last value, so each that is
-/// no longer named is given back to the automatics, or gets its default, where the camera tells one.
+/// What takes a running camera from `before` to `after`. A control keeps its last value, so each that is no
+/// longer named returns to automatic mode, or to its default if the camera reports one.
 libcamera::ControlList replace_controls(const libcamera::ControlList& before, libcamera::ControlList after,
                                         const libcamera::ControlInfoMap& offered);
 

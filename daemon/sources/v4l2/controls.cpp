@@ -62,7 +62,7 @@ void Controls::replace(std::span<const CameraControl> controls)
         return std::ranges::count(named, offer, &Setting::offer) == 0;
     };
 
-    // Backwards, so that a manual value is undone before its automatic comes on again.
+    // Backwards, so that a manual value is undone before its automatic mode is turned on again.
     std::vector<Setting> settings;
     for (auto old = named_.rbegin(); old != named_.rend(); ++old)
         if (unnamed(old->offer))

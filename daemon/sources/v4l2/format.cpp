@@ -148,7 +148,7 @@ std::optional<Rect> whole_view(Node& node)
     return usual ? usual : selection(node, V4L2_SEL_TGT_CROP_BOUNDS);
 }
 
-/// Analogue video has not, so it is meant to be scaled to another shape.
+/// Analogue video has non-square pixels, so it is meant to be scaled to another aspect ratio.
 bool has_square_pixels(Node& node)
 {
     v4l2_cropcap query{.type = kSelectionType};
