@@ -167,6 +167,16 @@ void read_user(const Node& node, RtspSinkConfig& sink)
              "user must be a name in letters, digits and . _ -. The password belongs in 'password_file'");
 }
 
+/// `max_size: 20`, meant as gigabytes, would delete every earlier video.
+void check_sizes(const Node& node, const SeriesLimits& limits)
+{
+    constexpr uint64_t kLeastBytes = 50'000;
+    for (const auto& [key, bytes] :
+         {std::pair("max_size", limits.max_size), std::pair("segment_size", limits.segment_size)})
+        if (const Node* value = node.find(key); value && bytes < kLeastBytes)
+            fail_value(*value, "at least 50 kB", ". A number alone is bytes, so add a unit, as in 20G");
+}
+
 void check_access(const Node& node, const RtspSinkConfig& sink)
 {
     if (sink.user.empty() != sink.password_file.empty())
@@ -262,6 +272,8 @@ std::vector<Key<GstreamerSinkConfig>> gstreamer_keys()
 
 void check_last_sink(const Node& node, std::span<const SinkConfig> sinks)
 {
+    if (const auto* video = std::get_if<VideoSinkConfig>(&sinks.back()))
+        check_sizes(node, video->limits);
     const auto* sink = std::get_if<RtspSinkConfig>(&sinks.back());
     if (!sink)
         return;

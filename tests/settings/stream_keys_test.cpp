@@ -51,6 +51,8 @@ TEST(StreamKeys, AMistakeIsNamedWithItsCure)
          "another 'user'"},
         {"sinks: [{type: video, path: a.avi}]", ".mp4 or .mkv"},
         {"sinks: [{type: video, path: 'rtmp://host/a.mp4'}]", "not a URL"},
+        {"sinks: [{type: video, path: a.mp4, max_size: 20}]", "add a unit"},
+        {"sinks: [{type: video, path: a.mkv, segment_size: 4096}]", "add a unit"},
         {"sinks: [{type: file, path: a.mp4}]", "type video"},
         {"sinks: [gstreamer]", "needs a 'pipeline'"}};
     for (const auto& [text, cure] : cases)

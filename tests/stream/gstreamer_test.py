@@ -33,6 +33,7 @@ class Pipeline(Rig):
         for pipeline, status, cure in (("fakesink speed=1", 78, 'no property "speed"'),
                                        ("videotestsrc ! fakesink", 78, "without a source"),
                                        ("x264enc", 78, "end it in a sink"),
+                                       ("x264enk ! fakesink", 1, "spelling"),
                                        ("pipewiresink2", 1, "gstreamer1.0-pipewire")):
             self.configure(sink(pipeline))
             self.assertIn(cure, self.run_daemon(status=status))
@@ -47,6 +48,11 @@ class Pipeline(Rig):
         eventually(lambda: "stalled" in (self.sink(1)["detail"] or ""))
         self.await_frames(3)
         self.stop(daemon)
+
+    def test_one_without_an_encoder_says_so(self) -> None:
+        self.configure(sink("mp4mux ! fakesink"))
+        self.start()
+        eventually(lambda: "start it with an encoder" in (self.sink()["detail"] or ""))
 
     def test_no_client_of_the_socket_can_set_it(self) -> None:
         self.configure(sink("fakesink"))

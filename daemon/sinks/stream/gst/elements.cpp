@@ -31,14 +31,15 @@ std::string package_of(std::string_view element)
     for (const auto& [start, package] : kPackages)
         if (element.starts_with(start))
             return fmt::format("gstreamer1.0-{}", package);
-    return "that has it (most are in gstreamer1.0-plugins-good, -bad and -ugly), or correct its name";
+    return "that has it (most are in gstreamer1.0-plugins-good, -bad and -ugly)";
 }
 
 void require(const std::string& element)
 {
     if (!is_installed(element))
         throw MissingPackage(
-            fmt::format("GStreamer has no element {}; install the package {}", element, package_of(element)));
+            fmt::format("GStreamer has no element {}; check its spelling, or install the package {}", element,
+                        package_of(element)));
 }
 
 GstElement* Row::add(const std::string& element, const char* name)
@@ -54,8 +55,10 @@ GstElement* Row::add(Ref<GstElement> element)
 {
     gst_bin_add(GST_BIN(bin()), element.get());
     if (last_ && !gst_element_link(last_, element.get()))
-        throw Error(fmt::format("{} cannot take what {} gives", GST_OBJECT_NAME(element.get()),
-                                GST_OBJECT_NAME(last_)));
+        throw Error(GST_IS_BIN(element.get())
+                        ? "the pipeline does not take raw video; start it with an encoder, such as x264enc"
+                        : fmt::format("{} cannot take what {} gives", GST_OBJECT_NAME(element.get()),
+                                      GST_OBJECT_NAME(last_)));
     return last_ = element.get();
 }
 
