@@ -203,7 +203,7 @@ Reply render(const Session& session, Renderer& renderer, const NoiseConfig& nois
 {
     const Json& frame = request.at("frame");
     if (!frame.is_number_unsigned() || frame.get<uint64_t>() >= static_cast<uint64_t>(session.frames))
-        throw UsageError(fmt::format("the frame must be a whole number from 0 to {}", session.frames - 1));
+        throw UsageError(fmt::format("the frame must be an integer from 0 to {}", session.frames - 1));
     const bool with_input = request.value("input", false);
     const auto [picture, stale, done] =
         renderer.render({read_stages(request), noise}, frame, request.value("exact", false));

@@ -166,7 +166,7 @@ export class Control {
         return printAmount(sliderScale(this.#spec, sigma).value(this.#slider.value / STEPS), sigma);
     }
 
-    /** Each whole number compiles kernels, so those wait for the slider's release. */
+    /** Each integer compiles kernels, so those wait for the slider's release. */
     #slide() {
         setSlider(this.#slider, this.#slider.value);
         if (this.#spec.whole) this.#field.value = this.#slid();
