@@ -53,7 +53,8 @@ int main(int argc, char** argv)
     check(ungrain_describe(context, width, height, &output));
     UngrainFrame in = make_frame(width, height), out = make_frame(output.width, output.height);
 
-    while (fread(in.planes[0].data, in.planes[0].size, 1, stdin) == 1) {
+    size_t got;
+    while ((got = fread(in.planes[0].data, 1, in.planes[0].size, stdin)) == in.planes[0].size) {
         check(ungrain_send(context, &in));
         write_ready_frames(context, &out);
     }
@@ -63,5 +64,7 @@ int main(int argc, char** argv)
     free(in.planes[0].data);
     free(out.planes[0].data);
     ungrain_close(context);
-    return 0;
+    if (got > 0)
+        fputs("denoise: the input ends in mid-frame; is the size right?\n", stderr);
+    return got > 0;
 }

@@ -28,7 +28,7 @@ class Frame(ctypes.Structure):
     _fields_ = [("struct_size", c_size_t), ("planes", Plane * 3), ("memory", c_int), ("format", c_int),
                 ("width", c_int), ("height", c_int), ("matrix", c_int), ("range", c_int), ("siting", c_int),
                 ("reserved", c_int), ("timestamp_ns", c_int64), ("sequence", c_uint64), ("gain", c_double),
-                ("exposure_us", c_double)]
+                ("exposure_us", c_double), ("tag", c_uint64)]
 
 
 class Output(ctypes.Structure):

@@ -1,5 +1,7 @@
 #include "gstreamer/caps.h"
 
+#include <utility>
+
 namespace ungrain::element {
 namespace {
 
@@ -24,11 +26,21 @@ void set_strings(GstStructure* structure, const char* field, const char* list)
     gst_structure_set_value(structure, field, &value);
 }
 
-/// Any crop, scaling or quarter turn changes the largest frame that is not square.
-bool keeps_sizes(const Resize& resize)
+/// Turns the sizes on one side of the chain into those on the other, as far as that can be known for a range.
+/// Any crop, scaling or quarter turn shows on the largest frame that is not square.
+void carry_sizes(GstStructure* structure, const Resize& resize)
 {
     constexpr Size kProbe{kMaxSide, kMaxSide - 2};
-    return resize(kProbe) == kProbe;
+    const auto result = resize(kProbe);
+    if (result == kProbe)
+        return;
+    g_autoptr(GstStructure) old = gst_structure_copy(structure);
+    gst_structure_remove_fields(structure, "width", "height", nullptr);
+    if (result != Size{kProbe.height, kProbe.width})
+        return;
+    for (const auto& [from, to] : {std::pair("width", "height"), std::pair("height", "width")})
+        if (const GValue* side = gst_structure_get_value(old, from))
+            gst_structure_set_value(structure, to, side);
 }
 
 void resize_structure(GstStructure* structure, const Resize& resize)
@@ -43,8 +55,7 @@ void resize_structure(GstStructure* structure, const Resize& resize)
             return;
         }
     }
-    if (!keeps_sizes(resize))
-        gst_structure_remove_fields(structure, "width", "height", nullptr);
+    carry_sizes(structure, resize);
 }
 
 /// States the colours, since GStreamer would otherwise guess them from the output's size and format.
@@ -104,13 +115,11 @@ GstCaps* output_caps_for(const GstCaps* input, const Resize& resize)
 
 GstCaps* input_caps_for(const GstCaps* output, const Resize& resize)
 {
-    const bool same_size = keeps_sizes(resize);
     GstCaps* yuv = gst_caps_new_empty();
     GstCaps* others = gst_caps_new_empty();
     for (guint i = 0; i < gst_caps_get_size(output); ++i) {
         GstStructure* structure = gst_structure_copy(gst_caps_get_structure(output, i));
-        if (!same_size)
-            gst_structure_remove_fields(structure, "width", "height", nullptr);
+        carry_sizes(structure, resize);
         set_strings(structure, "format", kYuvFormats);
         GstStructure* other = gst_structure_copy(structure);
         set_strings(other, "format", kOtherFormats);

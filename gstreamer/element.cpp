@@ -48,12 +48,11 @@ std::string& text_property(Properties& properties, guint id)
 void set_property(GObject* object, guint id, const GValue* value, GParamSpec*)
 {
     Properties& wanted = filter_of(object).wanted;
-    GST_OBJECT_LOCK(object);
+    const std::lock_guard lock(filter_of(object).wanted_mutex);
     if (id == kGain)
         wanted.gain = g_value_get_double(value);
     else
         text_property(wanted, id) = g_value_get_string(value) ? g_value_get_string(value) : "";
-    GST_OBJECT_UNLOCK(object);
 }
 
 void get_property(GObject* object, guint id, GValue* value, GParamSpec*)
@@ -61,12 +60,11 @@ void get_property(GObject* object, guint id, GValue* value, GParamSpec*)
     if (id == kStats)
         return g_value_take_boxed(value, filter_of(object).stats());
     Properties& wanted = filter_of(object).wanted;
-    GST_OBJECT_LOCK(object);
+    const std::lock_guard lock(filter_of(object).wanted_mutex);
     if (id == kGain)
         g_value_set_double(value, wanted.gain);
     else
         g_value_set_string(value, text_property(wanted, id).c_str());
-    GST_OBJECT_UNLOCK(object);
 }
 
 void install_properties(GObjectClass* object)
@@ -89,7 +87,7 @@ void install_properties(GObjectClass* object)
         g_param_spec_string(
             "schedule", "Schedule",
             "The one that 'ungrain bench --tune' found; empty to choose by the kind of device", "", at_start),
-        g_param_spec_double("gain", "Gain",
+        g_param_spec_double("sensor-gain", "Sensor gain",
                             "The sensor's analogue gain, for noise profiles; 0 if it is unknown", 0, 1e6, 0,
                             live),
         g_param_spec_boxed("stats", "Statistics",
@@ -182,8 +180,25 @@ gboolean sink_event(GstBaseTransform* element, GstEvent* event)
     return base().sink_event(element, event);
 }
 
+/// The base class would offer the output's own size first, which is the wrong one after a crop or a turn.
+gboolean query_input_caps(GstBaseTransform* element, GstQuery* query)
+{
+    GstCaps* wanted = nullptr;
+    gst_query_parse_caps(query, &wanted);
+    g_autoptr(GstCaps) ours = all_output_caps();
+    g_autoptr(GstCaps) output = gst_pad_peer_query_caps(GST_BASE_TRANSFORM_SRC_PAD(element), ours);
+    g_autoptr(GstCaps) all = all_input_caps();
+    g_autoptr(GstCaps) input = transform_caps(element, GST_PAD_SRC, output, all);
+    g_autoptr(GstCaps) result =
+        wanted ? gst_caps_intersect_full(wanted, input, GST_CAPS_INTERSECT_FIRST) : gst_caps_ref(input);
+    gst_query_set_caps_result(query, result);
+    return true;
+}
+
 gboolean query(GstBaseTransform* element, GstPadDirection direction, GstQuery* query)
 {
+    if (direction == GST_PAD_SINK && GST_QUERY_TYPE(query) == GST_QUERY_CAPS)
+        return query_input_caps(element, query);
     if (!base().query(element, direction, query))
         return false;
     if (direction == GST_PAD_SRC && GST_QUERY_TYPE(query) == GST_QUERY_LATENCY) {

@@ -11,16 +11,11 @@
 namespace ungrain::element {
 namespace {
 
-std::string as_lines(std::string settings)
+std::set<std::string> keys_of(std::string settings)
 {
     std::ranges::replace(settings, ';', '\n');
-    return settings;
-}
-
-std::set<std::string> keys_of(const std::string& settings)
-{
     std::set<std::string> keys;
-    std::istringstream lines(as_lines(settings));
+    std::istringstream lines(settings);
     for (std::string line; std::getline(lines >> std::ws, line);)
         keys.insert(line.substr(0, line.find_first_of(" =")));
     return keys;
@@ -30,11 +25,6 @@ std::set<std::string> keys_of(const std::string& settings)
 bool needs_reopening(const Properties& now, const Properties& next)
 {
     return now.config != next.config || !std::ranges::includes(keys_of(next.set), keys_of(now.set));
-}
-
-const char* unless_empty(const std::string& text)
-{
-    return text.empty() ? nullptr : text.c_str();
 }
 
 } // namespace
@@ -54,24 +44,22 @@ GstFlowReturn Filter::fail(int code)
     return GST_FLOW_ERROR;
 }
 
-Properties Filter::wanted_now() const
+Properties Filter::wanted_now()
 {
-    GST_OBJECT_LOCK(element_);
-    Properties copy = wanted;
-    GST_OBJECT_UNLOCK(element_);
-    return copy;
+    const std::lock_guard lock(wanted_mutex);
+    return wanted;
 }
 
 int Filter::open(const Properties& properties, Context& context)
 {
     const UngrainSettings settings{.struct_size = sizeof settings,
-                                   .config = unless_empty(properties.config),
-                                   .device = unless_empty(properties.device),
-                                   .schedule = unless_empty(properties.schedule)};
+                                   .config = properties.config.c_str(),
+                                   .device = properties.device.c_str(),
+                                   .schedule = properties.schedule.c_str()};
     UngrainContext* opened = nullptr;
     const int code = ungrain_open(&opened, &settings);
     context.reset(opened);
-    return code < 0 ? code : ungrain_set(opened, as_lines(properties.set).c_str());
+    return code < 0 ? code : ungrain_set(opened, properties.set.c_str());
 }
 
 bool Filter::start()
@@ -124,6 +112,16 @@ void Filter::update_latency()
         gst_element_post_message(GST_ELEMENT(element_), gst_message_new_latency(GST_OBJECT(element_)));
 }
 
+/// Puts a refused property back, so that it tells what is in force and does not spoil the next change.
+void Filter::restore(std::string Properties::*property, const char* name)
+{
+    const std::string refused = std::exchange(seen_.*property, applied_.*property);
+    if (const std::lock_guard lock(wanted_mutex); wanted.*property == refused)
+        wanted.*property = applied_.*property;
+    if (refused != applied_.*property)
+        g_object_notify(G_OBJECT(element_), name);
+}
+
 GstFlowReturn Filter::follow_properties()
 {
     const Properties before = std::exchange(seen_, wanted_now());
@@ -131,13 +129,15 @@ GstFlowReturn Filter::follow_properties()
         return GST_FLOW_OK;
 
     Context successor;
-    int code = needs_reopening(applied_, seen_) ? open(seen_, successor)
-                                                : call(ungrain_set, as_lines(seen_.set).c_str());
+    int code =
+        needs_reopening(applied_, seen_) ? open(seen_, successor) : call(ungrain_set, seen_.set.c_str());
     if (code == UNGRAIN_OK && successor && in_.finfo)
         code = ungrain_prepare(successor.get(), format_of(in_), in_.width, in_.height);
     if (code < 0) {
         GST_ELEMENT_WARNING(element_, LIBRARY, SETTINGS, ("%s. The old values stay", ungrain_error()),
                             (nullptr));
+        restore(&Properties::config, "config");
+        restore(&Properties::set, "set");
         return GST_FLOW_OK;
     }
     applied_ = seen_;

@@ -43,8 +43,8 @@ public:
     /// The caller owns it.
     GstStructure* stats();
 
-    /// Guarded by the element's object lock.
-    Properties wanted;
+    std::mutex wanted_mutex;
+    Properties wanted; ///< As the application has set them.
 
 private:
     struct Releaser {
@@ -56,8 +56,9 @@ private:
 
     /// Calls a function of the library on the context, under the lock.
     int call(auto function, auto... arguments);
-    Properties wanted_now() const;
+    Properties wanted_now();
     static int open(const Properties& properties, Context& context);
+    void restore(std::string Properties::*property, const char* name);
     GstFlowReturn receive(GstBuffer** output);
     uint64_t sequence_at(GstClockTime time);
     void update_latency();
@@ -66,7 +67,7 @@ private:
     GstBaseTransform* const element_;
     std::mutex mutex_; ///< Guards the context against queries. It is never held while pushing.
     Context context_;
-    Properties seen_;    ///< As last read, even if they were refused.
+    Properties seen_;    ///< As last read.
     Properties applied_; ///< What the context has.
     GstVideoInfo in_{}, out_{};
     std::deque<Buffer>

@@ -16,26 +16,37 @@ using namespace ungrain;
 
 namespace {
 
+bool given(const char* text)
+{
+    return text && *text;
+}
+
 config::LibraryConfig read_settings(const UngrainSettings& settings)
 {
-    if (settings.config && settings.yaml)
+    if (given(settings.config) && given(settings.yaml))
         throw UsageError("the settings have both 'config' and 'yaml'; leave one NULL");
-    if (settings.yaml)
+    if (given(settings.yaml))
         return config::parse_library_config(settings.yaml, "yaml");
-    const std::string name(settings.config ? settings.config : config::kDefaultPreset);
+    const std::string name(given(settings.config) ? settings.config : config::kDefaultPreset);
     return config::parse_library_config(config_text(name), name);
 }
 
 std::unique_ptr<Device> open_device(const UngrainSettings& settings, const config::LibraryConfig& config)
 {
-    // PoCL lists no device to one thread while another is making its first call.
+    // Drivers start up at the first call, so two contexts must not make it at once.
     static std::mutex first_call;
     const std::lock_guard lock(first_call);
-    auto device = std::make_unique<Device>(settings.device ? settings.device : config.device);
+    auto device = std::make_unique<Device>(given(settings.device) ? settings.device : config.device);
     device->force_route(config.route);
-    if (settings.schedule)
+    if (given(settings.schedule))
         device->set_schedule(find_schedule(settings.schedule));
     return device;
+}
+
+UngrainOutput output_of(Size size, size_t delay)
+{
+    return {sizeof(UngrainOutput), Layout::packed(PixelFormat::I420, size).bytes(), size.width, size.height,
+            delay};
 }
 
 template <class Enum>
@@ -95,12 +106,17 @@ void UngrainContext::on_device(Work work)
 
 UngrainOutput UngrainContext::describe(Size size) const
 {
-    const Size output = config_.output_size(size);
     size_t delay = 0;
     for (const StageConfig* stage : config_.enabled_stages())
         delay += stage->type->traits.delay(stage->params);
-    return {sizeof(UngrainOutput), Layout::packed(PixelFormat::I420, output).bytes(), output.width,
-            output.height, delay};
+    return output_of(config_.output_size(size), delay);
+}
+
+std::optional<UngrainOutput> UngrainContext::peek() const
+{
+    if (!chain_ || !chain_->ready())
+        return std::nullopt;
+    return output_of(chain_->output_size(), chain_->delay());
 }
 
 bool UngrainContext::settle(Size size)
@@ -166,7 +182,7 @@ bool UngrainContext::receive(UngrainFrame& frame)
     if (frame.format != UNGRAIN_FORMAT_NV12 && frame.format != UNGRAIN_FORMAT_I420)
         throw UsageError("frames can be received only as UNGRAIN_FORMAT_NV12 or UNGRAIN_FORMAT_I420");
     if (const Size size = chain_->output_size(); size != Size{frame.width, frame.height})
-        throw UsageError(fmt::format("the frame that is ready is {}x{}, not {}x{}; see ungrain_describe()",
+        throw UsageError(fmt::format("the frame that is ready is {}x{}, not {}x{}; see ungrain_peek()",
                                      size.width, size.height, frame.width, frame.height));
     const api::CallerPlanes planes(frame);
     if (in_.holds_any_of(planes))
@@ -207,10 +223,11 @@ void UngrainContext::reset()
     out_.clear();
 }
 
-void UngrainContext::set(std::string_view lines)
+void UngrainContext::set(std::string lines)
 {
+    std::ranges::replace(lines, ';', '\n');
     std::vector<std::string> settings;
-    std::istringstream stream{std::string(lines)};
+    std::istringstream stream(lines);
     for (std::string line; std::getline(stream >> std::ws, line);)
         settings.push_back(line.erase(line.find_last_not_of(" \t\r") + 1));
     ChainConfig next = config::change_chain(config_, config::Overrides(settings, "set"));

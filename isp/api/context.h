@@ -18,10 +18,11 @@ public:
     UngrainOutput describe(ungrain::Size size) const;
     bool prepare(ungrain::PixelFormat format, ungrain::Size size);
     bool send(const UngrainFrame& frame);
+    std::optional<UngrainOutput> peek() const;
     bool receive(UngrainFrame& frame);
     void drain();
     void reset();
-    void set(std::string_view lines);
+    void set(std::string lines);
     UngrainStats stats();
 
 private:

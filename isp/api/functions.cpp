@@ -87,9 +87,12 @@ T read_struct(const T* theirs, const char* name)
 template <class T>
 void write_struct(T ours, T* theirs, const char* name)
 {
-    ours.struct_size = stated_size(theirs, name);
-    std::memset(theirs, 0, ours.struct_size);
-    std::memcpy(theirs, &ours, std::min(ours.struct_size, sizeof(T)));
+    const size_t size = stated_size(theirs, name);
+    const size_t known = std::min(size, sizeof(T));
+    // A frame is passed in again, and its later fields must then still be checked.
+    ours.struct_size = std::is_same_v<T, UngrainFrame> ? size : known;
+    std::memset(theirs, 0, size);
+    std::memcpy(theirs, &ours, known);
 }
 
 } // namespace
@@ -136,6 +139,17 @@ int ungrain_prepare(UngrainContext* context, int format, int width, int height)
 int ungrain_send(UngrainContext* context, const UngrainFrame* frame)
 {
     return guarded([&] { return required(context, "context").send(read_struct(frame, "frame")); });
+}
+
+int ungrain_peek(const UngrainContext* context, UngrainOutput* output)
+{
+    return guarded([&] {
+        stated_size(output, "output");
+        const auto ready = required(context, "context").peek();
+        if (ready)
+            write_struct(*ready, output, "output");
+        return ready.has_value();
+    });
 }
 
 int ungrain_receive(UngrainContext* context, UngrainFrame* frame)

@@ -40,6 +40,14 @@ TEST(LibraryArguments, BadSettingsAreNamed)
     EXPECT_THAT(refusal({}, UNGRAIN_ERROR_ARGUMENT), HasSubstr("struct_size"));
 }
 
+TEST(LibraryArguments, EmptyTextsMeanTheDefault)
+{
+    const UngrainSettings settings{sizeof settings, "", "", "", ""};
+    UngrainContext* context = nullptr;
+    EXPECT_EQ(ungrain_open(&context, &settings), UNGRAIN_OK) << ungrain_error();
+    ungrain_close(context);
+}
+
 TEST(LibraryArguments, NullIsRefusedEverywhere)
 {
     const Context owner = open_context("chain: []");
@@ -48,14 +56,15 @@ TEST(LibraryArguments, NullIsRefusedEverywhere)
     UngrainFrame frame = frame_in(bytes, kSmall);
     UngrainOutput output{sizeof output};
     UngrainStats stats{sizeof stats};
-    EXPECT_THAT((std::array{ungrain_open(nullptr, nullptr), ungrain_describe(nullptr, 8, 8, &output),
-                            ungrain_describe(context, 8, 8, nullptr), ungrain_prepare(nullptr, 0, 8, 8),
-                            ungrain_send(nullptr, &frame), ungrain_send(context, nullptr),
-                            ungrain_receive(nullptr, &frame), ungrain_receive(context, nullptr),
-                            ungrain_drain(nullptr), ungrain_reset(nullptr), ungrain_set(nullptr, ""),
-                            ungrain_set(context, nullptr), ungrain_get_stats(nullptr, &stats),
-                            ungrain_get_stats(context, nullptr)}),
-                testing::Each(UNGRAIN_ERROR_ARGUMENT));
+    EXPECT_THAT(
+        (std::array{ungrain_open(nullptr, nullptr), ungrain_describe(nullptr, 8, 8, &output),
+                    ungrain_describe(context, 8, 8, nullptr), ungrain_prepare(nullptr, 0, 8, 8),
+                    ungrain_send(nullptr, &frame), ungrain_send(context, nullptr),
+                    ungrain_receive(nullptr, &frame), ungrain_receive(context, nullptr),
+                    ungrain_peek(nullptr, &output), ungrain_peek(context, nullptr), ungrain_drain(nullptr),
+                    ungrain_reset(nullptr), ungrain_set(nullptr, ""), ungrain_set(context, nullptr),
+                    ungrain_get_stats(nullptr, &stats), ungrain_get_stats(context, nullptr)}),
+        testing::Each(UNGRAIN_ERROR_ARGUMENT));
     ungrain_close(nullptr);
 }
 
@@ -137,6 +146,7 @@ TEST(LibraryArguments, AStructOfALaterReleaseWorksUnlessItUsesANewField)
     } asked{{sizeof asked}, 5};
     EXPECT_EQ(ungrain_get_stats(context.get(), &asked.stats), UNGRAIN_OK);
     EXPECT_EQ(asked.newer, 0);
+    EXPECT_EQ(asked.stats.struct_size, sizeof asked.stats);
 }
 
 /// Programs that were built against 0.2.0 rely on these. A new field goes after them.
@@ -146,7 +156,7 @@ TEST(LibraryArguments, TheLayoutOfTheStructsIsFrozen)
         GTEST_SKIP() << "the offsets are those of 64-bit machines";
     EXPECT_EQ(offsetof(UngrainSettings, time_stages), 40U);
     EXPECT_EQ(sizeof(UngrainPlane), 40U);
-    EXPECT_EQ(offsetof(UngrainFrame, exposure_us), 184U);
+    EXPECT_EQ(offsetof(UngrainFrame, tag), 192U);
     EXPECT_EQ(offsetof(UngrainOutput, delay), 24U);
     EXPECT_EQ(offsetof(UngrainStats, frame_ms), 136U);
 }

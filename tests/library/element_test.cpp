@@ -208,6 +208,19 @@ TEST_F(Element, PassesOnASizeThatIsWantedDownstreamUnlessItScales)
     }
 }
 
+TEST_F(Element, AsksForTheTurnedSizeAndPrefersNoneAfterACrop)
+{
+    for (const auto& [geometry, size, offer] :
+         {std::tuple("rotate: 90", Size{20, 48}, "height=(int)20, width=(int)48"),
+          {"crop: [4, 4, 20, 8]", {20, 8}, "width=(int)[ 2, 16384 ]"}}) {
+        Rig rig(fmt::format("chain: [geometry: {{{}}}]", geometry), caps_for(kWide), caps_for(size).c_str());
+        g_autoptr(GstCaps) offered = gst_pad_peer_query_caps(rig.harness->srcpad, nullptr);
+        g_autofree char* first = gst_structure_to_string(gst_caps_get_structure(offered, 0));
+        EXPECT_THAT(first, HasSubstr(offer));
+        rig.push(frames);
+    }
+}
+
 TEST_F(Element, TakesADmaBufWithoutACopy)
 {
     Rig rig(kLateChain);
@@ -326,7 +339,9 @@ TEST_F(Element, PropertiesChangeThePictureWhilePlaying)
         EXPECT_TRUE(output() == sharp);
         EXPECT_THAT(rig.message(GST_MESSAGE_WARNING), HasSubstr(property[0] == 's' ? "much" : "nite"));
     }
-    rig.set("config", rig.scratch.path("c.yaml").c_str());
+    g_autofree char* in_force = nullptr;
+    g_object_get(rig.harness->element, "set", &in_force, nullptr);
+    EXPECT_STREQ(in_force, "edge.gain=1; edge.limit=3");
     rig.set("set", "");
     EXPECT_TRUE(output() == frames);
 }
@@ -336,7 +351,7 @@ TEST_F(Element, TheGainPicksTheProfilesNoise)
     Rig rig("noise: " UNGRAIN_SOURCE_DIR "/tests/data/noise-profile-v1.yaml\nchain: [dct]");
     rig.push(frames);
     const Frames at_first = rig.pull();
-    rig.set("gain", "16");
+    rig.set("sensor-gain", "16");
     rig.push(frames);
     EXPECT_TRUE(rig.pull() != at_first);
 }
@@ -382,7 +397,7 @@ TEST_F(Element, TwoOnTwoThreadsDoNotMeet)
     auto first = std::async(std::launch::async, work, &late),
          second = std::async(std::launch::async, work, &usual);
     while (second.wait_for(std::chrono::milliseconds(1)) != std::future_status::ready)
-        late.stats(), usual.stats(), usual.set("gain", "0");
+        late.stats(), usual.stats(), usual.set("sensor-gain", "0");
     EXPECT_TRUE(first.get() == filter(open_context(kLateChain), many, kWide));
     EXPECT_TRUE(second.get() == filter(open_context("chain: default"), many, kWide));
 }

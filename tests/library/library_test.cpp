@@ -159,7 +159,7 @@ TEST_F(Library, ASettingTakesEffectWholeOrNotAtAll)
         EXPECT_EQ(ungrain_set(context.get(), bad), UNGRAIN_ERROR_CONFIG) << bad;
         EXPECT_TRUE(filter(context, frames, kSize) == frames) << bad;
     }
-    ASSERT_EQ(ungrain_set(context.get(), " edge.gain=1 \r\n\nedge.threshold=0\n"), UNGRAIN_OK)
+    ASSERT_EQ(ungrain_set(context.get(), " edge.gain=1 \r\n\nedge.limit=255; edge.threshold=0;"), UNGRAIN_OK)
         << ungrain_error();
     EXPECT_TRUE(filter(context, frames, kSize) ==
                 filter(open_context("chain: [edge: {threshold: 0, gain: 1}]"), frames, kSize));
@@ -170,15 +170,19 @@ TEST_F(Library, NoOrderOfCallsLosesOrRepeatsAFrame)
 {
     const Context context = open_context("chain: [temporal: {delay: 1}, geometry]");
     std::mt19937 random(2);
-    std::deque<std::pair<int64_t, Size>> expected;
+    std::deque<std::pair<uint64_t, Size>> expected;
     const auto receive = [&] {
         const Size size = expected.empty() ? kSize : expected.front().second;
+        UngrainOutput ready{sizeof ready};
+        const int peeked = ungrain_peek(context.get(), &ready);
         std::string bytes(4096, 0);
         UngrainFrame frame = frame_in(bytes, size);
         const int code = ungrain_receive(context.get(), &frame);
+        EXPECT_EQ(peeked, code);
         EXPECT_GE(code, 0) << ungrain_error();
         if (code == UNGRAIN_OK) {
-            EXPECT_EQ(frame.timestamp_ns, expected.at(0).first);
+            EXPECT_EQ(frame.tag, expected.at(0).first);
+            EXPECT_EQ((Size{ready.width, ready.height}), size);
             expected.pop_front();
         }
         return code == UNGRAIN_OK;
@@ -198,7 +202,7 @@ TEST_F(Library, NoOrderOfCallsLosesOrRepeatsAFrame)
             const Size size = choice == 5 ? Size{16, 20} : kSize;
             std::string bytes = frames[0];
             UngrainFrame frame = frame_in(bytes, size);
-            frame.timestamp_ns = step;
+            frame.tag = step;
             if (const int code = ungrain_send(context.get(), &frame); code != UNGRAIN_OK) {
                 ASSERT_EQ(code, UNGRAIN_AGAIN) << ungrain_error();
                 while (receive()) {

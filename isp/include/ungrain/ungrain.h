@@ -9,7 +9,8 @@
  * One thread at a time may use a context. Separate contexts are independent. The library prints nothing.
  *
  * Each struct starts with its own size, so that later releases can add fields at its end. Set `struct_size`,
- * and zero every field that you do not use: zero always means the default.
+ * and zero every field that you do not use: zero, NULL and "" always mean the default. In UngrainOutput and
+ * UngrainStats, the library lowers `struct_size` to the part that it has filled in.
  */
 #ifndef UNGRAIN_UNGRAIN_H
 #define UNGRAIN_UNGRAIN_H
@@ -92,6 +93,7 @@ typedef struct UngrainFrame {
     /* Analogue gain and exposure time, or 0 if unknown. Noise profiles follow the gain, and the history
        starts anew when their product jumps. */
     double gain, exposure_us;
+    uint64_t tag; /* Yours. The library only hands it back. */
 } UngrainFrame;
 
 typedef struct UngrainOutput {
@@ -108,7 +110,8 @@ typedef struct UngrainStats {
     const char* route;   /* How the last frame reached the device, and why. */
     const char* warning; /* What the driver last refused and the library worked around, or "". */
     size_t copies;       /* How often that frame was copied on its way in. */
-    /* With `time_stages`: the mean time a frame of each stage, since the chain was last built. */
+    /* With `time_stages`: the mean time a frame of each stage, since the chain was last built. The ids
+       "noise" and "copy" are the chain's own work. */
     size_t stage_count;
     const char* const* stage_ids;
     const double* stage_ms;
@@ -144,11 +147,16 @@ int ungrain_prepare(UngrainContext* context, int format, int width, int height);
 
    UNGRAIN_AGAIN means that earlier frames must come out first: receive all that there are, and send this one
    again. That happens if a receive was left out, or if a chain with a delay has to be rebuilt for a new size
-   or setting. */
+   or setting. It is not an error code, so test for it.
+
+   A size that the configuration's crop does not fit gives UNGRAIN_ERROR_CONFIG. */
 int ungrain_send(UngrainContext* context, const UngrainFrame* frame);
 
+/* Tells the size of the frame that is ready to receive, or returns UNGRAIN_AGAIN if none is. */
+int ungrain_peek(const UngrainContext* context, UngrainOutput* output);
+
 /* Writes the oldest frame into the planes that `frame` names, and waits until it is there. Set the format,
-   and the size that ungrain_describe() gave when that frame was sent. Returns UNGRAIN_AGAIN if none is ready.
+   and the size that ungrain_peek() gives. Returns UNGRAIN_AGAIN if none is ready.
 
    In host memory, bytes outside the picture are left alone. In a dma-buf they may be overwritten. */
 int ungrain_receive(UngrainContext* context, UngrainFrame* frame);
@@ -160,8 +168,9 @@ int ungrain_drain(UngrainContext* context);
  */
 int ungrain_reset(UngrainContext* context);
 
-/* Changes parameters as `--set` does, one to a line: "dct.luma=1.2 sigma\nedge.gain=0". Either all take
-   effect, from the next frame, or none does. Integers and choices compile kernels; other values do not. */
+/* Changes `chain`, `noise` or a stage as `--set` does: "dct.luma=1.2 sigma; edge.enabled=false". Semicolons
+   or newlines separate the settings. Either all take effect or none does, at the latest with the next frame
+   that is sent. Integers and choices compile kernels; other values do not. */
 int ungrain_set(UngrainContext* context, const char* settings);
 
 /* Waits for the device, and fills in `stats`. */
