@@ -28,13 +28,11 @@ static UngrainFrame make_frame(int width, int height)
                           .height = height};
 }
 
-static void write_ready_frames(UngrainContext* context, UngrainFrame* out)
+static void write_frame(const UngrainFrame* frame)
 {
-    while (check(ungrain_receive(context, out)) == UNGRAIN_OK) {
-        if (fwrite(out->planes[0].data, out->planes[0].size, 1, stdout) != 1 || fflush(stdout) != 0) {
-            perror("denoise: cannot write");
-            exit(1);
-        }
+    if (fwrite(frame->planes[0].data, frame->planes[0].size, 1, stdout) != 1 || fflush(stdout) != 0) {
+        perror("denoise: cannot write");
+        exit(1);
     }
 }
 
@@ -53,13 +51,21 @@ int main(int argc, char** argv)
     check(ungrain_describe(context, width, height, &output));
     UngrainFrame in = make_frame(width, height), out = make_frame(output.width, output.height);
 
-    size_t got;
-    while ((got = fread(in.planes[0].data, 1, in.planes[0].size, stdin)) == in.planes[0].size) {
+    /* The device works between send and receive, so that is where the reading and writing go. */
+    size_t got = fread(in.planes[0].data, 1, in.planes[0].size, stdin);
+    int has_output = 0;
+    while (got == in.planes[0].size) {
         check(ungrain_send(context, &in));
-        write_ready_frames(context, &out);
+        if (has_output)
+            write_frame(&out);
+        got = fread(in.planes[0].data, 1, in.planes[0].size, stdin);
+        has_output = check(ungrain_receive(context, &out)) == UNGRAIN_OK;
     }
+    if (has_output)
+        write_frame(&out);
     check(ungrain_drain(context));
-    write_ready_frames(context, &out);
+    while (check(ungrain_receive(context, &out)) == UNGRAIN_OK)
+        write_frame(&out);
 
     free(in.planes[0].data);
     free(out.planes[0].data);

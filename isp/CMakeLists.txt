@@ -57,7 +57,7 @@ set(presets fast.yaml default.yaml quality.yaml best.yaml night.yaml classic.yam
 list(TRANSFORM presets PREPEND ${PROJECT_SOURCE_DIR}/configs/)
 ungrain_embed(isp preset_files ${presets})
 
-add_library(libungrain SHARED api/context.cpp api/functions.cpp api/planes.cpp api/port.cpp)
+add_library(libungrain SHARED api/context.cpp api/functions.cpp api/head_start.cpp api/planes.cpp api/port.cpp)
 target_include_directories(libungrain PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(libungrain PRIVATE isp Threads::Threads)
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map)

@@ -88,7 +88,7 @@ UngrainContext::UngrainContext(const UngrainSettings& settings)
 UngrainContext::UngrainContext(const UngrainSettings& settings, config::LibraryConfig config)
     : config_(std::move(config.chain)), time_stages_(settings.time_stages != 0),
       device_(open_device(settings, config)), in_(*device_, Importer::Use::Read),
-      out_(*device_, Importer::Use::Write)
+      out_(*device_, Importer::Use::Write), head_start_(*device_)
 {
     device_->on_warning([this](const std::string& text) { warning_ = text; });
 }
@@ -114,7 +114,7 @@ UngrainOutput UngrainContext::describe(Size size) const
 
 std::optional<UngrainOutput> UngrainContext::peek() const
 {
-    if (!chain_ || !chain_->ready())
+    if (!ready())
         return std::nullopt;
     return output_of(chain_->output_size(), chain_->delay());
 }
@@ -123,7 +123,7 @@ bool UngrainContext::settle(Size size)
 {
     const bool fits = chain_ && chain_->size() == size;
     if (fits && !successor_)
-        return !chain_->ready();
+        return !ready();
     config_.output_size(size); // A size that the chain cannot take must not cause a drain.
     if (!sent_.empty()) {
         chain_->drain();
@@ -167,7 +167,9 @@ bool UngrainContext::send(const UngrainFrame& frame)
         in.siting = described.siting;
         sent_.push_back(frame);
         chain_->feed(in);
-        if (!chain_->ready())
+        if (chain_->ready())
+            head_start_.start(*chain_);
+        else
             in_.close();
     });
     send_time_ = Clock::now() - start;
@@ -176,7 +178,7 @@ bool UngrainContext::send(const UngrainFrame& frame)
 
 bool UngrainContext::receive(UngrainFrame& frame)
 {
-    if (!chain_ || !chain_->ready())
+    if (!ready())
         return false;
     const auto start = Clock::now();
     if (frame.format != UNGRAIN_FORMAT_NV12 && frame.format != UNGRAIN_FORMAT_I420)
@@ -188,10 +190,15 @@ bool UngrainContext::receive(UngrainFrame& frame)
     if (in_.holds_any_of(planes))
         throw UsageError("the chain cannot work in place; receive into another dma-buf than was sent");
     on_device([&] {
-        chain_->take(out_.open(planes));
-        out_.close();
+        if (head_start_.has_frame()) {
+            head_start_.deliver(planes, out_);
+        } else {
+            chain_->take(out_.open(planes));
+            out_.close();
+        }
         in_.close();
     });
+    head_start_.expect(planes);
 
     UngrainFrame result = sent_.front();
     sent_.erase(sent_.begin());
@@ -216,6 +223,7 @@ void UngrainContext::drain()
 void UngrainContext::reset()
 {
     sent_.clear();
+    head_start_.discard();
     if (chain_)
         chain_->discard();
     device_->finish();

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "isp/api/port.h"
+#include "isp/api/head_start.h"
 #include "isp/chain.h"
 #include "isp/config/top_level.h"
 #include "isp/opencl/device.h"
@@ -30,6 +30,7 @@ private:
 
     UngrainContext(const UngrainSettings& settings, ungrain::config::LibraryConfig config);
 
+    bool ready() const { return head_start_.has_frame() || (chain_ && chain_->ready()); }
     /// Makes the chain fit the size and the latest settings, unless frames have to come out first.
     bool settle(ungrain::Size size);
     /// After a failure of the device, nobody can tell which frames are whole.
@@ -41,6 +42,7 @@ private:
     std::string warning_;
     const std::unique_ptr<ungrain::Device> device_;
     ungrain::api::Port in_, out_;
+    ungrain::api::HeadStart head_start_;
     // The chains come after the ports, so that they wait for the device before the ports' memory is freed.
     std::unique_ptr<ungrain::Chain> chain_;
     std::unique_ptr<ungrain::Chain> successor_; ///< Built by set(), and waiting for the chain to be empty.

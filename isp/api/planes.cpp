@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <climits>
+#include <cstring>
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -34,6 +35,18 @@ size_t memory_size(const UngrainPlane& plane, int index, bool on_host)
             "plane {} has the descriptor {}, which must be a dma-buf that was exported with O_RDWR", index,
             plane.fd));
     return size;
+}
+
+/// Calls `visit` with each of the caller's rows, its offset in the packed layout, and its length.
+void for_each_row(const CallerPlanes& caller, auto visit)
+{
+    for (int i = 0; i < caller.count(); ++i) {
+        const UngrainPlane& plane = caller.planes[i];
+        const Extent tight = caller.packed.extent(i);
+        for (int row = 0; row < tight.rows; ++row)
+            visit(static_cast<uint8_t*>(plane.data) + plane.offset + row * plane.stride,
+                  tight.offset + row * tight.stride, tight.row_bytes);
+    }
 }
 
 } // namespace
@@ -91,6 +104,16 @@ size_t CallerPlanes::span(int plane) const
 {
     const Extent tight = packed.extent(plane);
     return planes[plane].stride * (tight.rows - 1) + tight.row_bytes;
+}
+
+void CallerPlanes::copy_to(std::span<uint8_t> memory) const
+{
+    for_each_row(*this, [&](uint8_t* row, size_t at, size_t bytes) { std::memcpy(&memory[at], row, bytes); });
+}
+
+void CallerPlanes::copy_from(std::span<const uint8_t> memory) const
+{
+    for_each_row(*this, [&](uint8_t* row, size_t at, size_t bytes) { std::memcpy(row, &memory[at], bytes); });
 }
 
 } // namespace ungrain::api

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <span>
 
 #include <ungrain/ungrain.h>
 
@@ -21,6 +22,9 @@ struct CallerPlanes {
     int count() const { return packed.plane_count(); }
     /// From the plane's first byte to its last.
     size_t span(int plane) const;
+    /// Between host planes and memory that is laid out as `packed`.
+    void copy_to(std::span<uint8_t> memory) const;
+    void copy_from(std::span<const uint8_t> memory) const;
 
     Layout packed; ///< The same picture without padding.
     bool on_host = true;

@@ -1,7 +1,6 @@
 #include "isp/api/port.h"
 
 #include <algorithm>
-#include <cstring>
 #include <utility>
 
 #include "isp/opencl/device.h"
@@ -26,7 +25,7 @@ Frame Port::open_host_memory()
     if (!copy_ || copy_->memory().size() != caller_.packed.bytes())
         copy_.emplace(device_, caller_.packed.bytes());
     if (reads()) {
-        copy_rows();
+        caller_.copy_to(copy_->memory());
         copy_->to_device();
     }
     return caller_.packed.frame(copy_->buffer());
@@ -60,19 +59,6 @@ DmaBuf& Port::import(int fd)
     return dma_bufs_.front();
 }
 
-void Port::copy_rows() const
-{
-    for (int i = 0; i < caller_.count(); ++i) {
-        const UngrainPlane& plane = caller_.planes[i];
-        const Extent tight = caller_.packed.extent(i);
-        for (int row = 0; row < tight.rows; ++row) {
-            uint8_t* theirs = static_cast<uint8_t*>(plane.data) + plane.offset + row * plane.stride;
-            uint8_t* ours = copy_->memory().data() + tight.offset + row * tight.stride;
-            std::memcpy(reads() ? ours : theirs, reads() ? theirs : ours, tight.row_bytes);
-        }
-    }
-}
-
 void Port::close()
 {
     if (!std::exchange(is_open_, false))
@@ -84,7 +70,7 @@ void Port::close()
         std::for_each_n(dma_bufs_.begin(), in_use_, [](DmaBuf& memory) { memory.download(); });
     device_.finish();
     if (copies_out)
-        copy_rows();
+        caller_.copy_from(copy_->memory());
     std::for_each_n(dma_bufs_.begin(), std::exchange(in_use_, 0),
                     [](DmaBuf& memory) { memory.end_access(); });
 }

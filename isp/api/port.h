@@ -32,7 +32,6 @@ private:
     Frame open_host_memory();
     Frame open_dma_bufs();
     DmaBuf& import(int fd);
-    void copy_rows() const;
     bool reads() const { return importer_.use() == Importer::Use::Read; }
 
     Device& device_;

@@ -126,6 +126,21 @@ TEST_F(Library, ALateFrameKeepsItsOwnMetadata)
                                   std::tuple(UNGRAIN_OK, 101, 8, 31)));
 }
 
+TEST_F(Library, TheOutputsFormatMayChangeFromFrameToFrame)
+{
+    const Context context = open_context("chain: [temporal]"), converter = open_context("chain: []");
+    Frames result;
+    for (size_t i = 0; i < frames.size(); ++i) {
+        const PixelFormat format = i % 3 == 0 ? PixelFormat::I420 : PixelFormat::Nv12;
+        std::string bytes(kFrameBytes, 0);
+        UngrainFrame frame = frame_in(bytes, kSize, format);
+        ASSERT_EQ(send(context, frames[i], kSize), UNGRAIN_OK);
+        ASSERT_EQ(ungrain_receive(context.get(), &frame), UNGRAIN_OK);
+        result.push_back(filter(converter, {bytes}, kSize, format).at(0));
+    }
+    EXPECT_TRUE(result == filter(open_context("chain: [temporal]"), frames, kSize));
+}
+
 TEST_F(Library, AResetDropsFramesAndHistory)
 {
     const Context context = open_context(kLateChain);

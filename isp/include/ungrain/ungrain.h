@@ -143,7 +143,8 @@ int ungrain_describe(const UngrainContext* context, int width, int height, Ungra
 int ungrain_prepare(UngrainContext* context, int format, int width, int height);
 
 /* Takes in a frame. Host memory is copied, so it is yours again at once. A dma-buf must stay unchanged until
-   the next ungrain_receive() has returned UNGRAIN_OK or UNGRAIN_AGAIN.
+   the next ungrain_receive() has returned UNGRAIN_OK or UNGRAIN_AGAIN. If you receive into host memory, the
+   device starts at once, so do your own work between sending a frame and receiving it.
 
    UNGRAIN_AGAIN means that earlier frames must come out first: receive all that there are, and send this one
    again. That happens if a receive was left out, or if a chain with a delay has to be rebuilt for a new size
