@@ -21,7 +21,8 @@ class Settings(ctypes.Structure):
 
 
 class Plane(ctypes.Structure):
-    _fields_ = [("data", c_void_p), ("size", c_size_t), ("fd", c_int), ("offset", c_size_t), ("stride", c_size_t)]
+    _fields_ = [("data", c_void_p), ("size", c_size_t), ("fd", c_int), ("offset", c_size_t),
+                ("stride", c_size_t)]
 
 
 class Frame(ctypes.Structure):

@@ -32,7 +32,8 @@ class Users(unittest.TestCase):
         lib = cls.library.parent
         cls.env = os.environ | {"PATH": f"{prefix}/bin:{os.environ['PATH']}", "LD_LIBRARY_PATH": str(lib),
                                 "PKG_CONFIG_PATH": f"{lib}/pkgconfig", "CMAKE_PREFIX_PATH": str(prefix),
-                                "GST_PLUGIN_PATH": f"{lib}/gstreamer-1.0", "GST_REGISTRY": f"{prefix}/registry",
+                                "GST_PLUGIN_PATH": f"{lib}/gstreamer-1.0",
+                                "GST_REGISTRY": f"{prefix}/registry",
                                 "XDG_STATE_HOME": str(prefix)}
         shutil.copytree(prefix / "share/doc/ungrain/examples", cls.folder, dirs_exist_ok=True)
 
@@ -51,9 +52,10 @@ class Users(unittest.TestCase):
         for preset in "default", "best":
             expected = self.shell(f"ungrain replay in.y4m -c {preset} -o out.i420; cat out.i420")
             self.assertEqual(len(expected), 9 * 160 * 96 * 3 // 2)
-            for command in (f"./by-pkg-config {preset} 160 96 <in.i420 2>&1", f"b/denoise {preset} 160 96 <in.i420",
-                            "gst-launch-1.0 -q filesrc location=in.i420 ! rawvideoparse width=160 height=96 ! "
-                            f"ungrain config={preset} ! fdsink"):
+            for command in (f"./by-pkg-config {preset} 160 96 <in.i420 2>&1",
+                            f"b/denoise {preset} 160 96 <in.i420",
+                            "gst-launch-1.0 -q filesrc location=in.i420 ! "
+                            f"rawvideoparse width=160 height=96 ! ungrain config={preset} ! fdsink"):
                 self.assertTrue(self.shell(command) == expected, command)
 
     def test_the_python_example_removes_noise(self) -> None:
@@ -62,7 +64,8 @@ class Users(unittest.TestCase):
                    "ffmpeg -v error -y -i out.avi -pix_fmt yuv420p out.y4m")
         self.assertEqual(len(self.times("out.avi")), 9)
         before, after = (float(re.findall(rb"PSNR y:([\d.]+)", self.shell(
-            f"ffmpeg -i {name} -i clean.y4m -lavfi psnr -f null - 2>&1"))[0]) for name in ("in.y4m", "out.y4m"))
+            f"ffmpeg -i {name} -i clean.y4m -lavfi psnr -f null - 2>&1"))[0])
+                         for name in ("in.y4m", "out.y4m"))
         self.assertGreater(after, before + 2)
 
     def times(self, name: str) -> list[float]:

@@ -18,7 +18,8 @@ class FakeHardware(Rig):
 
     def test_hardware_is_taken_if_it_works_and_else_no_frame_is_lost(self) -> None:
         self.configure(SINKS.format(""), self.clip(20))
-        for order, chosen in ("", "v4l2h264enc"), ("fail", "x264enc"), ("swallow", "x264enc"), ("hang", "x264enc"):
+        for order, chosen in (("", "v4l2h264enc"), ("fail", "x264enc"), ("swallow", "x264enc"),
+                              ("hang", "x264enc")):
             with self.subTest(order):
                 self.order.write_text(order)
                 log = self.run_daemon()
@@ -55,7 +56,8 @@ class Missing(Rig):
         installed = next(Path("/usr/lib").glob("*/gstreamer-1.0/libgstcoreelements.so")).parent
         plugins = self.folder / "plugins"
         plugins.mkdir()
-        self.env |= {"GST_PLUGIN_SYSTEM_PATH_1_0": str(plugins), "GST_REGISTRY": str(self.folder / "registry")}
+        self.env |= {"GST_PLUGIN_SYSTEM_PATH_1_0": str(plugins),
+                     "GST_REGISTRY": str(self.folder / "registry")}
         self.configure(SINKS.format(""))
         steps = [("coreelements", "plugins-base"), ("app videoconvertscale", "plugins-good"),
                  ("isomp4", "plugins-ugly"), ("openh264", "plugins-bad")]

@@ -16,7 +16,8 @@ class Pipeline(Rig):
             source = self.clip(5, size)
             self.configure(sink("matroskamux ! filesink location=a.mkv"), source)
             self.run_daemon()
-            self.call("gst-launch-1.0", *"filesrc location=a.mkv ! matroskademux ! avenc_ffv1 ! matroskamux ! "
+            self.call("gst-launch-1.0",
+                      *"filesrc location=a.mkv ! matroskademux ! avenc_ffv1 ! matroskamux ! "
                       "filesink location=b.mkv".split())
             raw = ("-v", "error", "-f", "rawvideo", "-")
             self.assertTrue(self.call("ffmpeg", "-i", "b.mkv", *raw).stdout
@@ -58,7 +59,8 @@ class Pipeline(Rig):
         self.configure(sink("fakesink"))
         self.start()
         for sinks in sink("filesink location=mine"), f"{sink('fakesink')}, {sink('filesink location=mine')}":
-            self.assertIn(b"needs a restart", self.call("ungrainctl", "set", f"sinks=[{sinks}]", status=78).stderr)
+            self.assertIn(b"needs a restart",
+                          self.call("ungrainctl", "set", f"sinks=[{sinks}]", status=78).stderr)
         self.await_frames(3)
         self.assertFalse((self.folder / "mine").exists())
 

@@ -48,7 +48,8 @@ class Recipes(Server):
 
     def test_the_chains_remove_noise(self) -> None:
         self.clip(6)
-        self.call("ungrain", "pattern", "--size", "160x96", "--frames", "6", "--sigma", "0", "-o", "clean.y4m")
+        self.call("ungrain", "pattern", "--size", "160x96", "--frames", "6", "--sigma", "0", "-o",
+                  "clean.y4m")
 
         def psnr(clip: str) -> float:
             scores = json.loads(self.call("ungrain", "compare", clip, "clean.y4m", "--json").stdout)

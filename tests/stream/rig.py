@@ -107,7 +107,8 @@ class Rig(unittest.TestCase):
     def probe(self, name: str | Path, whole: bool = True) -> Any:
         """Decodes every frame. A whole file gives no warning."""
         result = self.call("ffprobe", "-v", "warning", "-of", "json", "-show_entries",
-                           "format=duration,size:stream=codec_name:frame=pts_time,key_frame,width,height", name)
+                           "format=duration,size:stream=codec_name:frame=pts_time,key_frame,width,height",
+                           name)
         if whole:
             self.assertEqual(result.stderr.decode(), "")
         return json.loads(result.stdout)

@@ -12,7 +12,8 @@ from pathlib import Path
 from rig import FFMPEG, PATTERN, Rig, eventually, free_port, running
 
 PASSWORD = "correct-horse"
-OPENCV = "import cv2, sys; video = cv2.VideoCapture(sys.argv[1]); print([video.read()[1].shape for _ in 'abc'][-1])"
+OPENCV = ("import cv2, sys; video = cv2.VideoCapture(sys.argv[1]); "
+          "print([video.read()[1].shape for _ in 'abc'][-1])")
 
 
 class Server(Rig):
@@ -21,14 +22,16 @@ class Server(Rig):
         self.port = free_port()
 
     def serve(self, *sinks: str, source: str = PATTERN, chain: str = "[]") -> "subprocess.Popen[bytes]":
-        self.configure(", ".join(f"{{type: rtsp, listen: {self.port}, {keys}}}" for keys in sinks), source, chain)
+        self.configure(", ".join(f"{{type: rtsp, listen: {self.port}, {keys}}}" for keys in sinks), source,
+                       chain)
         return self.start()
 
     def url(self, path: str = "camera", login: str = "") -> str:
         return f"rtsp://{login}127.0.0.1:{self.port}/{path}"
 
     def watch(self, url: str, frames: int = 5, transport: str = "tcp") -> list[str]:
-        return [*FFMPEG, "-rtsp_transport", transport, "-i", url, "-frames:v", str(frames), "-f", "framecrc", "-"]
+        return [*FFMPEG, "-rtsp_transport", transport, "-i", url, "-frames:v", str(frames), "-f", "framecrc",
+                "-"]
 
     def assert_seen(self, output: bytes, errors: bytes, frames: int) -> None:
         self.assertEqual(errors.decode(), "")
@@ -63,7 +66,8 @@ class Clients(Server):
             self.see(self.url(), transport=transport)
             self.see(self.url("hevc"), transport=transport)
             self.call("gst-launch-1.0", *f"rtspsrc location={self.url()} protocols={transport} latency=50 ! "
-                      "rtph264depay ! avdec_h264 ! identity eos-after=4 ! filesink location=seen".split(), status=None)
+                      "rtph264depay ! avdec_h264 ! identity eos-after=4 ! filesink location=seen".split(),
+                      status=None)
             self.assertEqual((self.folder / "seen").stat().st_size, 3 * 160 * 96 * 3 // 2)
             (self.folder / "seen").unlink()
         self.assertEqual(self.call(sys.executable, "-c", OPENCV, self.url()).stdout, b"(96, 160, 3)\n")
@@ -109,8 +113,8 @@ class Clients(Server):
     def test_a_client_follows_a_change_of_size(self) -> None:
         self.serve("", chain="[geometry]")
         with (self.folder / "sizes").open("w") as sizes, running(
-                "stdbuf", "-oL", "ffprobe", "-v", "error", "-show_entries", "frame=width", "-of", "flat", self.url(),
-                stdout=sizes):
+                "stdbuf", "-oL", "ffprobe", "-v", "error", "-show_entries", "frame=width", "-of", "flat",
+                self.url(), stdout=sizes):
             eventually(lambda: "=160" in (self.folder / "sizes").read_text())
             self.call("ungrainctl", "set", "geometry.size=96x64")
             eventually(lambda: "=96" in (self.folder / "sizes").read_text())
@@ -120,9 +124,11 @@ class Guards(Server):
     def test_each_path_has_its_own_password_which_shows_nowhere(self) -> None:
         (self.folder / "a").write_bytes(f"\ufeff{PASSWORD}\r\n".encode())
         (self.folder / "b").write_text("other")
-        daemon = self.serve("path: door, user: nvr, password_file: a", "path: yard, user: eve, password_file: b",
+        daemon = self.serve("path: door, user: nvr, password_file: a",
+                            "path: yard, user: eve, password_file: b",
                             "path: street")
-        for path, login in ("door", ""), ("door", "nvr:wrong@"), ("door", "eve:other@"), ("yard", f"nvr:{PASSWORD}@"):
+        for path, login in (("door", ""), ("door", "nvr:wrong@"), ("door", "eve:other@"),
+                            ("yard", f"nvr:{PASSWORD}@")):
             self.assertIn(b"401", self.call(*self.watch(self.url(path, login)), status=1).stderr)
         self.assertEqual(self.sink()["delivered_frames"], 0)
         for path, login in ("door", f"nvr:{PASSWORD}@"), ("yard", "eve:other@"), ("street", ""):
@@ -153,8 +159,10 @@ class Guards(Server):
         self.await_frames(30)
         inodes = {path.resolve().name for path in Path(f"/proc/{daemon.pid}/fd").iterdir()}
         for kind in "tcp", "udp":
-            rows = [line.split() for table in Path("/proc/net").glob(f"{kind}*") for line in table.read_text().splitlines()]
-            self.assertEqual({row[1].split(":")[0] for row in rows if f"socket:[{row[9]}]" in inodes}, {"0100007F"})
+            rows = [line.split() for table in Path("/proc/net").glob(f"{kind}*")
+                    for line in table.read_text().splitlines()]
+            self.assertEqual({row[1].split(":")[0] for row in rows if f"socket:[{row[9]}]" in inodes},
+                             {"0100007F"})
 
     def test_a_port_that_is_taken_is_waited_for(self) -> None:
         with socket.create_server(("127.0.0.1", self.port)):

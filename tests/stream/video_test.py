@@ -53,7 +53,8 @@ class Video(Rig):
                        "{type: video, path: c.mkv, max_size: 200k}", self.clip(100))
         self.run_daemon()
         for name in NAMES:
-            self.assertEqual([len(self.probe(path)["frames"]) for path in self.series(name)], [30, 30, 30, 10])
+            self.assertEqual([len(self.probe(path)["frames"]) for path in self.series(name)],
+                             [30, 30, 30, 10])
         self.assertGreater(len(self.series("b.mp4")), 1)
         self.assertLessEqual(max(path.stat().st_size for path in self.series("b.mp4")), 100 << 10)
         self.assertEqual(sum(len(self.probe(path)["frames"]) for path in self.series("b.mp4")), 100)
@@ -87,7 +88,8 @@ class Video(Rig):
         if self.call("unshare", "-rm", "mount", "-t", "tmpfs", "none", "disk", status=None).returncode:
             self.skipTest("cannot mount in a namespace of its own")
         for name in NAMES:
-            self.configure(f"{{type: video, path: disk/{name}, quality: 10}}, {{type: file, path: /dev/null}}")
+            self.configure(f"{{type: video, path: disk/{name}, quality: 10}}, "
+                           f"{{type: file, path: /dev/null}}")
             daemon = self.start("unshare", "-rm", "sh", "-c", """mount -t tmpfs -o size=4M none disk &&
                                 head -c 3M /dev/zero >disk/other && exec "$@" """, "sh")
             disk = self.folder.joinpath(f"/proc/{daemon.pid}/cwd/disk")

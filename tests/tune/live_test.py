@@ -230,8 +230,8 @@ control: {{socket: control}}
     def test_a_forwarded_socket_names_no_file_here(self) -> None:
         self.start_daemon()
         self.forward("tunnel")
-        for arguments, saves_to in ([], ""), (["-o", "new.yaml"], "new.yaml"), (["-c", "my.yaml"], "my.yaml"):
-            session = self.tune("--live", "--socket", "tunnel", *arguments)
+        for arguments, saves_to in ("", ""), ("-o new.yaml", "new.yaml"), ("-c my.yaml", "my.yaml"):
+            session = self.tune("--live", "--socket", "tunnel", *arguments.split())
             self.picture(session)
             described = session.call("session")
             self.assertEqual(described["saves_to"], saves_to)

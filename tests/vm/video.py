@@ -1,4 +1,4 @@
-"""Checks that a compressed video shows a clip's frames, with the right colours and duration. Exits 1 if not."""
+"""Checks that a video shows a clip's frames, with the right colours and duration. Exits 1 if not."""
 
 import argparse
 import json
@@ -15,7 +15,8 @@ TOLERANCE = 3
 
 def error(a: y4m.Frame, b: y4m.Frame) -> float:
     planes = (a.y, b.y), (a.u, b.u), (a.v, b.v)
-    return max(fmean(abs(i - j) for i, j in zip(ours[::7], theirs[::7], strict=True)) for ours, theirs in planes)
+    return max(fmean(abs(i - j) for i, j in zip(ours[::7], theirs[::7], strict=True)) for ours,
+               theirs in planes)
 
 
 def main() -> None:
@@ -26,7 +27,8 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, nargs=2, default=(0, 3600), help="the least and the most")
     args = parser.parse_args()
     found = json.loads(subprocess.check_output(["ffprobe", "-v", "error", "-of", "json", "-show_entries",
-                                                "format=duration:stream=color_range,color_space", args.video]))
+                                                "format=duration:stream=color_range,color_space",
+                                                args.video]))
     stream, seconds = found["streams"][0], float(found["format"]["duration"])
     decoded = args.video.with_suffix(".decoded.y4m")
     subprocess.check_call(["ffmpeg", "-nostdin", "-v", "error", "-xerror", "-y", "-i", args.video,

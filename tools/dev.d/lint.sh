@@ -15,8 +15,12 @@ tidy() {
     sed -E '/^[0-9]+ warnings? generated\.$/d'
 }
 
-# The C programs are built outside CMake's project, so it has no commands for them.
-tidy_c() { clang-tidy --quiet "$@" -- -Iisp/include -I/usr/include/libdrm; }
+# The C programs are built outside CMake's project, so it has no commands for them. Some stand in for system
+# functions, whose headers have their own names for the parameters.
+tidy_c() {
+  clang-tidy --quiet --checks=-readability-inconsistent-declaration-parameter-name "$@" -- \
+    -Iisp/include -I/usr/include/libdrm 2>&1 | sed -E '/^[0-9]+ warnings? generated\.$/d'
+}
 
 # usage: run_on ARRAY_NAME COMMAND...    Notes a failure and goes on, so that one run shows them all.
 run_on() {

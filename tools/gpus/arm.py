@@ -2,7 +2,7 @@
 
 Each kernel is compiled for any ARMv8 core with Clang and PoCL's library, but without PoCL's own passes. Each
 launch is run under qemu, which says how often it enters each block of code. llvm-mca prices the blocks on the
-Neoverse N1, which derives from the A76: once by the busiest unit alone, and once as a loop with its latencies.
+Neoverse N1, which derives from the A76: once by the busiest unit, and once as a loop with its latencies.
 Every load is taken to hit the cache, and every branch to be predicted. The dot-product instructions are not
 used, since they take bytes and these sums are of 16-bit values.
 """

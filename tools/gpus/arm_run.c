@@ -14,9 +14,10 @@
 
 enum { kMaxArguments = 64, kSlot = 256 };
 
-// PoCL's library reads these.
+// NOLINTBEGIN(readability-identifier-naming): PoCL's library reads these by name
 size_t _group_id_x, _group_id_y, _group_id_z, _local_id_x, _local_id_y, _local_id_z;
 size_t _local_size_x = 1, _local_size_y = 1, _local_size_z = 1;
+// NOLINTEND(readability-identifier-naming)
 
 // Calls the kernel with each argument from a slot of its own.
 void call_kernel(unsigned char* slots);
