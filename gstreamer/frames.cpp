@@ -84,6 +84,7 @@ void FrameView::map(GstBuffer* buffer, const GstVideoInfo& info, GstMapFlags fla
         mapped_ = {};
         return;
     }
+    frame.memory = UNGRAIN_MEMORY_LENT;
     for (guint i = 0; i < GST_VIDEO_INFO_N_PLANES(&info); ++i) {
         // Without a GstVideoMeta, all planes share one mapping.
         const GstMapInfo& block = mapped_.map[mapped_.meta ? i : 0];

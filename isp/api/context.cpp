@@ -188,7 +188,7 @@ bool UngrainContext::receive(UngrainFrame& frame)
                                      size.width, size.height, frame.width, frame.height));
     const api::CallerPlanes planes(frame);
     if (in_.holds_any_of(planes))
-        throw UsageError("the chain cannot work in place; receive into another dma-buf than was sent");
+        throw UsageError("the chain cannot work in place; receive into other memory than was sent");
     on_device([&] {
         if (head_start_.has_frame()) {
             head_start_.deliver(planes, out_);

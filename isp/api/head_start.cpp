@@ -8,7 +8,7 @@ namespace ungrain::api {
 
 void HeadStart::expect(const CallerPlanes& last)
 {
-    expected_ = last.on_host ? std::optional(last.packed.format) : std::nullopt;
+    expected_ = last.on_host && !last.lent ? std::optional(last.packed.format) : std::nullopt;
 }
 
 void HeadStart::start(Chain& chain)

@@ -13,7 +13,8 @@ class HeadStart {
 public:
     explicit HeadStart(Device& device) : device_(device) {}
 
-    /// Notes where a frame has gone. A dma-buf is written directly, which is worth more than starting early.
+    /// Notes where a frame has gone. Other memory may be written directly, which is worth more than starting
+    /// early.
     void expect(const CallerPlanes& last);
     /// Takes the chain's ready frame, if it expects host memory.
     void start(Chain& chain);

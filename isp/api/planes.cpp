@@ -68,7 +68,8 @@ PixelFormat checked_format(int format)
 
 CallerPlanes::CallerPlanes(const UngrainFrame& frame)
     : packed(Layout::packed(checked_format(frame.format), checked_size(frame.width, frame.height))),
-      on_host(frame.memory == UNGRAIN_MEMORY_HOST), planes{frame.planes[0], frame.planes[1], frame.planes[2]}
+      on_host(frame.memory == UNGRAIN_MEMORY_HOST || frame.memory == UNGRAIN_MEMORY_LENT),
+      lent(frame.memory == UNGRAIN_MEMORY_LENT), planes{frame.planes[0], frame.planes[1], frame.planes[2]}
 {
     if (!on_host && frame.memory != UNGRAIN_MEMORY_DMA_BUF)
         throw UsageError(fmt::format("the memory is {}; use one of UNGRAIN_MEMORY_*", frame.memory));

@@ -28,6 +28,7 @@ struct CallerPlanes {
 
     Layout packed; ///< The same picture without padding.
     bool on_host = true;
+    bool lent = false; ///< Host memory on which kernels may work.
     std::array<UngrainPlane, 3> planes{};
 };
 

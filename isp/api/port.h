@@ -2,6 +2,7 @@
 
 #include <list>
 #include <optional>
+#include <vector>
 
 #include "isp/api/planes.h"
 #include "isp/opencl/dma_buf.h"
@@ -23,13 +24,15 @@ public:
     /// Lets go of all dma-bufs. The device must have finished.
     void clear();
 
-    /// Whether the open frame lies in one of those dma-bufs.
+    /// Whether the open frame lies in memory that `other` names too.
     bool holds_any_of(const CallerPlanes& other) const;
     /// Of the last frame.
     Hop hop() const;
 
 private:
     Frame open_host_memory();
+    bool works_in_place();
+    Frame open_lent_memory();
     Frame open_dma_bufs();
     DmaBuf& import(int fd);
     bool reads() const { return importer_.use() == Importer::Use::Read; }
@@ -38,6 +41,9 @@ private:
     CallerPlanes caller_;
     bool is_open_ = false;
     std::optional<SharedBuffer> copy_;
+    bool in_place_ = false;
+    std::optional<bool> uncached_;     ///< Whether lent memory is. Only the first is timed.
+    std::vector<SharedBuffer> blocks_; ///< Of the open frame's lent memory.
     Importer importer_;
     std::list<DmaBuf> dma_bufs_; ///< The most recently used come first.
     int in_use_ = 0;             ///< So many at the front hold the open frame.

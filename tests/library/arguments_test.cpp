@@ -77,7 +77,7 @@ TEST(LibraryArguments, ABadFrameIsRefusedAndCostsNoOther)
         {"struct_size", [](auto& f) { f.struct_size = SIZE_MAX; }},
         {"UNGRAIN_FORMAT", [](auto& f) { f.format = 14; }},
         {"UNGRAIN_FORMAT", [](auto& f) { f.format = -1; }},
-        {"UNGRAIN_MEMORY", [](auto& f) { f.memory = 2; }},
+        {"UNGRAIN_MEMORY", [](auto& f) { f.memory = 3; }},
         {"1x10", [](auto& f) { f.width = 1; }},
         {"18x-5", [](auto& f) { f.height = -5; }},
         {"18x12", [](auto& f) { f.height = 12; }},

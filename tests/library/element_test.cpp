@@ -22,6 +22,8 @@ using testing::HasSubstr;
 constexpr Size kWide{48, 20};
 constexpr GstClockTime kPeriod = 40 * GST_MSECOND;
 
+const auto kOnHost = testing::ContainsRegex("in..host|lent");
+
 void load_plugin()
 {
     // The tests need no other plugin, and scanning them all would take seconds.
@@ -234,11 +236,11 @@ TEST_F(Element, TakesADmaBufWithoutACopy)
         gst_buffer_append_memory(buffer, memory);
         ASSERT_EQ(rig.push(buffer), GST_FLOW_OK) << rig.message(GST_MESSAGE_ERROR);
     }
-    EXPECT_THAT(rig.stats(), testing::Not(HasSubstr("frame\\ is\\ in\\ host")));
+    EXPECT_THAT(rig.stats(), testing::Not(kOnHost));
     EXPECT_TRUE(rig.end() == filter(open_context(kLateChain), frames, kWide));
     Rig host(kLateChain);
     host.push(frames);
-    EXPECT_THAT(host.stats(), AllOf(HasSubstr("frame\\ is\\ in\\ host"), HasSubstr("frames=(guint64)2")));
+    EXPECT_THAT(host.stats(), AllOf(kOnHost, HasSubstr("frames=(guint64)2")));
 }
 
 TEST_F(Element, NewCapsComeAfterTheLastFrameOfTheOld)

@@ -94,14 +94,38 @@ TEST_F(Library, PaddingIsSkippedAndLeftAlone)
         std::string sent = relaid(picture, tight, in), received(out.bytes(), '#');
         UngrainFrame frame = frame_in(sent, size, format);
         frame.planes[0].stride = in.luma_stride; // The others follow it.
+        frame.memory = random() % 2 ? UNGRAIN_MEMORY_LENT : UNGRAIN_MEMORY_HOST;
         ASSERT_EQ(ungrain_send(context.get(), &frame), UNGRAIN_OK) << ungrain_error();
-        sent.assign(sent.size(), 0);
+        if (frame.memory == UNGRAIN_MEMORY_HOST)
+            sent.assign(sent.size(), 0);
+        else
+            ASSERT_EQ(ungrain_receive(context.get(), &frame), UNGRAIN_ERROR_ARGUMENT) << "in place";
+        frame.memory = random() % 2 ? UNGRAIN_MEMORY_LENT : UNGRAIN_MEMORY_HOST;
         for (int i = 0; i < out.plane_count(); ++i)
             frame.planes[i] = {received.data(), received.size(), 0, out.extent(i).offset,
                                out.extent(i).stride};
         ASSERT_EQ(ungrain_receive(context.get(), &frame), UNGRAIN_OK) << ungrain_error();
         ASSERT_TRUE(received == relaid(picture, tight, out, '#')) << "round " << round;
     }
+}
+
+TEST_F(Library, LentMemoryOfAnyAlignmentGivesTheSameBytes)
+{
+    constexpr Size kLarger{96, 38};
+    const Frames input = noisy_frames(4, kLarger);
+    const Context context = open_context("chain: default");
+    Frames result;
+    for (size_t shift = 0; shift < input.size(); ++shift) {
+        std::string sent = std::string(shift, 0) + input[shift], received(sent.size(), 0);
+        UngrainFrame frame = frame_in(sent, kLarger);
+        frame.memory = UNGRAIN_MEMORY_LENT;
+        frame.planes[0] = {&sent[shift], input[shift].size()};
+        ASSERT_EQ(ungrain_send(context.get(), &frame), UNGRAIN_OK) << ungrain_error();
+        frame.planes[0].data = &received[shift];
+        ASSERT_EQ(ungrain_receive(context.get(), &frame), UNGRAIN_OK) << ungrain_error();
+        result.push_back(received.substr(shift));
+    }
+    EXPECT_TRUE(result == filter(open_context("chain: default"), input, kLarger));
 }
 
 TEST_F(Library, ALateFrameKeepsItsOwnMetadata)

@@ -50,7 +50,12 @@ enum {
     UNGRAIN_FORMAT_BGRX = 13
 };
 
-enum { UNGRAIN_MEMORY_HOST = 0, UNGRAIN_MEMORY_DMA_BUF = 1 };
+enum {
+    UNGRAIN_MEMORY_HOST = 0, /* Ordinary memory, which is copied. */
+    UNGRAIN_MEMORY_DMA_BUF = 1,
+    UNGRAIN_MEMORY_LENT = 2 /* Ordinary memory under the rules of a dma-buf, which saves a CPU the copy. */
+};
+
 enum { UNGRAIN_MATRIX_BT601 = 0, UNGRAIN_MATRIX_BT709 = 1 };
 enum { UNGRAIN_RANGE_LIMITED = 0, UNGRAIN_RANGE_FULL = 1 };
 /* Where chroma samples lie among the luma samples. It matters only for scaling. */
@@ -142,9 +147,10 @@ int ungrain_describe(const UngrainContext* context, int width, int height, Ungra
    It returns UNGRAIN_AGAIN as ungrain_send() does. */
 int ungrain_prepare(UngrainContext* context, int format, int width, int height);
 
-/* Takes in a frame. Host memory is copied, so it is yours again at once. A dma-buf must stay unchanged until
-   the next ungrain_receive() has returned UNGRAIN_OK or UNGRAIN_AGAIN. If you receive into host memory, the
-   device starts at once, so do your own work between sending a frame and receiving it.
+/* Takes in a frame. With UNGRAIN_MEMORY_HOST, the memory is yours again at once. Any other must stay
+   unchanged until the next ungrain_receive() has returned UNGRAIN_OK or UNGRAIN_AGAIN, and cannot be received
+   into. If you receive into UNGRAIN_MEMORY_HOST, the device starts at once, so do your own work between the
+   two calls.
 
    UNGRAIN_AGAIN means that earlier frames must come out first: receive all that there are, and send this one
    again. That happens if a receive was left out, or if a chain with a delay has to be rebuilt for a new size
