@@ -12,7 +12,8 @@ namespace ungrain::api {
 /// One way between the caller's memory and the device, in or out.
 ///
 /// Host memory is copied through a frame of our own, which is aligned, and pinned where the device needs
-/// that. A dma-buf comes round again, so it is imported once and kept.
+/// that. A CPU needs neither, so it works on lent memory itself. A dma-buf comes round again, so it is
+/// imported once and kept.
 class Port {
 public:
     Port(Device& device, Importer::Use use) : device_(device), importer_(device, use) {}
