@@ -20,6 +20,9 @@ std::span<uint8_t> block_of(const UngrainPlane& plane)
 
 Frame Port::open(const CallerPlanes& caller)
 {
+    // After a failure of the device, the last frame may not have been closed.
+    blocks_.clear();
+    in_use_ = 0;
     caller_ = caller;
     is_open_ = true;
     in_place_ = works_in_place();

@@ -94,5 +94,25 @@ TEST_F(LibraryRoutes, WorksAgainAfterTheDeviceHasFailed)
     EXPECT_TRUE(filter(context, frames, kSize) == expected);
 }
 
+TEST_F(LibraryRoutes, AFailedFrameLeavesNoClaimOnItsDmaBuf)
+{
+    const Context context = open_context("chain: []");
+    const std::array fds{make_memfd(4096), make_memfd(4096)};
+    const auto pass = [&](size_t from) {
+        UngrainFrame frame{
+            sizeof frame, {{.fd = fds[from].get()}}, UNGRAIN_MEMORY_DMA_BUF, UNGRAIN_FORMAT_NV12, kSize.width,
+            kSize.height};
+        EXPECT_EQ(ungrain_send(context.get(), &frame), UNGRAIN_OK) << ungrain_error();
+        frame.planes[0].fd = fds[1 - from].get();
+        return ungrain_receive(context.get(), &frame);
+    };
+    pose("fail=" + scratch.path("broken"));
+    ASSERT_EQ(pass(0), UNGRAIN_OK);
+    scratch.write("broken", "");
+    EXPECT_EQ(pass(0), UNGRAIN_ERROR_DEVICE);
+    pose("");
+    EXPECT_EQ(pass(1), UNGRAIN_OK) << ungrain_error();
+}
+
 } // namespace
 } // namespace ungrain::test
