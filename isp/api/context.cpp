@@ -261,7 +261,8 @@ UngrainStats UngrainContext::stats()
         chain_->costs(costs_);
         for (const Chain::Cost& cost : costs_) {
             stage_ids_.push_back(cost.id.c_str());
-            stage_ms_.push_back(1e-6 * static_cast<double>(cost.meter.nanoseconds / timed_frames_));
+            stage_ms_.push_back(1e-6 * static_cast<double>(cost.meter.nanoseconds) /
+                                static_cast<double>(timed_frames_));
         }
     }
     UngrainStats stats{.device = device_->info().name.c_str(),
