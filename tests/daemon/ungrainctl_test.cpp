@@ -95,13 +95,14 @@ TEST_F(Ungrainctl, TheJsonKeepsItsFields)
             "chroma": {"sigma_codes": 2.5, "sigma_codes_by_level": [2, 2, 2, 2, 3, 3, 3, 3]}},
         "sinks": [
             {"name": "display", "state": "ok", "detail": null,
-             "hop": {"route": "copy", "copies": 1, "reason": "separate memory"}, "delivered_frames": 900,
-             "repeated_frames": 0, "thinned_frames": 0, "encoder": null, "clients": null,
+             "hop": {"route": "copy", "copies": 1, "reason": "separate memory"},
+             "encoder": null, "clients": null,
+             "delivered_frames": 900, "repeated_frames": 0, "thinned_frames": 0,
              "dropped_frames": {"too_slow": 5, "unavailable": 6},
              "latency": {"median_ms": 31.5, "p99_ms": 48}},
             {"name": "out.y4m", "state": "unavailable", "detail": "the disk is full", "hop": null,
-             "delivered_frames": 800, "repeated_frames": 0, "thinned_frames": 0,
              "encoder": null, "clients": null,
+             "delivered_frames": 800, "repeated_frames": 0, "thinned_frames": 0,
              "dropped_frames": {"too_slow": 7, "unavailable": 8}, "latency": null}],
         "preview": "split", "recordings": 1,
         "config_file": "/etc/ungrain.yaml", "config": "chain:\n  - dct: {luma: 6}\n"})"));
