@@ -22,7 +22,7 @@ int run(int argc, char** argv)
     bool probe = false;
     bool compile = false;
 
-    CLI::App app("Cleans up a camera's picture with OpenCL, and sends it to a display or a file.",
+    CLI::App app("Cleans up a camera's picture with OpenCL, and sends it to a display, files or streams.",
                  "ungraind");
     app.set_version_flag("--version", "ungraind " UNGRAIN_VERSION);
     const auto* has_config =

@@ -79,7 +79,8 @@ void OutputFile::try_out()
     } catch (const DiskFull&) {
         throw;
     } catch (const Error& error) {
-        throw Error(fmt::format("{}{}", error.what(), series_ ? " (/var/lib/ungrain for the service)" : ""));
+        const char* folders = " (/var/lib/ungrain for the service, /var/lib/ungrain/NAME for ungrain@NAME)";
+        throw Error(fmt::format("{}{}", error.what(), series_ ? folders : ""));
     }
     if (!series_)
         return;

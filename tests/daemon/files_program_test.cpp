@@ -32,6 +32,7 @@ TEST_F(Paths, AMissingFolderStopsNoOtherSink)
     configure("{type: file, path: late/a.y4m}, {type: file, path: b.y4m}");
     ASSERT_EQ(run("ungraind -c c.yaml --frames 3"), 0) << err;
     EXPECT_THAT(err, AllOf(HasSubstr("error: cannot create late/a.y4m"), HasSubstr("b.y4m: 3 delivered")));
+    EXPECT_THAT(err, HasSubstr("/var/lib/ungrain/NAME for ungrain@NAME"));
 
     configure("{type: file, path: late/a.y4m}");
     EXPECT_EQ(run("ungraind -c c.yaml --frames 3"), 1) << err;

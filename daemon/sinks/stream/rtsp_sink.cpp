@@ -36,7 +36,7 @@ std::string_view cure_for(int code)
     case EAFNOSUPPORT:
     case EPERM:
         return "the service is closed to the network, until /usr/share/ungrain/network.conf is copied to "
-               "/etc/systemd/system/ungrain.service.d/ as that file describes";
+               "its drop-in folder, as that file describes";
     case EADDRINUSE: return "stop the program that has this port, or choose another in 'listen'";
     case EACCES: return "choose a port from 1024 up in 'listen'";
     default: return "'listen' must name an address of this machine";
